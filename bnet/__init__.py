@@ -1,0 +1,94 @@
+"""Bayesian networks: define them, fit them, query them and draw them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bnet.errors import (
+    BnetError,
+    BnetWarning,
+    CycleError,
+    DataError,
+    FormatError,
+    ImpossibleEvidence,
+    InvalidArgument,
+    InvalidStructure,
+    InvalidTable,
+    MissingFile,
+    MissingFont,
+    MissingPackage,
+    TooLarge,
+    UnknownState,
+    UnknownVariable,
+    WrongType,
+)
+
+if TYPE_CHECKING:
+    from bnet import datasets
+    from bnet.drawing.diagram import Diagram
+    from bnet.inference.report import Plan
+    from bnet.learning.parameters import fit, update
+    from bnet.model.cpt import CPT
+    from bnet.model.distribution import Distribution, Marginals
+    from bnet.network import BayesianNetwork, draw, from_pgmpy, load
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CPT",
+    "BayesianNetwork",
+    "BnetError",
+    "BnetWarning",
+    "CycleError",
+    "DataError",
+    "Diagram",
+    "Distribution",
+    "FormatError",
+    "ImpossibleEvidence",
+    "InvalidArgument",
+    "InvalidStructure",
+    "InvalidTable",
+    "Marginals",
+    "MissingFile",
+    "MissingFont",
+    "MissingPackage",
+    "Plan",
+    "TooLarge",
+    "UnknownState",
+    "UnknownVariable",
+    "WrongType",
+    "datasets",
+    "draw",
+    "fit",
+    "from_pgmpy",
+    "load",
+    "update",
+]
+
+# Names load on first use, so that a program pays only for the parts it calls.
+_HOMES = {
+    "BayesianNetwork": "network",
+    "CPT": "model.cpt",
+    "Diagram": "drawing.diagram",
+    "Distribution": "model.distribution",
+    "Marginals": "model.distribution",
+    "Plan": "inference.report",
+    "datasets": "datasets",
+    "draw": "network",
+    "fit": "learning.parameters",
+    "from_pgmpy": "network",
+    "load": "network",
+    "update": "learning.parameters",
+}
+
+if not TYPE_CHECKING:  # a type checker would accept any misspelt name if it saw this
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'bnet' has no attribute {name!r}")
+        module = import_module(f"bnet.{_HOMES[name]}")
+        globals()[name] = module if name == _HOMES[name] else getattr(module, name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

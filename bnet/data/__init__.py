@@ -1,0 +1,1 @@
+"""Frames to integer codes and back. No other layer knows dataframes."""

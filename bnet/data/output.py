@@ -1,0 +1,35 @@
+"""The pandas frames that bnet makes itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnet.labels import State
+
+
+def labelled_frame(
+    values: NDArray[np.float64],
+    row_axes: Mapping[str, Sequence[State]],
+    columns: Sequence[State],
+    columns_name: str | None = None,
+) -> pd.DataFrame:
+    """A frame with one row per combination of ``row_axes``, the last varying fastest."""
+    levels = [pd.Index(states, name=name) for name, states in row_axes.items()]
+    index = pd.MultiIndex.from_product(levels) if len(levels) > 1 else next(iter(levels), None)
+    header = pd.Index(columns, name=columns_name)
+    return pd.DataFrame(values.reshape(-1, len(columns)), index, header, copy=True)
+
+
+def records_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(columns))
+
+
+def packaged_frame(path: Path, index: str) -> pd.DataFrame:
+    """A clean CSV file that ships with bnet."""
+    return pd.read_csv(path, index_col=index, encoding="utf-8")

@@ -1,0 +1,91 @@
+"""Rows of cells, shown aligned in a terminal and as HTML in a notebook."""
+
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+MOST_ROWS = 60
+
+
+def format_probability(value: float) -> str:
+    """Six decimals, or an exponent where they would hide a value that is not zero."""
+    return f"{value:.2e}" if 0 < value < 1e-4 else f"{value:.6f}"
+
+
+def printable(label: object) -> str:
+    """A label's text, with line breaks and terminal control codes spelled out."""
+    return "".join(
+        char if char.isprintable() or char in "\u00a0\u3000" else repr(char)[1:-1]
+        for char in str(label)
+    )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A titled table: ``label_columns`` of text on the left, then numbers on the right."""
+
+    title: str
+    header: Sequence[object]
+    rows: Iterable[Sequence[object]]
+    row_count: int
+    label_columns: int
+
+    def text(self) -> str:
+        from wcwidth import wcswidth
+
+        lines = self._cells()
+        widths = [max(map(wcswidth, column)) for column in zip(*lines, strict=True)]
+
+        def pad(cell: str, column: int) -> str:
+            space = " " * (widths[column] - wcswidth(cell))
+            return cell + space if column < self.label_columns else space + cell
+
+        body = ["  ".join(map(pad, line, range(len(line)))).rstrip() for line in lines]
+        title = [printable(self.title)] if self.title else []
+        return "\n".join([*title, *body, *self._footer()])
+
+    def html(self) -> str:
+        def row(cells: Sequence[str], tag: str) -> str:
+            sides = ["left" if i < self.label_columns else "right" for i in range(len(cells))]
+            return "".join(
+                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+                for cell, side in zip(cells, sides, strict=True)
+            )
+
+        header, *lines = self._cells()
+        body = "".join(f"<tr>{row(line, 'td')}</tr>" for line in lines)
+        footer = "".join(f'<tr><td colspan="{len(header)}">{f}</td></tr>' for f in self._footer())
+        caption = self.title and (
+            '<caption style="caption-side:top;text-align:left;white-space:nowrap">'
+            f"{html.escape(printable(self.title))}</caption>"
+        )
+        # The classes stop notebooks from reading a pair of dollar signs as a formula.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore">{caption}'
+            f"<thead><tr>{row(header, 'th')}</tr></thead><tbody>{body}{footer}</tbody></table>"
+        )
+
+    def _cells(self) -> list[list[str]]:
+        lines = [self.header, *islice(self.rows, MOST_ROWS)]
+        return [[printable(cell) for cell in line] for line in lines]
+
+    def _footer(self) -> list[str]:
+        hidden = self.row_count - MOST_ROWS
+        return [f"... and {hidden:,} more rows"] if hidden > 0 else []
+
+
+class Tabular(ABC):
+    """An object that prints as its grid."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _grid(self) -> Grid: ...
+
+    def __repr__(self) -> str:
+        return self._grid().text()
+
+    def _repr_html_(self) -> str:
+        return self._grid().html()

@@ -1,0 +1,1 @@
+"""Diagrams, from structures, tables and distributions."""

@@ -1,0 +1,1 @@
+"""One module per network format. They exchange tables, never networks."""

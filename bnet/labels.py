@@ -1,0 +1,114 @@
+"""Names and states: what they may be, and how a user's value finds the one it means."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from bnet.errors import UnknownVariable, WrongType
+
+State: TypeAlias = str | int | bool
+Label = TypeVar("Label", bound=State, covariant=True)
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_MOST_LISTED = 12
+
+
+def plain(value: Any) -> Any:
+    """Replace a numpy scalar, or a subclass of str or int such as an enum, by the built-in."""
+    if type(value) in (str, int, bool):
+        return value
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str):
+        return str.__str__(value)
+    return int(value) if isinstance(value, int) else value
+
+
+def spelling(value: object) -> str:
+    """The text by which values match: ``" TRUE"`` like ``True``, and ``1.0`` like ``"1"``."""
+    text = unicodedata.normalize("NFC", str(value).strip().casefold())
+    whole = _WHOLE_WITH_POINT.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def listing(labels: Iterable[object]) -> str:
+    """Labels for a message, cut short if there are many."""
+    labels = list(labels)
+    shown = ", ".join(map(repr, labels[:_MOST_LISTED]))
+    hidden = len(labels) - _MOST_LISTED
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
+
+
+def as_names(names: str | Iterable[str], argument: str) -> tuple[str, ...]:
+    """One name or several, as a tuple. A set has no order of its own, so it is sorted."""
+    if isinstance(names, str):
+        return (plain(names),)
+    if isinstance(names, Iterable):
+        several = tuple(map(plain, names))
+        if all(isinstance(name, str) for name in several):
+            return tuple(sorted(several)) if isinstance(names, set | frozenset) else several
+    raise WrongType(f"{argument} must be a name or a list of names (strings), not {names!r}.")
+
+
+class Labels(Generic[Label]):
+    """Distinct labels in order, found exactly or else by unambiguous spelling."""
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self.labels = tuple(labels)
+        self._exact: dict[object, int] = {label: i for i, label in enumerate(self.labels)}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[int]]:
+        groups: dict[str, list[int]] = {}
+        for position, label in enumerate(self.labels):
+            groups.setdefault(spelling(label), []).append(position)
+        return groups
+
+    def find(self, value: object) -> int | None:
+        """The position of the one label that ``value`` matches."""
+        try:
+            position = self._exact[value]
+            if type(value) is type(self.labels[position]):  # in a dict, True is 1
+                return position
+        except (KeyError, TypeError):
+            pass
+        matches = self.matches(value)
+        return matches[0] if len(matches) == 1 else None
+
+    def matches(self, value: object) -> list[int]:
+        """The positions of all labels that ``value`` could mean."""
+        value = plain(value)
+        if not isinstance(value, str | int | float):  # None is a gap, never the state "None"
+            return []
+        alike = self._by_spelling.get(spelling(value), [])
+        return [position for position in alike if self.labels[position] == value] or alike
+
+    def hint(self, value: object, plural: str) -> str:
+        """Sentences that lead from a value that was not found to the label that was meant."""
+        from difflib import get_close_matches
+
+        if matches := self.matches(value):
+            alike = listing(self.labels[position] for position in matches)
+            return f"It could be any of {alike}: spell it exactly."
+        # The cutoff lets one wrong character in two through, as in a Chinese word.
+        nearest = get_close_matches(spelling(value), list(self._by_spelling), n=1, cutoff=0.5)
+        guesses = [self.labels[self._by_spelling[text][0]] for text in nearest]
+        guess = f"Did you mean {guesses[0]!r}? " if guesses else ""
+        return f"{guess}The {plural} are {listing(self.labels)}."
+
+
+class Names(Labels[str]):
+    """The names of a set of variables."""
+
+    def index(self, name: object) -> int:
+        position = self.find(name)
+        if position is None:
+            raise UnknownVariable(f"There is no variable {name!r}. {self.hint(name, 'variables')}")
+        return position
+
+    def resolve(self, name: object) -> str:
+        return self.labels[self.index(name)]

@@ -1,0 +1,47 @@
+"""Sizes are worked out and checked before anything is allocated."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+
+from bnet.errors import InvalidArgument, TooLarge
+
+DEFAULT_MEMORY_LIMIT = 4 * 2**30
+CELL_BYTES = 8
+MAX_AXES = 64  # numpy's limit on the dimensions of an array
+
+
+def format_bytes(size: float) -> str:
+    amount = Decimal(int(size))  # a float could overflow
+    for unit in ("bytes", "KiB", "MiB", "GiB", "TiB"):
+        if amount < 1000:
+            return f"{amount:.3g} {unit}"
+        amount /= 1024
+    return f"{amount:.3g} PiB"
+
+
+def check_limit(memory_limit: object) -> None:
+    if not (isinstance(memory_limit, (int, Real)) and float(memory_limit) > 0):
+        raise InvalidArgument(
+            f"memory_limit must be a positive number of bytes, not {memory_limit!r}."
+        )
+
+
+def check_memory(needed: int, memory_limit: float, job: str, advice: str) -> None:
+    if needed > memory_limit:
+        raise TooLarge(
+            f"{job} needs {format_bytes(needed)} of memory, "
+            f"and the limit is {format_bytes(memory_limit)}. {advice}"
+        )
+
+
+def check_table_size(
+    name: str, shape: Sequence[int], memory_limit: float = DEFAULT_MEMORY_LIMIT
+) -> None:
+    """Refuse a table with one axis per parent and one for ``name`` if it cannot be held."""
+    job = f"The table of {name!r}, with {len(shape) - 1} parents,"
+    advice = "Give it fewer parents or fewer states."
+    check_memory(CELL_BYTES * math.prod(shape), memory_limit, job, advice)
+    if len(shape) > MAX_AXES:
+        raise TooLarge(f"{job} is past the limit of {MAX_AXES - 1} parents. {advice}")

@@ -1,0 +1,1 @@
+"""Variables, tables, distributions and questions about graphs."""

@@ -1,0 +1,308 @@
+"""The conditional probability table of one discrete variable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnet.display import Grid, Tabular, format_probability
+from bnet.errors import CycleError, InvalidTable, WrongType
+from bnet.labels import State, as_names, listing, plain
+from bnet.limits import check_table_size
+from bnet.model.rows import Array, normalise_rows, numbers_in_shape, read_rows
+from bnet.model.variable import Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Tally(NamedTuple):
+    """What a fitted table remembers, so that more rows can be counted in later."""
+
+    counts: Array
+    prior: float | Array
+    """Pseudo-counts: one number for every cell, or an array shaped like the counts."""
+    fixed_states: bool
+    """True if the user declared the states, so that a new value in the data is a mistake."""
+
+
+class CPT(Tabular):
+    """P(variable | parents), with rows keyed by the parent's state or by a tuple of states.
+
+    >>> CPT("Grass", {"yes": {"wet": 0.9, "dry": 0.1},
+    ...               "no": {"wet": 0.2, "dry": 0.8}}, parents=["Rain"])
+    P(Grass | Rain)
+    Rain       wet       dry
+    yes   0.900000  0.100000
+    no    0.200000  0.800000
+    """
+
+    __slots__ = ("_parent_variables", "_parents", "_tally", "_values", "_variable")
+
+    def __init__(
+        self, name: str, table: Mapping[Any, Any], parents: str | Iterable[str] = ()
+    ) -> None:
+        self._fill(*read_rows(name, table, as_names(parents, "parents")), tally=None)
+
+    @classmethod
+    def from_variables(
+        cls,
+        variable: Variable,
+        parents: Sequence[Variable],
+        values: ArrayLike,
+        tally: Tally | None = None,
+    ) -> CPT:
+        """The constructor for readers and learners, whose tables share their variables."""
+        table = cls.__new__(cls)
+        table._fill(variable, tuple(parents), values, tally)
+        return table
+
+    @classmethod
+    def from_array(
+        cls,
+        name: str,
+        values: ArrayLike,
+        states: Iterable[State],
+        parents: Mapping[str, Iterable[State]] | None = None,
+    ) -> CPT:
+        """A table from an array whose axes are the parents in order, then the variable."""
+        return cls.from_variables(Variable(name, states), _as_variables(name, parents), values)
+
+    @classmethod
+    def noisy_or(
+        cls,
+        name: str,
+        causes: Mapping[str, float | Mapping[Any, float]],
+        leak: float = 0.0,
+        states: Sequence[State] = ("no", "yes"),
+    ) -> CPT:
+        """An effect that each cause, and the ``leak``, can bring about independently.
+
+        ``states`` are (absent, present). A cause given as one probability has those states too;
+        a cause with other states is given as ``{state: probability}``.
+
+        >>> CPT.noisy_or("Fever", {"Flu": 0.8, "Cold": 0.5})["yes", "yes"]["yes"]
+        0.9
+        """
+        variable = Variable(name, states)
+        if len(variable.states) != 2 or not isinstance(causes, Mapping):
+            raise InvalidTable(
+                f"The noisy-or {name!r} needs two states, (absent, present), "
+                "and causes as {parent: probability}."
+            )
+        strengths = {
+            cause: dict(zip(variable.states, (0, p), strict=True))
+            if not isinstance(p, Mapping)
+            else p
+            for cause, p in causes.items()
+        }
+        parents = _as_variables(name, strengths)
+        check_table_size(name, [*(len(parent.states) for parent in parents), 2])
+        absent = np.array(1 - _probability(name, "the leak", leak))
+        for cause, by_state in strengths.items():
+            failures = [1 - _probability(name, repr(cause), p) for p in by_state.values()]
+            absent = np.multiply.outer(absent, failures)
+        return cls.from_variables(variable, parents, np.stack([absent, 1 - absent], axis=-1))
+
+    @classmethod
+    def deterministic(
+        cls,
+        name: str,
+        function: Callable[..., State],
+        parents: Mapping[str, Iterable[State]],
+        states: Iterable[State] | None = None,
+    ) -> CPT:
+        """A variable whose state is ``function`` of its parents' states, passed in order.
+
+        Without ``states``, they are the function's results, sorted.
+
+        >>> CPT.deterministic("Sum", lambda a, b: a + b, {"A": [0, 1], "B": [0, 1]}).states
+        (0, 1, 2)
+        """
+        if not callable(function):
+            raise WrongType(f"{name!r} needs a function of its parents' states, not {function!r}.")
+        inputs = _as_variables(name, parents)
+        shape = [len(parent.states) for parent in inputs]
+        check_table_size(name, [*shape, 2])
+        results = [plain(function(*row)) for row in product(*(p.states for p in inputs))]
+        if states is None:
+            one_of_each = {(type(result), str(result)): result for result in results}
+            states = sorted(Variable(name, one_of_each.values()).states)
+        variable = Variable(name, states)
+        check_table_size(name, [*shape, len(variable.states)])
+        chosen = np.reshape([variable.index(result) for result in results], (*shape, 1))
+        return cls.from_variables(variable, inputs, chosen == np.arange(len(variable.states)))
+
+    def _fill(
+        self,
+        variable: Variable,
+        parents: tuple[Variable, ...],
+        values: ArrayLike,
+        tally: Tally | None,
+    ) -> None:
+        names = tuple([parent.name for parent in parents])
+        if variable.name in names:
+            raise CycleError(f"{variable.name!r} is its own parent, which makes a cycle.")
+        if len(set(names)) < len(names):
+            raise InvalidTable(f"{variable.name!r} names a parent twice: {listing(names)}.")
+        family = (*parents, variable)
+        array = numbers_in_shape(family, values, "values")
+        normalise_rows(variable, parents, array)
+        array.flags.writeable = False
+        self._variable, self._parent_variables, self._parents = variable, parents, names
+        self._values = array.view()  # a view of a read-only array cannot be made writable
+        self._tally = tally and _checked_tally(family, tally)
+
+    @property
+    def name(self) -> str:
+        return self._variable.name
+
+    @property
+    def states(self) -> tuple[State, ...]:
+        return self._variable.states
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return self._parents
+
+    @property
+    def parent_states(self) -> dict[str, tuple[State, ...]]:
+        return {parent.name: parent.states for parent in self._parent_variables}
+
+    @property
+    def values(self) -> Array:
+        """The probabilities, read-only. The axes are the parents in order, then the variable."""
+        return self._values
+
+    @property
+    def counts(self) -> Array | None:
+        """The rows counted in each cell, if the table was fitted."""
+        return self._tally.counts if self._tally else None
+
+    @property
+    def prior(self) -> float | Array | None:
+        """The pseudo-counts that were added to ``counts``, if the table was fitted."""
+        return self._tally.prior if self._tally else None
+
+    @property
+    def variable(self) -> Variable:
+        return self._variable
+
+    @property
+    def parent_variables(self) -> tuple[Variable, ...]:
+        return self._parent_variables
+
+    @property
+    def tally(self) -> Tally | None:
+        return self._tally
+
+    def __getitem__(self, key: Any) -> Any:
+        """What the constructor's mapping holds at ``key``: a row, or a root's probability."""
+        if not self._parents:
+            return float(self._values[self._variable.index(key)])
+        states = key if isinstance(key, tuple) else (key,)
+        if len(states) != len(self._parents):
+            raise WrongType(
+                f"A row of {self.name!r} takes one state for each of {listing(self._parents)}."
+            )
+        row = self._values[tuple(map(Variable.index, self._parent_variables, states))]
+        return dict(zip(self.states, row.tolist(), strict=True))
+
+    __iter__ = None  # otherwise Python would iterate by calling __getitem__ with 0, 1, ...
+
+    def aligned_with(self, parents: Sequence[Variable]) -> CPT:
+        """The same table with its rows in the order of these parents' own states."""
+        if tuple(parents) == self._parent_variables:
+            return self
+        orders = map(self._row_order, self._parent_variables, parents)
+        rows = np.ix_(*orders)
+        tally = self._tally and self._tally._replace(
+            counts=self._tally.counts[rows],
+            prior=prior[rows] if isinstance(prior := self._tally.prior, np.ndarray) else prior,
+        )
+        return CPT.from_variables(self._variable, parents, self._values[rows], tally)
+
+    def _row_order(self, written: Variable, parent: Variable) -> list[int]:
+        rows: dict[int, int] = {}
+        for row, state in enumerate(written.states):
+            position = parent.find(state)
+            if position is None:
+                raise InvalidTable(
+                    f"The table of {self.name!r} has a row for {parent.name}={state!r}, "
+                    f"but {parent.describe_unknown(state)}"
+                )
+            if rows.setdefault(position, row) != row:
+                raise InvalidTable(
+                    f"The table of {self.name!r} has two rows for "
+                    f"{parent.name}={parent.states[position]!r}."
+                )
+        for position, state in enumerate(parent.states):
+            if position not in rows:
+                raise InvalidTable(
+                    f"The table of {self.name!r} has no row for {parent.name}={state!r}."
+                )
+        return [rows[position] for position in range(len(rows))]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per configuration of the parents, and one column per state."""
+        from bnet.data.output import labelled_frame
+
+        return labelled_frame(self._values, self.parent_states, self.states, self.name)
+
+    def _grid(self) -> Grid:
+        given = f" | {', '.join(self._parents)}" if self._parents else ""
+        numbers = self._values.reshape(-1, len(self.states))
+        keys = product(*self.parent_states.values())
+        rows = ([*k, *map(format_probability, row)] for k, row in zip(keys, numbers, strict=True))
+        header = [*self._parents, *self.states]
+        return Grid(f"P({self.name}{given})", header, rows, len(numbers), len(self._parents))
+
+    def __eq__(self, other: object) -> bool:
+        """Equal tables have the same labels in the same order, and the same probabilities."""
+        return (
+            isinstance(other, CPT)
+            and self._variable == other._variable
+            and self._parent_variables == other._parent_variables
+            and np.array_equal(self._values, other._values)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._variable, self._parent_variables))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = (self._variable, self._parent_variables, self._values, self._tally)
+        return CPT.from_variables, parts
+
+
+def _as_variables(name: str, parents: Mapping[str, Iterable[State]] | None) -> list[Variable]:
+    if parents and not isinstance(parents, Mapping):
+        raise WrongType(f"The parents of {name!r} must be {{name: states}}, not {parents!r}.")
+    return [Variable(parent, states) for parent, states in (parents or {}).items()]
+
+
+def _probability(name: str, source: str, value: object) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise InvalidTable(
+            f"In the noisy-or {name!r}, {source} needs a probability from 0 to 1, not {value!r}."
+        )
+    return float(value)
+
+
+def _checked_tally(family: Sequence[Variable], tally: Tally) -> Tally:
+    counts = numbers_in_shape(family, tally.counts, "counts")
+    uniform = isinstance(tally.prior, int | float)
+    prior = (
+        np.array(tally.prior, float) if uniform else numbers_in_shape(family, tally.prior, "prior")
+    )
+    for array in (counts, prior):
+        if not (array.min() >= 0 and array.max() < np.inf):
+            raise InvalidTable(
+                f"The counts and prior of {family[-1].name!r} must be finite and not negative."
+            )
+        array.flags.writeable = False
+    return Tally(counts.view(), float(prior) if uniform else prior.view(), tally.fixed_states)

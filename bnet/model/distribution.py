@@ -1,0 +1,100 @@
+"""Answers: the distribution of one variable or several, and a set of marginals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from bnet.display import Grid, Tabular, format_probability
+from bnet.errors import UnknownState
+from bnet.labels import Names, listing
+from bnet.model.rows import Array
+from bnet.model.variable import Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Distribution(Tabular, Mapping[Any, float]):
+    """A mapping from a state, or from a tuple of states in a joint, to its probability."""
+
+    __slots__ = ("_probabilities", "_variables")
+
+    def __init__(self, variables: Sequence[Variable], probabilities: Array) -> None:
+        self._variables = variables
+        self._probabilities = probabilities
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self._variables)
+
+    def to_numpy(self) -> Array:
+        """A copy of the probabilities, with one axis per variable."""
+        return self._probabilities.copy()
+
+    def to_frame(self) -> pd.DataFrame:
+        """A ``probability`` column, indexed by the states."""
+        from bnet.data.output import labelled_frame
+
+        axes = {variable.name: variable.states for variable in self._variables}
+        return labelled_frame(self._probabilities, axes, ["probability"])
+
+    def __getitem__(self, key: Any) -> float:
+        states = key if isinstance(key, tuple) else (key,)
+        if len(states) != len(self._variables):
+            raise UnknownState(
+                f"Give one state for each of {listing(self.variables)}, not {key!r}."
+            )
+        return self._probabilities.item(*map(Variable.index, self._variables, states))
+
+    def __iter__(self) -> Iterator[Any]:
+        if len(self._variables) == 1:
+            return iter(self._variables[0].states)
+        return self._combinations()
+
+    def __len__(self) -> int:
+        return self._probabilities.size
+
+    def _combinations(self) -> Iterator[tuple[Any, ...]]:
+        return product(*(variable.states for variable in self._variables))
+
+    def _grid(self) -> Grid:
+        cells = zip(self._combinations(), self._probabilities.flat, strict=True)
+        rows = ([*states, format_probability(value)] for states, value in cells)
+        return Grid("", [*self.variables, "probability"], rows, len(self), len(self._variables))
+
+
+class Marginals(Tabular, Mapping[str, Distribution]):
+    """A mapping from each variable's name to its distribution."""
+
+    __slots__ = ("_distributions", "_names")
+    _COLUMNS = ("variable", "state", "probability")
+
+    def __init__(self, distributions: Mapping[str, Distribution]) -> None:
+        self._distributions = distributions
+        self._names = Names(list(distributions))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per state, with the columns ``variable``, ``state`` and ``probability``."""
+        from bnet.data.output import records_frame
+
+        rows = [(name, *cell) for name, belief in self.items() for cell in belief.items()]
+        return records_frame(rows, self._COLUMNS)
+
+    def __getitem__(self, name: str) -> Distribution:
+        return self._distributions[self._names.resolve(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._distributions)
+
+    def __len__(self) -> int:
+        return len(self._distributions)
+
+    def _grid(self) -> Grid:
+        rows = (
+            ["" if position else name, state, format_probability(value)]
+            for name, belief in self.items()
+            for position, (state, value) in enumerate(belief.items())
+        )
+        return Grid("", self._COLUMNS, rows, sum(map(len, self.values())), label_columns=2)

@@ -1,0 +1,119 @@
+"""Structures: checked, put in order, and asked about independence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError as FoundCycle
+from graphlib import TopologicalSorter
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bnet.errors import CycleError, InvalidArgument, InvalidStructure, WrongType
+from bnet.labels import Names, listing, plain
+from bnet.model.cpt import CPT
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Parents: TypeAlias = Mapping[str, Sequence[str]]
+"""A structure without networkx, which is slow to import: every variable, with its parents."""
+
+
+def topological_order(parents: Parents) -> list[str]:
+    """Parents before children, in an order that depends on the names and edges alone."""
+    try:
+        sorter = TopologicalSorter({name: sorted(parents[name]) for name in sorted(parents)})
+        return list(sorter.static_order())
+    except FoundCycle as found:
+        cycle = " -> ".join(map(repr, found.args[1]))
+        raise CycleError(f"The edges form a cycle: {cycle}. Remove or reverse one.") from None
+
+
+def connect(tables: Iterable[CPT]) -> dict[str, CPT]:
+    """Tables by name, each with its rows in the order of its parents' own states."""
+    by_name = tables_by_name(tables)
+    if not by_name:
+        raise InvalidStructure("A network needs at least one table.")
+    for table in by_name.values():
+        for parent in table.parents:
+            if parent not in by_name:
+                hint = Names(list(by_name)).hint(parent, "variables")
+                raise InvalidStructure(
+                    f"{table.name!r} has the parent {parent!r}, which has no table. {hint}"
+                )
+    return {
+        name: table.aligned_with([by_name[parent].variable for parent in table.parents])
+        for name, table in by_name.items()
+    }
+
+
+def tables_by_name(tables: Iterable[CPT]) -> dict[str, CPT]:
+    if not isinstance(tables, Iterable):
+        raise WrongType(f"Expected a list of CPTs, not {type(tables).__name__}.")
+    by_name: dict[str, CPT] = {}
+    for table in tables:
+        if not isinstance(table, CPT):
+            raise WrongType(
+                f"A network is made of CPTs, not {table!r}. "
+                "To get the tables from edges and data, call bnet.fit(edges, data)."
+            )
+        if table.name in by_name:
+            raise InvalidStructure(f"{table.name!r} has two tables.")
+        by_name[table.name] = table
+    return by_name
+
+
+def parents_in(structure: nx.DiGraph[str] | Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Each variable's parents, from a directed graph or a list of (parent, child) edges."""
+    given: Any = structure
+    is_graph = hasattr(given, "is_directed")
+    if is_graph and not given.is_directed():
+        raise InvalidStructure("The graph is undirected. Use a networkx.DiGraph.")
+    if not is_graph and (isinstance(given, str | Mapping) or not isinstance(given, Iterable)):
+        raise WrongType(
+            "A structure is a networkx.DiGraph, a list of (parent, child) edges or a network, "
+            f"not {type(given).__name__}."
+        )
+    edges = [(p, child) for child in given for p in given.pred[child]] if is_graph else given
+    parents: dict[str, dict[str, None]] = {_node_name(n): {} for n in (given if is_graph else ())}
+    for edge in edges:
+        if not isinstance(edge, tuple | list) or len(edge) != 2:
+            raise WrongType(f"An edge is a (parent, child) pair, not {edge!r}.")
+        parent, child = map(_node_name, edge)
+        parents.setdefault(parent, {})
+        parents.setdefault(child, {})[parent] = None
+    if not parents:
+        raise InvalidStructure("The structure has no variables.")
+    return {name: list(own) for name, own in parents.items()}
+
+
+def _node_name(node: object) -> str:
+    if not isinstance(node, str):
+        raise WrongType(f"A variable's name must be a string, not {node!r}.")
+    return str(plain(node))
+
+
+def frozen_graph(parents: Parents) -> nx.DiGraph[str]:
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(parents)
+    graph.add_edges_from((parent, name) for name, own in parents.items() for parent in own)
+    nx.freeze(graph)
+    return graph
+
+
+def independent(graph: nx.DiGraph[str], a: set[str], b: set[str], given: set[str]) -> bool:
+    """D-separation. An observed variable is a constant, so it is independent of everything."""
+    import networkx as nx
+
+    a, b = a - given, b - given
+    if shared := a & b:
+        raise InvalidArgument(f"{listing(sorted(shared))} is on both sides of the question.")
+    return not a or not b or nx.is_d_separator(graph, a, b, given)
+
+
+def markov_blanket(graph: nx.DiGraph[str], name: str) -> set[str]:
+    """The parents, the children, and the children's other parents."""
+    children = list(graph.succ[name])
+    spouses = (parent for child in children for parent in graph.pred[child])
+    return {*graph.pred[name], *children, *spouses} - {name}

@@ -1,0 +1,136 @@
+"""The rows of a probability table: read from nested mappings, and checked."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+from numbers import Number
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnet.errors import InvalidTable, UnknownState
+from bnet.labels import listing, plain
+from bnet.model.variable import Variable, describe_row
+
+Array: TypeAlias = NDArray[np.float64]
+
+EXACT_TOLERANCE = 1e-14
+ROUNDING_TOLERANCE = 0.002 + EXACT_TOLERANCE
+
+
+def read_rows(
+    name: str, table: Mapping[Any, Any], parent_names: Sequence[str]
+) -> tuple[Variable, tuple[Variable, ...], Array]:
+    """The variable, its parents and the numbers. States take the order they first appear in."""
+    if not isinstance(table, Mapping) or not table:
+        raise InvalidTable(
+            f"The table of {name!r} must be a non-empty mapping, such as "
+            "{'yes': 0.2, 'no': 0.8}. For an array of numbers, use CPT.from_array."
+        )
+    rows = _keyed_rows(name, table, parent_names) if parent_names else {(): table}
+    parents = tuple(
+        Variable(parent, [state for _, state in dict.fromkeys((type(k[i]), k[i]) for k in rows)])
+        for i, parent in enumerate(parent_names)
+    )
+    variable = Variable(name, list(next(iter(rows.values()))))
+    shape = [len(parent.states) for parent in parents]
+    if len(rows) < prod(shape):
+        absent = next(key for key in product(*(p.states for p in parents)) if key not in rows)
+        row = describe_row(parents, map(Variable.index, parents, absent))
+        found = "; ".join(f"{parent.name} has {listing(parent.states)}" for parent in parents)
+        raise InvalidTable(f"The table of {name!r} has no row for {row}. In its rows, {found}.")
+    values = np.empty((*shape, len(variable.states)))
+    for key, cells in rows.items():
+        at = tuple(map(Variable.index, parents, key))
+        try:
+            values[at] = _row_numbers(variable, cells)
+        except (InvalidTable, UnknownState) as error:
+            raise InvalidTable(f"{_name_row(variable, parents, at)}: {error}") from None
+    return variable, parents, values
+
+
+def numbers_in_shape(variables: Sequence[Variable], values: ArrayLike, what: str) -> Array:
+    """A private copy of ``values``, which must have one axis per variable, the child last."""
+    name = variables[-1].name
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        array = np.array(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidTable(f"The {what} of {name!r} must be a regular array of numbers.") from None
+    shape = tuple([len(variable.states) for variable in variables])
+    if array.shape != shape:
+        raise InvalidTable(
+            f"The {what} of {name!r} have shape {array.shape}, but need {shape}: "
+            f"one axis for each of {listing(v.name for v in variables)}, in that order."
+        )
+    return array
+
+
+def normalise_rows(variable: Variable, parents: Sequence[Variable], values: Array) -> None:
+    """Remove rounding error from each row, in place, and refuse a row that is really wrong."""
+    rows = values.reshape(-1, values.shape[-1])
+    if not (rows.min() >= 0 and rows.max() <= 1 + ROUNDING_TOLERANCE):  # NaN fails both
+        valid = (rows >= 0) & (rows <= 1 + ROUNDING_TOLERANCE)
+        raise _wrong_row(variable, parents, values, int(valid.all(axis=1).argmin()))
+    sums = rows.sum(axis=1)
+    errors = np.abs(sums - 1)
+    worst = errors.max()
+    if worst > ROUNDING_TOLERANCE:
+        raise _wrong_row(variable, parents, values, int((errors > ROUNDING_TOLERANCE).argmax()))
+    if worst > EXACT_TOLERANCE:
+        rows /= np.where(errors > EXACT_TOLERANCE, sums, 1)[:, None]
+
+
+def _wrong_row(
+    variable: Variable, parents: Sequence[Variable], values: Array, row: int
+) -> InvalidTable:
+    at = tuple(map(int, np.unravel_index(row, values.shape[:-1])))
+    cells = values[at].tolist()
+    return InvalidTable(
+        f"{_name_row(variable, parents, at)}: {listing(cells)} sum to {sum(cells):.10g}. "
+        "Probabilities must each be between 0 and 1, and sum to 1."
+    )
+
+
+def _name_row(variable: Variable, parents: Sequence[Variable], at: Sequence[int]) -> str:
+    row = f", row {describe_row(parents, at)}" if parents else ""
+    return f"In the table of {variable.name!r}{row}"
+
+
+def _keyed_rows(
+    name: str, table: Mapping[Any, Any], parent_names: Sequence[str]
+) -> dict[tuple[Any, ...], Mapping[Any, Any]]:
+    rows = {}
+    for key, cells in table.items():
+        states = tuple(map(plain, key if isinstance(key, tuple) else (key,)))
+        if len(states) != len(parent_names):
+            raise InvalidTable(
+                f"In the table of {name!r}, the key {key!r} must give one state for each parent: "
+                f"{listing(parent_names)}."
+            )
+        if not isinstance(cells, Mapping):
+            raise InvalidTable(
+                f"In the table of {name!r}, the row {key!r} must map each state of {name!r} "
+                f"to its probability, but it is {cells!r}."
+            )
+        if states in rows:
+            raise InvalidTable(f"The table of {name!r} has the row {key!r} twice.")
+        rows[states] = cells
+    return rows
+
+
+def _row_numbers(variable: Variable, cells: Mapping[Any, Any]) -> list[Any]:
+    by_position = {variable.index(state): number for state, number in cells.items()}
+    if not len(cells) == len(by_position) == len(variable.states):
+        raise InvalidTable(
+            f"it lists {listing(cells)}, but must list each of {listing(variable.states)} once."
+        )
+    for number in cells.values():
+        if isinstance(number, Mapping):
+            raise InvalidTable("it holds rows where numbers belong. Is parents=[...] left out?")
+        if not isinstance(number, Number) or isinstance(number, complex):
+            raise InvalidTable(f"{number!r} is not a number.")
+    return [by_position[position] for position in range(len(cells))]

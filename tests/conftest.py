@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.reference_data import ABSENT, REFERENCE_DATA
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture
+def reference_data():
+    if not (REFERENCE_DATA / "networks").is_dir():
+        pytest.skip(ABSENT)
+    return REFERENCE_DATA
