@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -35,10 +35,10 @@ def spelling(value: object) -> str:
     return whole[1] if whole else text
 
 
-def listing(labels: Iterable[object]) -> str:
+def listing(labels: Iterable[object], show: Callable[[object], str] = repr) -> str:
     """Labels for a message, cut short if there are many."""
     labels = list(labels)
-    shown = ", ".join(map(repr, labels[:_MOST_LISTED]))
+    shown = ", ".join(map(show, labels[:_MOST_LISTED]))
     hidden = len(labels) - _MOST_LISTED
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 

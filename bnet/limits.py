@@ -22,7 +22,7 @@ def format_bytes(size: float) -> str:
 
 
 def check_limit(memory_limit: object) -> None:
-    if not (isinstance(memory_limit, (int, Real)) and float(memory_limit) > 0):
+    if not (isinstance(memory_limit, (int, Real)) and memory_limit > 0):
         raise InvalidArgument(
             f"memory_limit must be a positive number of bytes, not {memory_limit!r}."
         )

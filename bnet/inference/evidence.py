@@ -1,0 +1,164 @@
+"""The ``given``, ``do`` and ``likelihood`` of a question, checked and turned into positions."""
+
+from collections.abc import Container, Iterable, Mapping
+from math import inf
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from bnet.errors import ImpossibleEvidence, InvalidArgument, WrongType
+from bnet.inference.model import Model
+from bnet.inference.pruning import Pattern
+from bnet.labels import listing
+from bnet.model.rows import Array
+from bnet.model.variable import Variable
+
+Findings: TypeAlias = Mapping[str, Any]
+
+_SEVERAL = (list, set, frozenset, tuple, range, np.ndarray)
+
+
+class Evidence:
+    """What is known, by symbol.
+
+    A variable is either ``observed`` in one state or has ``weights`` of at most 1 on its states.
+    Those in ``forced`` were set by ``do``: they are observed, and their tables play no part.
+    """
+
+    __slots__ = ("forced", "model", "observed", "weights")
+
+    def __init__(
+        self, model: Model, observed: dict[str, int], weights: dict[str, Array], forced: str
+    ) -> None:
+        self.model, self.observed, self.weights, self.forced = model, observed, weights, forced
+
+    def without(self, symbols: Container[str]) -> "Evidence":
+        observed = {s: state for s, state in self.observed.items() if s not in symbols}
+        weights = {s: weight for s, weight in self.weights.items() if s not in symbols}
+        return Evidence(self.model, self.model.constants | observed, weights, self.forced)
+
+    def restrict(self, findings: dict[str, Any]) -> str | None:
+        """Add states or sets of states. Return a variable left with no state, if there is one."""
+        emptied = None
+        for symbol, value in findings.items():
+            variable = self.model.variables[symbol]
+            if isinstance(value, _SEVERAL):
+                possible = self.weigh(symbol, _indicator(variable, value))
+            elif symbol in self.weights:
+                possible = self.weigh(symbol, _indicator(variable, [value]))
+            else:
+                state = variable.index(value)
+                possible = self.observed.setdefault(symbol, state) == state
+            if not possible:
+                emptied = symbol
+        return emptied
+
+    def weigh(self, symbol: str, weights: Array) -> bool:
+        """Multiply in weights on a variable's states. Return whether any state is left."""
+        if symbol in self.observed:
+            return bool(weights[self.observed[symbol]])
+        weights = self.weights[symbol] = weights * self.weights.get(symbol, 1.0)
+        return bool(weights.any())
+
+    def unobserved(self, symbols: Iterable[str]) -> str:
+        return "".join([symbol for symbol in symbols if symbol not in self.observed])
+
+    def pattern(self, targets: str, sources: str) -> Pattern:
+        weighted = "".join(sorted(self.weights)) if self.weights else ""
+        return Pattern(targets, sources, "".join(sorted(self.observed)), weighted)
+
+    def sources(self) -> str:
+        """The variables whose tables the evidence bears on."""
+        symbols = [*self.observed, *self.weights]
+        if self.forced:
+            symbols = [symbol for symbol in symbols if symbol not in self.forced]
+        symbols.sort()
+        return "".join(symbols)
+
+    def doubtful(self, sources: str) -> str:
+        """Those of ``sources`` whose finding some configuration of their parents rules out."""
+        doubtful = ""
+        for symbol in sources:
+            possible = self.model.always_possible(symbol)
+            state = self.observed.get(symbol)
+            if not (self.weights[symbol][possible].any() if state is None else possible[state]):
+                doubtful += symbol
+        return doubtful
+
+    def impossible(self, culprits: Iterable[str]) -> ImpossibleEvidence:
+        return ImpossibleEvidence(
+            "The evidence has probability 0: the network rules out "
+            f"{listing(map(self._describe, culprits), str)}. Check these findings, "
+            "or the zeros in the tables (fitting with alpha > 0 leaves none)."
+        )
+
+    def _describe(self, symbol: str) -> str:
+        variable = self.model.variables[symbol]
+        if symbol in self.observed:
+            return f"{variable.name}={variable.states[self.observed[symbol]]!r}"
+        left = self.weights[symbol].nonzero()[0]
+        return f"{variable.name} in [{listing(variable.states[state] for state in left)}]"
+
+
+def read_evidence(
+    model: Model, given: Findings | None, do: Findings | None, likelihood: Findings | None
+) -> Evidence:
+    evidence = Evidence(model, dict(model.constants), {}, "")
+    emptied = None
+    if do is not None:
+        forced = by_symbol(model, do, "do")
+        for symbol, value in forced.items():
+            variable = model.variables[symbol]
+            if isinstance(value, _SEVERAL):
+                raise InvalidArgument(f"do sets {variable.name!r} to one state, not {value!r}.")
+            evidence.observed[symbol] = variable.index(value)
+        evidence.forced = "".join(sorted(forced))
+    if given is not None:
+        emptied = evidence.restrict(by_symbol(model, given, "given"))
+    if likelihood is not None:
+        for symbol, weights in by_symbol(model, likelihood, "likelihood").items():
+            if not evidence.weigh(symbol, _likelihood(model.variables[symbol], weights)):
+                emptied = symbol
+    if emptied is not None:
+        raise ImpossibleEvidence(
+            f"The evidence has probability 0: together, given, do and likelihood leave "
+            f"{model.variables[emptied].name!r} no possible state."
+        )
+    return evidence
+
+
+def by_symbol(model: Model, findings: Findings, argument: str) -> dict[str, Any]:
+    try:
+        items = findings.items()  # a row of a pandas frame has items too
+    except AttributeError:
+        raise WrongType(
+            f"{argument} must be a mapping such as {{'Rain': 'yes'}}, not {findings!r}."
+        ) from None
+    found = {model.symbol(name): value for name, value in items}
+    if len(found) < len(findings):
+        raise InvalidArgument(f"{argument} names a variable twice: {listing(findings.keys())}.")
+    return found
+
+
+def _indicator(variable: Variable, states: Iterable[Any]) -> Array:
+    weights = np.zeros(len(variable.states))
+    weights[[variable.index(state) for state in states]] = 1
+    return weights
+
+
+def _likelihood(variable: Variable, weights: Any) -> Array:
+    subject = f"The likelihood of {variable.name!r}"
+    if not hasattr(weights, "items"):
+        raise WrongType(f"{subject} must map each state to a weight, but it is {weights!r}.")
+    by_state = {variable.index(state): weight for state, weight in weights.items()}
+    if not len(weights) == len(by_state) == len(variable.states):
+        raise InvalidArgument(
+            f"{subject} names {listing(weights.keys())}, "
+            f"but must name each of {listing(variable.states)} once."
+        )
+    for weight in by_state.values():
+        if not (isinstance(weight, Real | np.bool_) and 0 <= float(weight) < inf):
+            raise InvalidArgument(f"{subject} needs finite weights of 0 or more, not {weight!r}.")
+    ordered = np.array([by_state[state] for state in range(len(by_state))], dtype=float)
+    return ordered / (max(ordered.tolist()) or 1.0)
