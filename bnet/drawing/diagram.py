@@ -1,0 +1,82 @@
+"""The diagram that users hold: saved by extension, or shown in a notebook."""
+
+from functools import cached_property
+from math import sqrt
+
+from bnet.drawing.engine import Placed, place, render
+from bnet.drawing.fonts import check_fonts
+from bnet.drawing.svg import portable, text_in
+from bnet.errors import InvalidArgument, TooLarge, warn
+from bnet.files import PathLike, as_path, write_whole
+
+BEST_DPI = 300
+LEAST_DPI = 96
+MOST_PIXELS = 50_000_000
+_LONGEST_SIDE = 32_000  # near Cairo's limit, past which Graphviz shrinks the picture
+_LARGEST_PAGE = "199,199"  # inches: PDF readers crop a page of more than 200
+_MARGINS = 16  # points
+
+
+class Diagram:
+    """A drawing. It is laid out when it is first saved as a picture or shown."""
+
+    def __init__(self, source: str, summary: str) -> None:
+        self._source = source
+        self._summary = summary
+
+    @property
+    def source(self) -> str:
+        """The drawing in Graphviz's DOT language."""
+        return self._source
+
+    def save(self, path: PathLike) -> None:
+        """Write a ``.svg``, ``.png``, ``.pdf``, ``.dot`` or ``.gv`` file."""
+        target = as_path(path)
+        match target.suffix.lower():
+            case ".svg":
+                content = self._svg.encode()
+            case ".png":
+                check_fonts(text_in(self._svg), "png")
+                content = render(self._placed, "png", dpi=str(_resolution(self._placed)))
+            case ".pdf":
+                check_fonts(text_in(self._svg), "pdf")
+                content = render(self._placed, "pdf", size=_LARGEST_PAGE, margin="0")
+            case ".dot" | ".gv":
+                content = self._source.encode()
+            case _:
+                raise InvalidArgument(
+                    f"Cannot save a diagram as {target.name!r}. "
+                    "End the name with .svg, .png, .pdf, .dot or .gv."
+                )
+        write_whole(target, content)
+
+    @cached_property
+    def _placed(self) -> Placed:
+        return place(self._source)
+
+    @cached_property
+    def _svg(self) -> str:
+        return portable(render(self._placed, "svg").decode())
+
+    def _repr_svg_(self) -> str:
+        return self._svg
+
+    def __repr__(self) -> str:
+        return f"<Diagram of {self._summary}: see it with .save('name.svg'), or .png or .pdf>"
+
+
+def _resolution(placed: Placed) -> int:
+    """The dots per inch of a PNG, which fall only where the picture would not fit in memory."""
+    width, height = (placed.width + _MARGINS) / 72, (placed.height + _MARGINS) / 72
+    fits = int(min(sqrt(MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height)))
+    if fits >= BEST_DPI:
+        return BEST_DPI
+    size = f"The diagram measures {width:,.0f} by {height:,.0f} inches"
+    advice = "Save it as .svg or .pdf, or draw a part with only=[names] or around=name."
+    if fits < LEAST_DPI:
+        raise TooLarge(
+            f"{size}, too large for a legible PNG, which has at most {MOST_PIXELS:,} pixels "
+            f"and {_LONGEST_SIDE:,} on a side. {advice}"
+        )
+    warn(f"{size}, so its PNG has {fits} dots per inch instead of {BEST_DPI}. {advice}")
+    return fits

@@ -1,0 +1,70 @@
+"""Calls into the Graphviz library that comes with pygraphviz."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import Any, NamedTuple
+
+from bnet.drawing.style import FONT
+
+# Graphviz keeps its parser, its layout and its fonts in global variables.
+_LOCK = Lock()
+_STDERR = 2
+
+
+class Placed(NamedTuple):
+    """DOT in which everything has its position, and the drawing's size in points."""
+
+    source: str
+    width: float
+    height: float
+
+
+def place(source: str) -> Placed:
+    with _graph(source) as graph:
+        graph.layout("dot")
+        left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
+        return Placed(graph.string(), right - left, top - bottom)
+
+
+def render(placed: Placed, kind: str, **attributes: str) -> bytes:
+    with _graph(placed.source) as graph:
+        graph.graph_attr.update(attributes)
+        return bytes(graph.draw(format=kind, prog="nop2"))
+
+
+@contextmanager
+def _graph(source: str) -> Iterator[Any]:
+    with _LOCK:
+        _load_fonts()
+        with closing(_parse(source)) as graph:
+            yield graph
+
+
+def _parse(source: str) -> Any:
+    from pygraphviz import AGraph
+
+    # AGraph(string=...) would look for a charset in the text, and could find one in a label.
+    return AGraph().from_string(source)
+
+
+@cache
+def _load_fonts() -> None:
+    """Set some text once, dropping what the wheel's old Fontconfig says of newer settings."""
+    try:
+        stderr = os.dup(_STDERR)
+    except OSError:  # a windowed program has no standard error to keep clean
+        return
+    with os.fdopen(stderr, "wb") as real, TemporaryFile() as caught:
+        try:
+            os.dup2(caught.fileno(), _STDERR)
+            with closing(_parse(f'digraph {{ a [fontname="{FONT}"] }}')) as graph:
+                graph.layout("dot")
+        finally:
+            os.dup2(stderr, _STDERR)
+            caught.seek(0)
+            # Another thread may have written meanwhile.
+            real.writelines(line for line in caught if not line.startswith(b"Fontconfig "))

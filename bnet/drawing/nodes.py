@@ -1,0 +1,48 @@
+"""The attributes of one node: a plain name, or a card with panels under the name."""
+
+from collections.abc import Sequence
+
+from graphviz import nohtml
+
+from bnet.drawing.markup import cell, element, escape, table, visible, width
+from bnet.drawing.style import LOOKS, MUTED, NAME_SIZE, NOTE_SIZE, WHITE, Finding
+
+_POINTS_PER_INCH = 72
+
+
+def plain_node(name: str, finding: Finding | None) -> dict[str, str]:
+    look = LOOKS[finding]
+    lines = [visible(name), *([f"({finding})"] if finding else [])]
+    least = max(width(line, NAME_SIZE) for line in lines) + 20
+    return {
+        "label": nohtml("\\n".join(map(escape, lines))),
+        "width": f"{least / _POINTS_PER_INCH:.2f}",
+        "height": "0.55" if finding else "0.4",
+        "fillcolor": look.band,
+        "fontcolor": look.name,
+        **look.outline,
+    }
+
+
+def card_node(name: str, finding: Finding | None, panels: Sequence[str]) -> dict[str, str]:
+    look = LOOKS[finding]
+    title = [cell(visible(name), size=NAME_SIZE, colour=look.name, bold=True)]
+    if finding:
+        title.append(cell(finding, size=NOTE_SIZE, colour=look.name, gap=8, align="right"))
+    band = table([title], bgcolor=look.band, style="rounded", cellspacing=2)
+    rows = [[element("td", band)], *([element("td", part, cellpadding=3)] for part in panels)]
+    return {"label": f"<{table(rows)}>", "fillcolor": WHITE, "margin": "0.04", **look.outline}
+
+
+def count_node(count: int) -> dict[str, str]:
+    """A small stand-in for neighbours that are not shown."""
+    return {
+        "label": f"+{count:,}",
+        "shape": "plaintext",
+        "style": "",
+        "width": "0.25",
+        "height": "0.2",
+        "margin": "0.02",
+        "fontsize": str(NOTE_SIZE),
+        "fontcolor": MUTED,
+    }

@@ -1,0 +1,47 @@
+"""The look of a diagram: its font, its colours and the marks of evidence."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Finding: TypeAlias = Literal["given", "do", "likelihood"]
+
+# Left to itself, a system with Noto CJK draws Chinese in the Japanese letter forms.
+FONT = "Arial,Liberation Sans,DejaVu Sans,Noto Sans CJK SC"
+BOLD_FONT = f"{FONT} Bold"  # with <b>, Graphviz sets Chinese text above the baseline
+BROWSER_FONT = (
+    "Arial,Helvetica,'Liberation Sans','PingFang SC','Microsoft YaHei',"
+    "'Noto Sans CJK SC',sans-serif"
+)
+NAME_SIZE = 13
+TEXT_SIZE = 11
+NOTE_SIZE = 10
+
+INK = "#1c2733"
+MUTED = "#5f6b78"
+FAINT = "#98a3ae"
+RULE = "#c9d1d9"
+TRACK = "#e9edf1"
+WHITE = "#ffffff"
+
+
+class Look(NamedTuple):
+    """How a node is painted."""
+
+    band: str
+    """The colour behind its name."""
+    name: str
+    bar: str
+    outline: dict[str, str]
+
+
+# Each kind differs in lightness and outline as well as hue, so that it survives greyscale.
+LOOKS: dict[Finding | None, Look] = {
+    None: Look("#e8eff7", INK, "#4a7fb8", {}),
+    "given": Look("#24476b", WHITE, "#24476b", {"color": "#24476b", "penwidth": "1.8"}),
+    "do": Look("#b4481f", WHITE, "#b4481f", {"color": "#b4481f", "peripheries": "2"}),
+    "likelihood": Look(
+        "#f8df9b",
+        INK,
+        "#c18f12",
+        {"color": "#7d5c08", "penwidth": "1.4", "style": "rounded,filled,dashed"},
+    ),
+}
