@@ -1,0 +1,100 @@
+"""The grammar of BIF: a file is blocks, and a block is statements.
+
+Repeats are possessive or bounded, so that no damage can make a pattern backtrack for long.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bnet.formats.bif.source import Source
+
+# The format allows any text between blocks, so a header is whatever ends just before a brace.
+_HEADER = re.compile(
+    r"""(?<![^\s;]) (?:
+          probability \s*+ \( (?P<probability> [^()]*+ ) \)
+        | variable (?P<variable> \s++ \S++ | (?: [ \t]++ \S++ ){2,32}+ )
+        | network (?P<network> \s++ \S++ | (?: [ \t]++ \S++ ){0,32}+ )
+    ) \s*+ \Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_BRACE = re.compile(r"[{}]")
+_UNFINISHED_HEADER = re.compile(r"\s*+(?:probability\s*+\(|variable(?:\s++\S++)?\s*+\Z)", re.I)
+
+# Consecutive rows are one statement, to be cut up in bulk. Some tools leave the semicolon off
+# a property, which must not swallow the statement on the next line.
+_STATEMENT = re.compile(
+    r"""[\s,|;]*+ (?:
+          (?P<end> \} )
+        | (?P<rows> (?: \s*+ \( [^;]*+ ; )++ )
+        | (?P<type> type \s++ discrete \s*+ \[ \s*+ (?P<count> [0-9]{1,12} ) \s*+ \]
+            \s*+ \{ (?P<states> [^{}]*+ ) \} )
+        | table \b (?P<table> [^;{}]*+ ) ;
+        | default \b (?P<default> [^;{}]*+ ) ;
+        | property \b (?P<property> (?:
+              [^;{}\n]++
+            | \{ [^;{}]*+ \}
+            | \n \s*+ (?! property \b | type \s++ \w++ \s*+ \[ | (?: table | default ) \s++ [\d.]
+                        | \( [^;\n]* \) [ \t]*+ [\d.] )
+          )*+ )
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ALLOWED = {
+    "network": ({"property"}, "a property"),
+    "variable": ({"property", "type"}, "'type discrete [ n ] { states };', a property"),
+    "probability": (
+        {"property", "rows", "table", "default"},
+        "'(states) numbers;', 'table numbers;', 'default numbers;', a property",
+    ),
+}
+
+
+class Block(NamedTuple):
+    kind: str
+    subject: str
+    """The name, or what a probability block has between its parentheses."""
+    start: int
+    statements: list[re.Match[str]]
+    """The ``lastgroup`` of each is its kind."""
+
+
+def blocks_in(source: Source) -> Iterator[Block]:
+    text, position = source.text, 0
+    while brace := _BRACE.search(text, position):
+        header = _HEADER.search(text, position, brace.start()) if brace[0] == "{" else None
+        if not header:
+            line_start = max(position, text.rfind("\n", 0, brace.start()) + 1)
+            raise source.fault(
+                line_start,
+                "Expected 'network name {', 'variable name {' or 'probability ( names ) {', "
+                f"but found {source.excerpt(text[line_start : brace.end()])}.",
+            )
+        kind = str(header.lastgroup)
+        block = Block(kind, header[kind].strip(), header.start(), [])
+        position = _read_statements(source, block, brace.end())
+        yield block
+    if _UNFINISHED_HEADER.match(text, position):
+        raise source.fault(
+            position, f"The file ends after {source.excerpt(text[position:])}. Is it cut short?"
+        )
+
+
+def _read_statements(source: Source, block: Block, position: int) -> int:
+    """Fill in the block's statements, and return the position after its closing brace."""
+    kinds, expected = _ALLOWED[block.kind]
+    while statement := _STATEMENT.match(source.text, position):
+        if statement.lastgroup == "end":
+            return statement.end()
+        if statement.lastgroup not in kinds:
+            break
+        block.statements.append(statement)
+        position = statement.end()
+    rest = source.text[position:].lstrip(" \t\n,|;")
+    position = len(source.text) - len(rest)
+    where = f"the {block.kind} block {source.excerpt(block.subject)}"
+    if "}" not in rest:
+        raise source.fault(len(source.text), f"The file ends inside {where}. Is it cut short?")
+    raise source.fault(
+        position, f"In {where}, expected {expected} or '}}', but found {source.excerpt(rest)}."
+    )

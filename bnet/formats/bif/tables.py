@@ -1,0 +1,119 @@
+"""The table of a probability block, from labelled rows and a default row, or from a flat list."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from math import prod
+
+import numpy as np
+
+from bnet.errors import InvalidTable
+from bnet.formats.bif.blocks import Block
+from bnet.formats.bif.rows import BadRow, RowParser, packed_numbers
+from bnet.formats.bif.source import Source
+from bnet.formats.checks import Fault
+from bnet.model.cpt import CPT
+from bnet.model.rows import ROUNDING_TOLERANCE, Array
+from bnet.model.variable import Variable, describe_row
+
+_FUNCTION = re.compile(r"\s*+function\b[\s=]*+(\w++)\s*+\Z", re.IGNORECASE)
+
+
+class TableBlock:
+    """A probability block whose variable and parents are known."""
+
+    def __init__(
+        self, source: Source, block: Block, variable: Variable, parents: Sequence[Variable]
+    ) -> None:
+        self.start, self.variable, self.parents = block.start, variable, parents
+        self._source = source
+        self._shape = [len(parent.states) for parent in parents]
+        self._runs: list[re.Match[str]] = []
+        self._flat: dict[str, re.Match[str]] = {}
+        for statement in block.statements:
+            self._take(statement)
+
+    def _take(self, statement: re.Match[str]) -> None:
+        kind = str(statement.lastgroup)
+        if kind == "rows":
+            self._runs.append(statement)
+        elif kind != "property":
+            if self._flat.setdefault(kind, statement) is not statement:
+                raise self._fault(statement.start(kind), f"{kind!r} comes twice.")
+        elif self.parents and (function := _FUNCTION.match(statement[kind])):
+            # Even where no row is absent, such rows are not the probabilities.
+            raise self._fault(
+                statement.start(kind),
+                f"'property function {function[1]}' means that it holds only some rows, as the "
+                "parameters of a function. Export the network with full tables.",
+            )
+
+    def build(self, parser: RowParser) -> CPT:
+        height, width = prod(self._shape), len(self.variable.states)
+        places: list[int] = []
+        if "table" in self._flat:
+            if self._runs:
+                raise self._fault(self._row_start(0), "this row repeats one that 'table' gives.")
+            # Here, unlike in rows, the variable's own state changes slowest.
+            values = self._numbers("table", width * height).reshape(width, height).T
+        else:
+            text = "".join([run["rows"] for run in self._runs])
+            try:
+                places, listed = parser.parse(text, self.parents, width)
+            except BadRow as bad:
+                raise self._fault(self._row_start(bad.index), str(bad)) from None
+            self._check_places(places, height)
+            values = np.empty((height, width))
+            if "default" in self._flat:
+                values[:] = self._numbers("default", width)
+            values[places] = listed
+        try:
+            shaped = values.reshape(*self._shape, width)
+            return CPT.from_variables(self.variable, self.parents, shaped)
+        except InvalidTable as error:
+            raise self._source.fault(self._wrong_row_start(values, places), str(error)) from None
+
+    def _numbers(self, kind: str, size: int) -> Array:
+        try:
+            return np.frombuffer(packed_numbers(size, self._flat[kind][kind]))
+        except ValueError as error:
+            raise self._fault(self._flat[kind].start(kind), f"{kind!r} {error}") from None
+
+    def _check_places(self, places: list[int], height: int) -> None:
+        taken = set(places)
+        if len(taken) < len(places):
+            first: dict[int, int] = {}
+            index = next(i for i, place in enumerate(places) if first.setdefault(place, i) != i)
+            message = f"the row{self._describe(places[index])} comes twice."
+            raise self._fault(self._row_start(index), message)
+        if len(taken) < height and "default" not in self._flat:
+            absent = next(place for place in count() if place not in taken)
+            raise self._fault(self.start, f"there is no row{self._describe(absent)}.")
+
+    def _describe(self, place: int) -> str:
+        if not self.parents:
+            return " of numbers"
+        return f" for {describe_row(self.parents, map(int, np.unravel_index(place, self._shape)))}"
+
+    def _row_start(self, index: int) -> int:
+        """Where a listed row is in the text. Only a message needs this, so it is not kept."""
+        for run in self._runs:
+            rows = run["rows"].split(";")[:-1]
+            if index < len(rows):
+                return run.start("rows") + sum(map(len, rows[:index])) + index
+            index -= len(rows)
+        raise IndexError(index)
+
+    def _wrong_row_start(self, values: Array, places: list[int]) -> int:
+        """Where the refused row is: the first out of range, or else the first with a bad sum."""
+        right = ((values >= 0) & (values <= 1 + ROUNDING_TOLERANCE)).all(axis=1)
+        if right.all():
+            right = np.abs(values.sum(axis=1) - 1) <= ROUNDING_TOLERANCE
+        place = int(right.argmin())
+        if place in places:
+            return self._row_start(places.index(place))
+        kind = "table" if "table" in self._flat else "default"
+        return self._flat[kind].start(kind) if kind in self._flat else self.start
+
+    def _fault(self, position: int, message: str) -> Fault:
+        return self._source.fault(position, f"In the table of {self.variable.name!r}, {message}")

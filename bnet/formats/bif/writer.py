@@ -1,0 +1,49 @@
+"""BIF in the layout of the public network repositories, which other tools read best."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from bnet.formats.checks import Fault
+from bnet.labels import State
+from bnet.model.cpt import CPT
+
+_BARE = re.compile(r"[\w.+-]+")
+# The format has no escapes, so nothing can stand for these inside quotes.
+_UNWRITABLE = re.compile(r'["\x00-\x08\x0a-\x1f\x7f]')
+
+
+def write(tables: Sequence[CPT]) -> str:
+    return "\n".join(_lines(tables))
+
+
+def _lines(tables: Sequence[CPT]) -> Iterator[str]:
+    names = {table.name: _label(table.name) for table in tables}
+    states = {table.name: [_label(s, table.name) for s in table.states] for table in tables}
+    yield "network unknown {\n}"
+    # All variables come first, so that a file cut between two blocks is never a valid network.
+    for name, own in states.items():
+        yield f"variable {names[name]} {{"
+        yield f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};\n}}"
+    for table in tables:
+        given = f" | {', '.join(names[p] for p in table.parents)}" if table.parents else ""
+        yield f"probability ( {names[table.name]}{given} ) {{"
+        # Rows are labelled, because tools disagree on the order of a flat table with parents.
+        keys = product(*(states[parent] for parent in table.parents))
+        rows = table.values.reshape(-1, len(table.states)).tolist()
+        for key, row in zip(keys, rows, strict=True):
+            start = f"({', '.join(key)})" if key else "table"
+            yield f"  {start} {', '.join(map(repr, row))};"
+        yield "}"
+    yield ""
+
+
+def _label(label: State, variable: str | None = None) -> str:
+    text = str(label)
+    if found := _UNWRITABLE.search(text):
+        what = f"the state {text!r} of {variable!r}" if variable else f"the name {text!r}"
+        raise Fault(
+            f"BIF cannot hold {what}, because of the character {found[0]!r}. "
+            "Save as .json, which can."
+        )
+    return text if _BARE.fullmatch(text) else f'"{text}"'

@@ -1,0 +1,103 @@
+"""Network files on disk: the format from the extension, gzip, and bytes to text."""
+
+import gzip
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from charset_normalizer import from_bytes
+
+from bnet.errors import FormatError, MissingFile, TooLarge
+from bnet.files import PathLike, as_path, write_whole
+from bnet.formats.checks import Fault, check_cells, check_file_size, check_unicode
+from bnet.model.cpt import CPT
+
+_MODULES = {".bif": "bnet.formats.bif", ".json": "bnet.formats.json"}
+_GZIP_MARK = b"\x1f\x8b"
+_CHUNK_BYTES = 2**20
+
+
+class Format(Protocol):
+    """What the module of a format provides."""
+
+    def read(self, text: str) -> list[CPT]: ...
+
+    def write(self, tables: Sequence[CPT]) -> str: ...
+
+
+def read_tables(path: PathLike) -> list[CPT]:
+    """The tables of a whole, acyclic network, in the order of the file's variables."""
+    path = as_path(path)
+    with _naming("read", path):
+        return _format_of(path).read(_decode(_read_bytes(path)))
+
+
+def write_tables(tables: Sequence[CPT], path: PathLike) -> None:
+    path = as_path(path)
+    with _naming("write", path):
+        chosen = _format_of(path)
+        # The reader's checks, so that nothing is saved that could not be loaded.
+        check_cells((table.variable, table.parent_variables) for table in tables)
+        for table in tables:
+            check_unicode(table.variable)
+        content = chosen.write(tables).encode()
+        check_file_size(len(content))
+    if path.suffix.lower() == ".gz":
+        content = gzip.compress(content, compresslevel=6, mtime=0)  # no date, so the same bytes
+    write_whole(path, content)
+
+
+@contextmanager
+def _naming(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        line = f", line {fault.line}" if fault.line else ""
+        raise FormatError(f"Cannot {verb} {str(path)!r}{line}: {fault}") from None
+    except TooLarge as error:
+        raise TooLarge(f"Cannot {verb} {str(path)!r}: {error}") from None
+
+
+def _format_of(path: Path) -> Format:
+    _, dot, ending = path.name.lower().removesuffix(".gz").rpartition(".")
+    if dot + ending not in _MODULES:
+        found = f"The extension {dot + ending!r} is unknown" if dot else "It has no extension"
+        raise Fault(f"{found}. Use {' or '.join(_MODULES)}, with or without .gz after it.")
+    return cast(Format, import_module(_MODULES[dot + ending]))
+
+
+def _read_bytes(path: Path) -> bytearray:
+    if not path.exists() or path.is_dir():
+        found = "it is a folder" if path.is_dir() else "there is no such file"
+        raise MissingFile(f"Cannot read {str(path)!r}: {found}.")
+    check_file_size(path.stat().st_size)
+    content = bytearray()
+    with path.open("rb") as file:
+        # By content, because a browser may unpack a download and leave .gz in its name.
+        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MARK) else file
+        try:
+            while chunk := stream.read(_CHUNK_BYTES):
+                content += chunk
+                check_file_size(len(content))
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise Fault(f"The gzip data is damaged or cut short ({error}).") from None
+    return content
+
+
+def _decode(content: bytearray) -> str:
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=0,
+        cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise Fault("It is not text in UTF-8, UTF-16, GBK or Latin-1.")
+    text = str(match)
+    if not text or text.isspace():
+        raise Fault("The file is empty.", line=1)
+    return text
