@@ -88,15 +88,18 @@ def _read_bytes(path: Path) -> bytearray:
 
 
 def _decode(content: bytearray) -> str:
+    # With no sample to score, the strictest encoding that fits all the bytes wins, so valid UTF-8
+    # is always UTF-8. Scoring misjudges short files of labels. GB2312 is the part of GBK that
+    # holds simplified Chinese; the rest would also fit Latin-1 words such as "müde".
     match = from_bytes(
         content,
         steps=1,
         chunk_size=0,
-        cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"],
+        cp_isolation=["utf_8", "utf_16", "gb2312", "cp1252"],
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise Fault("It is not text in UTF-8, UTF-16, GBK or Latin-1.")
+        raise Fault("It is not text in an encoding that bnet knows. Save it as UTF-8.")
     text = str(match)
     if not text or text.isspace():
         raise Fault("The file is empty.", line=1)

@@ -31,7 +31,7 @@ _STATEMENT = re.compile(
             \s*+ \{ (?P<states> [^{}]*+ ) \} )
         | table \b (?P<table> [^;{}]*+ ) ;
         | default \b (?P<default> [^;{}]*+ ) ;
-        | property \b (?P<property> (?:
+        | property \b (?P<property> [^;\n]{0,1000}+ (?=;) | (?:
               [^;{}\n]++
             | \{ [^;{}]*+ \}
             | \n \s*+ (?! property \b | type \s++ \w++ \s*+ \[ | (?: table | default ) \s++ [\d.]

@@ -75,7 +75,7 @@ class TableBlock:
 
     def _numbers(self, kind: str, size: int) -> Array:
         try:
-            return np.frombuffer(packed_numbers(size, self._flat[kind][kind]))
+            return np.frombuffer(packed_numbers(self._flat[kind][kind], size))
         except ValueError as error:
             raise self._fault(self._flat[kind].start(kind), f"{kind!r} {error}") from None
 

@@ -8,7 +8,7 @@ from bnet.formats.checks import Fault
 from bnet.labels import State
 from bnet.model.cpt import CPT
 
-_BARE = re.compile(r"[\w.+-]+")
+_BARE = re.compile(r"[\w.+<>=%?-]+")
 # The format has no escapes, so nothing can stand for these inside quotes.
 _UNWRITABLE = re.compile(r'["\x00-\x08\x0a-\x1f\x7f]')
 

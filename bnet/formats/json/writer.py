@@ -1,0 +1,55 @@
+"""JSON laid out for people and for diffs: one key, or one row of a table, on each line."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bnet.model.cpt import CPT
+from bnet.model.rows import Array
+
+FORMAT = "bnet"
+VERSION = 1
+
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def write(tables: Sequence[CPT]) -> str:
+    entries = ",\n".join(f"    {_object(_entry(table), '    ')}" for table in tables)
+    head = f'  "format": "{FORMAT}",\n  "version": {VERSION},\n'
+    return f'{{\n{head}  "variables": [\n{entries}\n  ]\n}}\n'
+
+
+def _entry(table: CPT) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "name": table.name,
+        "kind": "discrete",
+        "states": table.states,
+        "parents": table.parents,
+        "probabilities": table.values,
+    }
+    if tally := table.tally:
+        entry["fitted"] = {
+            "counts": tally.counts,
+            "prior": tally.prior,
+            "fixed_states": bool(tally.fixed_states),
+        }
+    return entry
+
+
+def _object(members: Mapping[str, object], indent: str) -> str:
+    inner = f"{indent}  "
+    lines = ",\n".join(f'{inner}"{key}": {_value(v, inner)}' for key, v in members.items())
+    return f"{{\n{lines}\n{indent}}}"
+
+
+def _value(value: object, indent: str) -> str:
+    if isinstance(value, dict):
+        return _object(value, indent)
+    return _rows(value, indent) if isinstance(value, np.ndarray) else _encode(value)
+
+
+def _rows(values: Array, indent: str) -> str:
+    rows = _encode(values.reshape(-1, values.shape[-1]).tolist())[1:-1]
+    lines = rows.replace("], [", f"],\n{indent}  [")
+    return f"[\n{indent}  {lines}\n{indent}]"

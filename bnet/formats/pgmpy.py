@@ -1,0 +1,123 @@
+"""Conversion to and from pgmpy's ``DiscreteBayesianNetwork``. No array or list is shared."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import InvalidStructure, InvalidTable, MissingPackage, WrongType
+from bnet.labels import listing, plain
+from bnet.model.cpt import CPT
+from bnet.model.variable import Variable
+
+_PGMPY_TOLERANCE = 0.01 + 1e-5  # how far from 1 pgmpy lets a row's sum be
+
+
+def to_model(tables: Sequence[CPT]) -> Any:
+    network_class, cpd_class = _classes()
+    model = network_class()
+    model.add_nodes_from([table.name for table in tables])
+    model.add_edges_from([(parent, table.name) for table in tables for parent in table.parents])
+    model.add_cpds(*(_to_cpd(table, cpd_class) for table in tables))
+    return model
+
+
+def from_model(model: Any) -> list[CPT]:
+    network_class, cpd_class = _classes()
+    if not isinstance(model, network_class):
+        raise WrongType(f"Expected a pgmpy DiscreteBayesianNetwork, not {type(model).__name__}.")
+    cpds = _cpds_by_node(model, cpd_class)
+    variables = {node: _variable(cpd, node) for node, cpd in cpds.items()}
+    return [_from_cpd(cpd, variables) for cpd in cpds.values()]
+
+
+def _classes() -> tuple[Any, Any]:
+    try:
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+    except ImportError as error:
+        raise MissingPackage(
+            f"This conversion needs pgmpy 1.1 or later, which could not be imported ({error}). "
+            "Run: pip install pgmpy"
+        ) from error
+    return DiscreteBayesianNetwork, TabularCPD
+
+
+def _to_cpd(table: CPT, cpd_class: Any) -> Any:
+    family = (table.variable, *table.parent_variables)
+    return cpd_class(
+        table.name,
+        len(table.states),
+        table.values.reshape(-1, len(table.states)).T,
+        evidence=list(table.parents) or None,
+        evidence_card=list(table.values.shape[:-1]) or None,
+        state_names={variable.name: list(variable.states) for variable in family},
+    )
+
+
+def _cpds_by_node(model: Any, cpd_class: Any) -> dict[str, Any]:
+    """In the order of the nodes. pgmpy checks none of this until `check_model` is called."""
+    for node in model.nodes:
+        if not isinstance(node, str):
+            raise WrongType(
+                f"A variable's name must be a string, but the model has the node {node!r}. "
+                "Build the model with string names."
+            )
+    cpds = {}
+    for cpd in model.cpds:
+        node = cpd.variable
+        if not isinstance(cpd, cpd_class):
+            raise WrongType(f"{node!r} has a {type(cpd).__name__}. Only a TabularCPD converts.")
+        if node not in model.nodes:
+            raise InvalidStructure(f"The model has a CPD for {node!r}, but no such node.")
+        if node in cpds:
+            raise InvalidStructure(f"The model has two CPDs for {node!r}.")
+        evidence, parents = cpd.variables[1:], list(model.predecessors(node))
+        if cpd.variables[0] != node or set(evidence) != set(parents):
+            raise InvalidStructure(
+                f"The CPD of {node!r} is conditioned on {listing(evidence) or 'nothing'}, "
+                f"but its edges come from {listing(parents) or 'nothing'}."
+            )
+        cpds[node] = cpd
+    if absent := [node for node in model.nodes if node not in cpds]:
+        raise InvalidStructure(
+            f"The model has no CPD for {listing(absent)}. Add CPDs or fit the model first."
+        )
+    return {node: cpds[node] for node in model.nodes}
+
+
+def _variable(cpd: Any, node: str) -> Variable:
+    """A variable as this CPD has it: in pgmpy, each CPD names the states for itself."""
+    if node not in cpd.state_names:
+        raise InvalidTable(f"The CPD of {cpd.variable!r} has no state names for {node!r}.")
+    states = [plain(state) for state in cpd.state_names[node]]
+    # pandas turns a column of integers into floats when it has a gap.
+    if all(isinstance(state, float) and state.is_integer() for state in states):
+        states = [int(state) for state in states]
+    return Variable(node, states)
+
+
+def _from_cpd(cpd: Any, variables: Mapping[str, Variable]) -> CPT:
+    from pgmpy.utils.compat_fns import to_numpy  # the values may be a torch tensor
+
+    # The axes follow `variables`. The graph's order and `get_evidence()` both differ from it.
+    node, *evidence = cpd.variables
+    written = [_variable(cpd, parent) for parent in evidence]
+    parents = [variables[parent] for parent in evidence]
+    for own, parent in zip(written, parents, strict=True):
+        # Exactly: pgmpy's default states 0, 1 are positions, and must not match "1", "0".
+        if set(map(repr, own.states)) != set(map(repr, parent.states)):
+            raise InvalidTable(
+                f"The CPD of {node!r} gives {parent.name!r} the states {listing(own.states)}, "
+                f"but its own CPD has {listing(parent.states)}. Pass the same state_names to both."
+            )
+    values = np.moveaxis(to_numpy(cpd.values), 0, -1)
+    try:
+        table = CPT.from_variables(variables[node], written, values)
+    except InvalidTable as error:
+        if "sum to" in str(error) and np.abs(values.sum(axis=-1) - 1).max() <= _PGMPY_TOLERANCE:
+            raise InvalidTable(
+                f"{error} pgmpy allows more rounding than bnet: call the CPD's normalize() first."
+            ) from None
+        raise
+    return table.aligned_with(parents)
