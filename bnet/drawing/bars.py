@@ -10,6 +10,8 @@ from bnet.model.distribution import Distribution
 MOST_BARS = 12
 _LENGTH = 60
 _THICKNESS = 9
+# Spare width is shared among columns. These take most of it, so bars stay by their labels.
+_SLACK = element("td", colspan=24)
 
 
 def belief_bars(belief: Distribution, colour: str) -> str:
@@ -29,6 +31,7 @@ def belief_bars(belief: Distribution, colour: str) -> str:
             cell(text, colour=ink, gap=4),
             element("td", _bar(value, colour), width=_LENGTH, align="right"),
             cell(percentage(value, certain), colour=ink, right=True, gap=4),
+            _SLACK,
         ]
         for text, value, ink in lines
     )

@@ -33,7 +33,8 @@ def place(source: str) -> Placed:
 def render(placed: Placed, kind: str, **attributes: str) -> bytes:
     with _graph(placed.source) as graph:
         graph.graph_attr.update(attributes)
-        return bytes(graph.draw(format=kind, prog="nop2"))
+        graph.has_layout = True
+        return bytes(graph.draw(format=kind))
 
 
 @contextmanager

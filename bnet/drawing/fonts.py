@@ -30,9 +30,10 @@ def check_fonts(text: str, kind: str) -> None:
 @cache
 def can_draw(char: str) -> bool:
     """Graphviz reports no missing glyph, but its stand-in can be told from a real one."""
+    text = char if wcwidth(char) else f" {char}"  # Graphviz complains of text with no width
     sample = place(
         f'digraph {{ bgcolor=transparent; a [shape=plain fontname="{FONT}" '
-        f'label="{escape(char)}"] }}'
+        f'label="{escape(text)}"] }}'
     )
     if sys.platform == "darwin":  # Core Text's stand-ins come from a font of their own
         return b"LastResort" not in render(sample, "pdf")

@@ -23,7 +23,7 @@ _CUT = {
     "color": style.LOOKS["do"].bar,
     "arrowhead": "nonenonetee",
 }
-_TO_HIDDEN = {"color": style.FAINT, "arrowsize": "0.5", "penwidth": "0.8"}
+_TO_HIDDEN = {"color": style.FAINT, "arrowsize": "0.5", "penwidth": "0.8", "weight": "4"}
 _MOST_NAMED = 6
 
 
