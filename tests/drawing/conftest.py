@@ -1,0 +1,9 @@
+import pytest
+
+from bnet.drawing.fonts import can_draw
+
+
+@pytest.fixture
+def latin_font():
+    if not can_draw("A"):
+        pytest.skip("no font is installed")
