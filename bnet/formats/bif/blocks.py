@@ -11,7 +11,7 @@ from bnet.formats.bif.source import Source
 
 # The format allows any text between blocks, so a header is whatever ends just before a brace.
 _HEADER = re.compile(
-    r"""(?<![^\s;]) (?:
+    r"""(?<![^\s;}]) (?:
           probability \s*+ \( (?P<probability> [^()]*+ ) \)
         | variable (?P<variable> \s++ \S++ | (?: [ \t]++ \S++ ){2,32}+ )
         | network (?P<network> \s++ \S++ | (?: [ \t]++ \S++ ){0,32}+ )
@@ -26,7 +26,7 @@ _UNFINISHED_HEADER = re.compile(r"\s*+(?:probability\s*+\(|variable(?:\s++\S++)?
 _STATEMENT = re.compile(
     r"""[\s,|;]*+ (?:
           (?P<end> \} )
-        | (?P<rows> (?: \s*+ \( [^;]*+ ; )++ )
+        | (?P<rows> (?: \s*+ \( [^;}]*+ ; )++ )
         | (?P<type> type \s++ discrete \s*+ \[ \s*+ (?P<count> [0-9]{1,12} ) \s*+ \]
             \s*+ \{ (?P<states> [^{}]*+ ) \} )
         | table \b (?P<table> [^;{}]*+ ) ;

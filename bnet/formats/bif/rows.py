@@ -8,6 +8,7 @@ import re
 from array import array
 from collections.abc import Sequence
 from itertools import repeat
+from operator import getitem
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from bnet.labels import State, listing
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
-_NEXT_STATEMENT = re.compile(r"\n[ \t]*+\(|\}")
+_NEXT_ROW = re.compile(r"\n[ \t]*+\(")
 
 
 class BadRow(ValueError):
@@ -44,7 +45,9 @@ class RowParser:
         # At the last parenthesis, since a state such as (0-5] may hold others.
         labels, _, numbers = zip(*map(str.rpartition, rows, repeat(")")), strict=True)
         states = tuple([parent.states for parent in parents])
-        places = self._places.setdefault(states, _Places(self._source, parents))
+        places = self._places.get(states)
+        if places is None:
+            places = self._places[states] = _Places(self._source, parents)
         packed = self._numbers.setdefault(width, _Numbers(width))
         try:
             values = np.frombuffer(b"".join(map(packed.__getitem__, numbers)))
@@ -65,7 +68,7 @@ class RowParser:
                 places[labels]
                 packed_numbers(numbers, width)
             except ValueError as error:
-                reason = "has no ';' at its end." if _NEXT_STATEMENT.search(row.strip()) else error
+                reason = "has no ';' at its end." if _NEXT_ROW.search(row.strip()) else error
                 raise BadRow(f"the row {self._source.excerpt(row)} {reason}", index) from None
 
 
@@ -73,22 +76,35 @@ class _Places(dict[str, int]):
     """From text such as ``(yes, no`` to the row's place, where the last parent changes fastest."""
 
     def __init__(self, source: Source, parents: Sequence[Variable]) -> None:
-        self._source, self._parents = source, parents
+        self._source = source
+        self._offsets: list[_Offsets] = []
+        stride = 1
+        for parent in reversed(parents):
+            self._offsets.insert(0, _Offsets(parent, stride))
+            stride *= len(parent.states)
 
     def __missing__(self, text: str) -> int:
         _, opened, inside = text.partition("(")
-        labels = self._source.labels(inside, len(self._parents))
-        if len(labels) != len(self._parents) or not opened:
-            names = listing(parent.name for parent in self._parents) or "it has none"
+        labels = self._source.labels(inside, len(self._offsets))
+        if len(labels) != len(self._offsets) or not opened:
+            names = listing(offsets.parent.name for offsets in self._offsets) or "it has none"
             raise ValueError(f"must name one state for each parent: {names}.")
-        place = 0
-        for parent, label in zip(self._parents, labels, strict=True):
-            position = parent.find(label)
-            if position is None:
-                raise ValueError(f"is unknown: {parent.describe_unknown(clipped(label))}")
-            place = place * len(parent.states) + position
-        self[text] = place
+        place = self[text] = sum(map(getitem, self._offsets, labels))
         return place
+
+
+class _Offsets(dict[str, int]):
+    """From a state of one parent to how far it moves a row down the table."""
+
+    def __init__(self, parent: Variable, stride: int) -> None:
+        self.parent, self._stride = parent, stride
+
+    def __missing__(self, label: str) -> int:
+        position = self.parent.find(label)
+        if position is None:
+            raise ValueError(f"is unknown: {self.parent.describe_unknown(clipped(label))}")
+        offset = self[label] = position * self._stride
+        return offset
 
 
 class _Numbers(dict[str, bytes]):
