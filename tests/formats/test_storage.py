@@ -1,0 +1,175 @@
+"""What holds for every format: extensions, gzip, encodings, limits and safe writing."""
+
+import gzip
+import itertools
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bnet
+from bnet import CPT, BayesianNetwork
+from bnet.formats import checks
+from tests.formats.samples import GARDEN_BIF, chain, garden, loaded, refusal, reloaded
+from tests.reference_data import ROOT
+
+FILES = ["a.bif", "a.json", "a.bif.gz", "a.json.gz"]
+
+
+@pytest.mark.parametrize("name", [*FILES, "A.BIF", "a.v2.Json.GZ", "西瓜 1.json", ".json"])
+def test_format_by_extension(tmp_path, name):
+    assert reloaded(garden(), str(tmp_path / name)) == garden()
+    content = (tmp_path / name).read_bytes()
+    if name.lower().endswith(".gz"):
+        content = gzip.decompress(content)
+    assert content.startswith(b"network" if "bif" in name.lower() else b"{")
+
+
+@pytest.mark.parametrize("name", ["a.net", "a", "a.gz", "bif", "a.bif.zip"])
+def test_an_unknown_extension_lists_the_known_ones(tmp_path, name):
+    with pytest.raises(bnet.FormatError, match=r"Use \.bif or \.json"):
+        garden().save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+    assert "Use .bif or .json" in refusal(tmp_path / name, GARDEN_BIF)
+
+
+def test_missing_files(tmp_path):
+    with pytest.raises(bnet.MissingFile, match=r"a\.bif.*no such file"):
+        bnet.load(tmp_path / "a.bif")
+    (tmp_path / "a.bif").mkdir()
+    with pytest.raises(bnet.MissingFile, match="a folder"):
+        bnet.load(tmp_path / "a.bif")
+    with pytest.raises(bnet.MissingFile, match="no folder"):
+        garden().save(tmp_path / "absent" / "a.bif")
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("content", [b"", b" \r\n", b"\xef\xbb\xbf", gzip.compress(b"")])
+def test_empty_files(tmp_path, name, content):
+    assert "empty" in refusal(tmp_path / name, content)
+
+
+@pytest.mark.parametrize("name", FILES[:2])
+@given(content=st.binary(max_size=40))
+def test_binary_files(tmp_path_factory, name, content):
+    assert refusal(tmp_path_factory.getbasetemp() / name, content)
+
+
+def test_gzip_bytes_depend_on_the_network_alone(tmp_path, monkeypatch):
+    garden().save(tmp_path / "a.bif.gz")
+    monkeypatch.setattr(time, "time", lambda: 86_400)
+    garden().save(tmp_path / "b.bif.gz")
+    assert (tmp_path / "a.bif.gz").read_bytes() == (tmp_path / "b.bif.gz").read_bytes()
+
+
+def test_gzip_is_found_by_content(tmp_path):
+    assert loaded(tmp_path / "unpacked.bif.gz", GARDEN_BIF) == garden()
+    assert loaded(tmp_path / "packed.bif", gzip.compress(GARDEN_BIF.encode())) == garden()
+
+
+def test_damaged_gzip(tmp_path):
+    packed = gzip.compress(GARDEN_BIF.encode())
+    for end in range(2, len(packed)):
+        assert "gzip" in refusal(tmp_path / "a.bif.gz", packed[:end])
+    for at in range(10, len(packed), 7):
+        flipped = packed[:at] + bytes([packed[at] ^ 0xFF]) + packed[at + 1 :]
+        assert "gzip" in refusal(tmp_path / "a.bif.gz", flipped)
+
+
+@pytest.mark.parametrize("name", FILES[:2])
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        *itertools.product(["utf-8", "utf-8-sig", "utf-16"], ["甜度", "é", "😀※§" * 40]),
+        *itertools.product(["gbk"], ["甜度", "好瓜", "蜷缩", "高", "是"]),
+        *itertools.product(["latin-1"], ["Température", "müde", "café", "Søren", "niño"]),
+        ("cp1252", "5€"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_encodings(tmp_path, name, encoding, label):
+    net = chain([label], ["a", "b"])
+    net.save(tmp_path / name)
+    text = (tmp_path / name).read_text(encoding="utf-8")
+    assert loaded(tmp_path / name, text.replace("\n", "\r\n").encode(encoding)) == net
+
+
+@pytest.mark.parametrize("comment", ["// Søren Ærø\n", "/* Größe*/", "// coding: utf-16 ½\n"])
+def test_latin_1_comments(tmp_path, comment):
+    assert loaded(tmp_path / "a.bif", (comment + GARDEN_BIF).encode("latin-1")) == garden()
+
+
+def test_big_endian_utf_16(tmp_path):
+    assert loaded(tmp_path / "a.bif", f"\ufeff{GARDEN_BIF}".encode("utf-16-be")) == garden()
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_limit_on_a_file_is_after_gunzip(tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    net = chain(["x" * 2000], ["a", "b"])
+    net.save(path)
+    monkeypatch.setattr(checks, "MAX_FILE_BYTES", 999)
+    assert "limit of 999 bytes" in refusal(path, path.read_bytes(), bnet.TooLarge)
+    with pytest.raises(bnet.TooLarge, match="Cannot write"):
+        net.save(path)
+
+
+@pytest.mark.parametrize("name", FILES[:2])
+def test_the_limit_on_probabilities_is_on_all_tables_together(tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    monkeypatch.setattr(checks, "MAX_CELLS", 20)
+    assert reloaded(garden(), path) == garden()
+    monkeypatch.setattr(checks, "MAX_CELLS", 19)
+    assert "'Grass' brings the network to 20" in refusal(path, path.read_bytes(), bnet.TooLarge)
+    with pytest.raises(bnet.TooLarge, match="Cannot write"):
+        garden().save(path)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch, name):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    garden().save(tmp_path / name)
+    with pytest.raises(bnet.FormatError, match="lone surrogate"):
+        chain(["a"], ["b", "\ud800"]).save(tmp_path / name)
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        chain(["a"], ["b", "c"]).save(tmp_path / name)
+    assert bnet.load(tmp_path / name) == garden()
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("name", FILES[:2])
+@pytest.mark.parametrize("parents", ["AB", "BA"])
+@pytest.mark.parametrize("states", ["ny", "yn"])
+def test_parent_order(tmp_path, name, parents, states):
+    def row(yes):
+        return {state: yes if state == "y" else 1 - yes for state in states}
+
+    by_b_then_a = {"yn": 0.6, "nn": 0.1, "yy": 0.9, "ny": 0.3}
+    step = 1 if parents == "BA" else -1
+    rows = {tuple(key[::step]): row(yes) for key, yes in by_b_then_a.items()}
+    tables = [CPT("A", row(0.2)), CPT("B", row(0.6)), CPT("C", rows, list(parents))]
+    for order in itertools.permutations(tables):
+        net = reloaded(BayesianNetwork(order), tmp_path / name)
+        assert net["C"].parents == tuple(parents)
+        assert net.query("C")["y"] == pytest.approx(0.452, abs=1e-12)
+
+
+def test_loading_and_saving_import_no_heavy_library(tmp_path):
+    garden().save(tmp_path / "a.bif.gz")
+    script = (
+        "import sys, bnet\n"
+        "bnet.load(sys.argv[1]).save(sys.argv[2])\n"
+        "bnet.load(sys.argv[2])\n"
+        "print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "a.bif.gz", tmp_path / "a.json"]
+    modules = subprocess.run(command, cwd=ROOT, capture_output=True, check=True, text=True).stdout
+    assert "bnet.formats.json" in modules.split()
+    assert not {"numba", "pandas", "scipy", "sklearn", "networkx", "pgmpy"} & set(modules.split())
