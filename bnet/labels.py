@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from math import isnan
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from bnet.errors import UnknownVariable, WrongType
+from bnet.errors import InvalidArgument, UnknownVariable, WrongType
 
 State: TypeAlias = str | int | bool
 Label = TypeVar("Label", bound=State, covariant=True)
@@ -54,6 +55,11 @@ def as_names(names: str | Iterable[str], argument: str) -> tuple[str, ...]:
     raise WrongType(f"{argument} must be a name or a list of names (strings), not {names!r}.")
 
 
+def check_choice(argument: str, value: object, choices: Sequence[str]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise InvalidArgument(f"{argument} must be one of {listing(choices)}, not {value!r}.")
+
+
 class Labels(Generic[Label]):
     """Distinct labels in order, found exactly or else by unambiguous spelling."""
 
@@ -82,7 +88,7 @@ class Labels(Generic[Label]):
     def matches(self, value: object) -> list[int]:
         """The positions of all labels that ``value`` could mean."""
         value = plain(value)
-        if not isinstance(value, str | int | float):  # None is a gap, never the state "None"
+        if value is None or (isinstance(value, float) and isnan(value)):  # a gap is never a label
             return []
         alike = self._by_spelling.get(spelling(value), [])
         return [position for position in alike if self.labels[position] == value] or alike

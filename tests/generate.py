@@ -50,3 +50,40 @@ def forward_sample(net, rows, seed=0):
     return pd.DataFrame(
         {name: pd.Categorical.from_codes(codes[name], net.states(name)) for name in net.variables}
     )
+
+
+def random_event(rng, net, share=0.3):
+    """About ``share`` of the variables, each with a state or a list of states."""
+    event = {}
+    for name in rng.permutation(net.variables).tolist():
+        if rng.random() < share:
+            states = [net.states(name)[i] for i in rng.permutation(len(net.states(name)))]
+            event[name] = states[0] if rng.random() < 0.7 else states[: rng.integers(1, 4)]
+    return event
+
+
+def random_evidence(rng, net):
+    """The given, do and likelihood of a question. They may overlap, and may be impossible."""
+    forced = random_event(rng, net, 0.1)
+    return {
+        "given": random_event(rng, net),
+        "do": {name: s[0] if isinstance(s, list) else s for name, s in forced.items()},
+        "likelihood": {
+            name: {state: 5 * rng.random() * (rng.random() > 0.2) for state in net.states(name)}
+            for name in random_event(rng, net, 0.15)
+        },
+    }
+
+
+def grid(side, seed=0, state_count=2):
+    cells = [(row, column) for row in range(side) for column in range(side)]
+    parents = {
+        f"g{r}_{c}": [f"g{i}_{j}" for i, j in [(r - 1, c), (r, c - 1)] if min(i, j) >= 0]
+        for r, c in cells
+    }
+    return network_on(parents, seed, state_count)
+
+
+def chain(length, seed=0, state_count=2):
+    parents = {f"c{i}": [f"c{i - 1}"] if i else [] for i in range(length)}
+    return network_on(parents, seed, state_count)

@@ -62,7 +62,7 @@ def run(plan: Contraction, tables: list[Any]) -> Array:
 def run_in_logs(plan: Contraction, tables: list[Any]) -> tuple[Array, int]:
     scopes, exponent = plan.scopes, 0
     with np.errstate(divide="ignore", under="ignore"):
-        tables = [np.log2(table) for table in tables]
+        tables = [np.log2(table) for table in tables] or [np.zeros(())]
         for left, right, _ in plan.steps:
             result = scopes[len(tables)]
             tables.append(

@@ -86,7 +86,7 @@ def multiply(a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> Arr
 def multiply_logs(a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> Array:
     """The sum-product of two tables of base-2 logarithms, none above 1. Nothing underflows."""
     if a.size * b.size > SMALL_WORK and _depth(a) + _depth(b) < _SAFE_BITS:
-        return np.log2(multiply(np.exp2(a), a_scope, np.exp2(b), b_scope, result))
+        return np.asarray(np.log2(multiply(np.exp2(a), a_scope, np.exp2(b), b_scope, result)))
     return add_and_reduce(np.logaddexp2, a, a_scope, b, b_scope, result)
 
 

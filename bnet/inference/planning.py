@@ -6,7 +6,7 @@ from bnet.errors import TooLarge
 from bnet.inference.elimination import Schedule
 from bnet.inference.kernels import SMALL_WORK, equation
 from bnet.inference.model import Model
-from bnet.inference.ordering import HOPELESS_BITS, find_schedule
+from bnet.inference.ordering import HOPELESS_CELLS, find_schedule
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.limits import CELL_BYTES, check_memory, format_bytes
 
@@ -44,7 +44,7 @@ class Contraction:
         inputs = [*scopes.values(), *self.weighted]
         schedule = find_schedule(inputs, order, targets, model.sizes, model.depths)
         if schedule is None:
-            least = format_bytes(CELL_BYTES * 2**HOPELESS_BITS)
+            least = format_bytes(HOPELESS_CELLS)
             raise TooLarge(f"An exact answer needs more than {least} of memory. {ADVICE}")
         self.scopes, self.steps, self.cost = schedule
         names = self.scopes

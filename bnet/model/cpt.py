@@ -103,11 +103,13 @@ class CPT(Tabular):
         }
         parents = _as_variables(name, strengths)
         check_table_size(name, [*(len(parent.states) for parent in parents), 2])
-        absent = np.array(1 - _probability(name, "the leak", leak))
+        present = np.array(_probability(name, "the leak", leak))
+        absent = 1 - present
         for cause, by_state in strengths.items():
-            failures = [1 - _probability(name, repr(cause), p) for p in by_state.values()]
-            absent = np.multiply.outer(absent, failures)
-        return cls.from_variables(variable, parents, np.stack([absent, 1 - absent], axis=-1))
+            chances = np.array([_probability(name, repr(cause), p) for p in by_state.values()])
+            present = present[..., None] + absent[..., None] * chances  # 1 - absent loses digits
+            absent = absent[..., None] * (1 - chances)
+        return cls.from_variables(variable, parents, np.stack([absent, present], axis=-1))
 
     @classmethod
     def deterministic(

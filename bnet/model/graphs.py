@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from graphlib import CycleError as FoundCycle
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -66,14 +66,18 @@ def parents_in(structure: nx.DiGraph[str] | Iterable[tuple[str, str]]) -> dict[s
     """Each variable's parents, from a directed graph or a list of (parent, child) edges."""
     given: Any = structure
     is_graph = hasattr(given, "is_directed")
+    # A view of a graph's edges is a mapping too, but unlike a dict it is also a set of pairs.
+    keyed = hasattr(given, "keys") and not isinstance(given, Set)
     if is_graph and not given.is_directed():
         raise InvalidStructure("The graph is undirected. Use a networkx.DiGraph.")
-    if not is_graph and (isinstance(given, str | Mapping) or not isinstance(given, Iterable)):
+    if not is_graph and (keyed or isinstance(given, str) or not isinstance(given, Iterable)):
         raise WrongType(
             "A structure is a networkx.DiGraph, a list of (parent, child) edges or a network, "
             f"not {type(given).__name__}."
         )
     edges = [(p, child) for child in given for p in given.pred[child]] if is_graph else given
+    if isinstance(edges, set | frozenset):  # their order would depend on the hash seed
+        edges = sorted(edges, key=repr)
     parents: dict[str, dict[str, None]] = {_node_name(n): {} for n in (given if is_graph else ())}
     for edge in edges:
         if not isinstance(edge, tuple | list) or len(edge) != 2:

@@ -1,0 +1,92 @@
+"""One column of any dataframe library, as its distinct values and a code for each row."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.labels import plain
+
+Codes: TypeAlias = NDArray[np.signedinteger[Any]]
+
+GAP = -1
+"""The code of a missing cell."""
+
+
+class Column(NamedTuple):
+    codes: Codes
+    values: list[Any]
+    declared: bool
+    """True if the values are the levels of a categorical type, in order, seen or not."""
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The narrowest type that holds ``count`` codes and the gap."""
+    return np.min_scalar_type(-count - 1)
+
+
+def read_column(series: nw.Series[Any]) -> Column:
+    """narwhals has no way to encode a column, so each library is asked in its own words."""
+    native = series.to_native()
+    if series.implementation.is_polars():
+        codes, values, declared = _from_polars(native)
+    elif series.implementation.is_pyarrow():
+        codes, values, declared = _from_arrow(native)
+    else:
+        codes, values, declared = _from_pandas(series.to_pandas())
+    narrow = codes.astype(code_type(len(values)), copy=False)
+    return Column(narrow, list(map(plain, values)), declared)
+
+
+def _from_pandas(series: Any) -> tuple[Codes, list[Any], bool]:
+    if series.dtype == "category":
+        return series.array.codes, series.array.categories.tolist(), True
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub":
+        return _from_integers(series.to_numpy())
+    if hasattr(series.dtype, "pyarrow_dtype"):
+        return _from_arrow(series.array.__arrow_array__())
+    codes, values = series.array.factorize()
+    return codes, values.tolist(), False
+
+
+def _from_integers(numbers: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
+    """A short range needs no hashing. Values in it that no row has are dropped later."""
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > 100:
+        values, codes = np.unique(numbers, return_inverse=True)
+        return codes, values.tolist(), False
+    kind = bool if numbers.dtype == bool else int
+    codes = numbers.astype(np.int8) - np.array(low).astype(np.int8)  # both wrap around alike
+    return codes, [kind(value) for value in range(low, high + 1)], False
+
+
+def _from_polars(series: Any) -> tuple[Codes, list[Any], bool]:
+    import polars as pl
+
+    # Only an Enum declares levels: those of a Categorical are shared with unrelated columns.
+    declared = series.dtype == pl.Enum
+    if (series.dtype.is_integer() or series.dtype == pl.Boolean) and not series.has_nulls():
+        return _from_integers(series.to_numpy())
+    if declared:
+        values, codes = series.dtype.categories, series.to_physical()
+    elif series.dtype == pl.String:
+        values = series.unique().drop_nulls()
+        codes = series.cast(pl.Enum(values)).to_physical()
+    elif series.dtype == pl.Null:
+        return np.full(len(series), GAP), [], False
+    else:
+        values = series.unique().drop_nulls()
+        codes = series.to_physical().replace_strict(
+            values.to_physical(), pl.int_range(len(values), eager=True), default=None
+        )
+    return codes.cast(pl.Int32).fill_null(GAP).to_numpy(), values.to_list(), declared
+
+
+def _from_arrow(chunks: Any) -> tuple[Codes, list[Any], bool]:
+    import pyarrow as pa
+
+    declared = pa.types.is_dictionary(chunks.type)
+    encoded = (chunks if declared else chunks.dictionary_encode()).combine_chunks()
+    codes = encoded.indices.cast(pa.int32()).fill_null(GAP)
+    return codes.to_numpy(), encoded.dictionary.to_pylist(), declared

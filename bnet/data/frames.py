@@ -1,0 +1,122 @@
+"""A user's table, whichever library it comes from."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import Column, read_column
+from bnet.errors import DataError, WrongType
+from bnet.labels import Labels, Names, listing, plain
+
+MANY_ROWS = 50_000
+"""From this many rows, columns are worth reading on several threads."""
+
+
+class Frame:
+    """Columns found by name, and rows described for messages."""
+
+    def __init__(self, data: Any) -> None:
+        try:
+            self._frame = nw.from_native(_as_dataframe(data), eager_only=True)
+        except nw.exceptions.DuplicateError as error:
+            raise DataError(f"Two columns have the same name. {error}") from None
+        except TypeError:
+            advice = " Call its collect() first." if hasattr(data, "collect") else ""
+            raise WrongType(
+                "The data must be a pandas or polars DataFrame or an Arrow table, "
+                f"not {type(data).__name__}.{advice}"
+            ) from None
+        self.rows = len(self._frame)
+        self.titles: list[Any] = self._frame.columns
+
+    def match(self, names: Iterable[str]) -> dict[str, Any]:
+        """The title of each variable's column, exact or by spelling, for those that have one."""
+        variables, titles = Names(list(names)), set(self.titles)
+        found: dict[str, Any] = {name: name for name in variables.labels if name in titles}
+        for title in titles.difference(found):
+            meant = [variables.labels[position] for position in variables.matches(title)]
+            meant = [name for name in meant if name not in titles]
+            if len(meant) > 1:
+                raise DataError(f"The column {title!r} could be {listing(meant)}. Rename it.")
+            if meant and found.setdefault(meant[0], title) != title:
+                both = listing(sorted([found[meant[0]], title], key=str))
+                raise DataError(f"The columns {both} both match {meant[0]!r}. Rename one.")
+        return {name: found[name] for name in variables.labels if name in found}
+
+    def require(self, names: Iterable[str]) -> dict[str, Any]:
+        """Like ``match``, where every variable needs a column."""
+        names = list(names)
+        found = self.match(names)
+        if absent := [name for name in names if name not in found]:
+            raise DataError(f"The data has no column {listing(absent)}. {self.hint(absent[0])}")
+        return found
+
+    def hint(self, name: str) -> str:
+        return Labels(list(map(str, self.titles))).hint(name, "columns")
+
+    def series(self, title: Any) -> nw.Series[Any]:
+        series = self._frame.get_column(title)
+        if series.dtype.is_nested():
+            raise _not_labels(title)
+        return series
+
+    def column(self, title: Any) -> Column:
+        try:
+            return read_column(self.series(title))
+        except TypeError:  # a list or a dict in a cell cannot be hashed
+            raise _not_labels(title) from None
+
+    def describe_row(self, position: int) -> str:
+        """A row's position from 0, and its label if the frame has an index of its own."""
+        index = nw.maybe_get_index(self._frame)
+        label = position if index is None else plain(index[position])
+        return f"row {position}" if label == position else f"row {position} (index {label!r})"
+
+    def weights(self, given: Any) -> NDArray[np.float64] | None:
+        """Row weights from a sequence, or from the column of that name."""
+        if given is None:
+            return None
+        if isinstance(given, str):
+            given = self.series(self.require([given])[given]).to_numpy()
+        try:
+            weights = np.asarray(given, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise DataError(
+                "sample_weight must hold numbers, or name a column that does."
+            ) from None
+        if weights.shape != (self.rows,):
+            raise DataError(
+                f"sample_weight needs one number for each of the {self.rows:,} rows, "
+                f"but has shape {weights.shape}."
+            )
+        valid = (weights >= 0) & (weights < 1e290)  # so that their sum is finite too
+        if not valid.all():
+            row = int(valid.argmin())
+            raise DataError(
+                f"The weight of {self.describe_row(row)} is {weights[row]}. "
+                "Weights must be finite and not negative."
+            )
+        if not weights.any():
+            raise DataError("Every row has weight 0, so there is nothing to count.")
+        return weights
+
+
+def _not_labels(title: object) -> DataError:
+    return DataError(f"The column {title!r} holds lists or records, which cannot be states.")
+
+
+def _as_dataframe(data: Any) -> Any:
+    if not isinstance(data, np.ndarray | Mapping):
+        return data
+    import pandas as pd
+
+    try:
+        if isinstance(data, Mapping):
+            return pd.DataFrame(dict(data))
+        frame = pd.DataFrame(data)
+    except ValueError as error:
+        raise DataError(f"The data does not form a table: {error}") from None
+    return frame if data.dtype.names else frame.add_prefix("x")

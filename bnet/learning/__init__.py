@@ -1,0 +1,1 @@
+"""Learning is counting: tables come from statistics that add."""

@@ -1,0 +1,76 @@
+"""The one routine that counts rows."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+
+import numpy as np
+
+from bnet.data.columns import GAP, code_type
+from bnet.data.frames import MANY_ROWS
+from bnet.learning.cases import Cases
+from bnet.model.rows import Array
+from bnet.workers import map_in_order
+
+_CHUNK_ROWS = 2**17
+_MOST_SHARED_CELLS = 2**13
+
+
+def count(cases: Cases, families: Sequence[Sequence[str]]) -> list[Array]:
+    """For each family of columns, the total weight of each combination of its states.
+
+    A row with a gap is left out of the families that hold that column, and of no other.
+    """
+    groups = _share_passes(cases, families)
+    joints = map_in_order(lambda g: _count_joint(cases, g[0]), groups, cases.rows >= MANY_ROWS)
+    counts: dict[int, Array] = {}
+    for (names, members), joint in zip(groups, joints, strict=True):
+        for member in members:
+            axes = [names.index(name) for name in families[member]]
+            others = [axis for axis in range(len(names)) if axis not in axes]
+            arranged = joint.transpose(axes + others)
+            counts[member] = arranged.reshape(*arranged.shape[: len(axes)], -1).sum(axis=-1)
+    return [counts[member] for member in range(len(families))]
+
+
+def _shape(cases: Cases, names: Iterable[str]) -> list[int]:
+    return [len(cases.variables[name].states) for name in names]
+
+
+def _share_passes(
+    cases: Cases, families: Sequence[Sequence[str]]
+) -> list[tuple[list[str], list[int]]]:
+    """Pack families into small joint tables, since a pass over the rows costs more than a table."""
+    most_cells = min(cases.rows // 32, _MOST_SHARED_CELLS)
+    alone: list[tuple[list[str], list[int]]] = []
+    shared: list[tuple[list[str], list[int]]] = []
+    for member, family in enumerate(families):
+        if 1 in _shape(cases, family) or not cases.with_gaps.isdisjoint(family):
+            alone.append((list(family), [member]))
+            continue
+        for names, members in shared[:-9:-1]:
+            new = [name for name in family if name not in names]
+            if prod(_shape(cases, names + new)) <= most_cells:
+                names += new
+                members.append(member)
+                break
+        else:
+            shared.append((list(family), [member]))
+    return alone + shared
+
+
+def _count_joint(cases: Cases, names: Sequence[str]) -> Array:
+    shape = _shape(cases, names)
+    cells = prod(shape)
+    total = np.zeros(cells + 1)  # rows with gaps fall in the spare cell
+    step = max(_CHUNK_ROWS, cells)
+    for start in range(0, cases.rows, step):
+        rows = slice(start, start + step)
+        index = cases.codes[names[0]][rows].astype(code_type(cells))
+        for name, size in zip(names[1:], shape[1:], strict=True):
+            index *= size
+            index += cases.codes[name][rows]
+        for name in cases.with_gaps.intersection(names):
+            np.putmask(index, cases.codes[name][rows] == GAP, cells)
+        weights = None if cases.weights is None else cases.weights[rows]
+        total += np.bincount(index, weights, minlength=cells + 1)
+    return total[:cells].reshape(shape)

@@ -1,0 +1,90 @@
+"""Decide a variable's states from the values in its column."""
+
+from collections.abc import Sequence
+from numbers import Number
+from typing import Any
+
+from bnet.errors import DataError
+from bnet.labels import State, listing, spelling
+from bnet.model.variable import Variable
+
+MISSING_STATE = "(missing)"
+DISCRETE_SPAN = 20
+
+
+def new_variable(name: str, values: list[Any], declared: bool, discrete: bool) -> Variable:
+    """``values`` are distinct and not missing. Unless their order is declared, they are sorted."""
+    if not values:
+        raise DataError(f"The column {name!r} has no values. Declare them with states=.")
+    numeric = all(isinstance(value, Number) and not isinstance(value, bool) for value in values)
+    if numeric and not (declared or discrete):
+        _require_discrete(name, values)
+    if numeric and not declared:
+        return Variable(name, as_states(sorted(values)))
+    states = as_states(values)
+    return Variable(name, states if declared else sorted(_without_padded_twins(states)))
+
+
+def as_states(values: Sequence[Any]) -> list[State]:
+    """Booleans and whole numbers keep their type if all are alike. Anything else becomes text."""
+    if all(isinstance(value, bool) for value in values):
+        return list(values)
+    if all(map(_is_whole, values)):
+        return list(dict.fromkeys(map(int, values)))
+    return list(dict.fromkeys(map(str, values)))
+
+
+def grown(variable: Variable, values: list[Any], declared: bool) -> Variable:
+    """The variable with a state for each new value of its own type, as one fit would give it."""
+    old = [state for state in variable.states if state != MISSING_STATE]
+    unknown = [value for value in values if not variable.matches(value)]
+    kind = type(variable.states[0])
+    if kind is not str:
+        unknown = [value for value in unknown if type(as_states([value])[0]) is kind]
+    if not unknown:
+        return variable
+    new = _without_padded_twins([kind(state) for state in as_states(unknown)])
+    states = [*old, *new]
+    if declared and set(states) == set(levels := as_states(values)):
+        states = levels
+    elif old == sorted(old):
+        states.sort()
+    return Variable(variable.name, [*states, *variable.states[len(old) :]])
+
+
+def with_missing_state(variable: Variable) -> Variable:
+    if MISSING_STATE in variable.states:
+        return variable
+    return Variable(variable.name, [*map(str, variable.states), MISSING_STATE])
+
+
+def case_twins(labels: Sequence[Any]) -> list[str]:
+    """The text labels that differ from another only in letter case."""
+    groups: dict[str, set[str]] = {}
+    for label in labels:
+        if isinstance(label, str):
+            groups.setdefault(spelling(label), set()).add(label.strip())
+    return sorted(label for group in groups.values() if len(group) > 1 for label in group)
+
+
+def _without_padded_twins(states: list[Any]) -> list[Any]:
+    """Labels that differ only in their outer spaces are one state."""
+    if not isinstance(states[0], str):
+        return states
+    twins: dict[str, list[str]] = {}
+    for state in states:
+        twins.setdefault(state.strip(), []).append(state)
+    return [alike[0] if len(alike) == 1 else bare for bare, alike in twins.items()]
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Number | float) and not isinstance(value, bool) and value % 1 == 0
+
+
+def _require_discrete(name: str, numbers: list[Any]) -> None:
+    if not all(map(_is_whole, numbers)) or max(numbers) - min(numbers) >= DISCRETE_SPAN:
+        raise DataError(
+            f"The column {name!r} is continuous ({listing(sorted(numbers)[:3])}, ... up to "
+            f"{max(numbers)}), and only discrete columns can be fitted. Cut it into intervals, "
+            f"for example with pandas.cut, or pass discrete=[{name!r}] to make each number a state."
+        )
