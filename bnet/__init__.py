@@ -16,6 +16,7 @@ from bnet.errors import (
     MissingFile,
     MissingFont,
     MissingPackage,
+    TooFewSamples,
     TooLarge,
     UnknownState,
     UnknownVariable,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from bnet.drawing.diagram import Diagram
     from bnet.inference.report import Plan
     from bnet.learning.parameters import fit, update
+    from bnet.model.answers import Estimate, Explanation
     from bnet.model.cpt import CPT
     from bnet.model.distribution import Distribution, Marginals
     from bnet.network import BayesianNetwork, draw, from_pgmpy, load
@@ -42,6 +44,8 @@ __all__ = [
     "DataError",
     "Diagram",
     "Distribution",
+    "Estimate",
+    "Explanation",
     "FormatError",
     "ImpossibleEvidence",
     "InvalidArgument",
@@ -52,6 +56,7 @@ __all__ = [
     "MissingFont",
     "MissingPackage",
     "Plan",
+    "TooFewSamples",
     "TooLarge",
     "UnknownState",
     "UnknownVariable",
@@ -70,6 +75,8 @@ _HOMES = {
     "CPT": "model.cpt",
     "Diagram": "drawing.diagram",
     "Distribution": "model.distribution",
+    "Estimate": "model.answers",
+    "Explanation": "model.answers",
     "Marginals": "model.distribution",
     "Plan": "inference.report",
     "datasets": "datasets",

@@ -50,6 +50,10 @@ class TooLarge(BnetError, MemoryError):
     """The job would pass a limit on size. It is raised before the memory is taken."""
 
 
+class TooFewSamples(BnetError, RuntimeError):
+    """No sample fitted the evidence, so there is nothing to estimate from."""
+
+
 class DataError(BnetError, ValueError):
     """A frame cannot be used as it is."""
 

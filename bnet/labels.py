@@ -12,6 +12,7 @@ import numpy as np
 from bnet.errors import InvalidArgument, UnknownVariable, WrongType
 
 State: TypeAlias = str | int | bool
+OneOrMore: TypeAlias = str | Iterable[str]
 Label = TypeVar("Label", bound=State, covariant=True)
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
@@ -36,6 +37,11 @@ def spelling(value: object) -> str:
     return whole[1] if whole else text
 
 
+def is_gap(value: object) -> bool:
+    """Libraries disagree on whether NaN and empty text are missing. Here they always are."""
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
 def listing(labels: Iterable[object], show: Callable[[object], str] = repr) -> str:
     """Labels for a message, cut short if there are many."""
     labels = list(labels)
@@ -44,7 +50,7 @@ def listing(labels: Iterable[object], show: Callable[[object], str] = repr) -> s
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 
 
-def as_names(names: str | Iterable[str], argument: str) -> tuple[str, ...]:
+def as_names(names: OneOrMore, argument: str) -> tuple[str, ...]:
     """One name or several, as a tuple. A set has no order of its own, so it is sorted."""
     if isinstance(names, str):
         return (plain(names),)

@@ -28,6 +28,15 @@ def check_limit(memory_limit: object) -> None:
         )
 
 
+def check_count(argument: str, value: object, least: int) -> int:
+    """A whole number, which may be written as a float such as 1e6."""
+    if isinstance(value, bool) or not (
+        isinstance(value, Real) and value % 1 == 0 and not value < least
+    ):
+        raise InvalidArgument(f"{argument} must be a whole number from {least} up, not {value!r}.")
+    return int(float(value))
+
+
 def check_memory(needed: int, memory_limit: float, job: str, advice: str) -> None:
     if needed > memory_limit:
         raise TooLarge(

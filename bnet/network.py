@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from math import inf, ldexp, log
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from bnet.display import Grid, Tabular
 from bnet.errors import InvalidArgument
 from bnet.files import PathLike
 from bnet.inference.engine import Engine
-from bnet.inference.evidence import Findings, by_symbol, read_evidence
-from bnet.labels import Names, State, as_names, listing
-from bnet.limits import DEFAULT_MEMORY_LIMIT, check_limit
+from bnet.inference.evidence import Findings, read_evidence
+from bnet.labels import Names, OneOrMore, State, listing
+from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model import graphs
+from bnet.model.answers import Trace
 from bnet.model.cpt import CPT
-from bnet.model.distribution import Distribution, Marginals
+from bnet.questions import Questions
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from bnet.drawing.diagram import Diagram
-    from bnet.inference.report import Plan
+    from bnet.drawing.style import Finding
 
-OneOrMore: TypeAlias = str | Iterable[str]
 Structure: TypeAlias = "BayesianNetwork | nx.DiGraph[str] | Iterable[tuple[str, str]]"
 
 
-class BayesianNetwork(Tabular):
+class BayesianNetwork(Questions, Tabular):
     """An immutable network, valid from construction. Its edges follow from its tables.
 
     >>> net = BayesianNetwork([
@@ -45,7 +44,8 @@ class BayesianNetwork(Tabular):
     ``likelihood={name: {state: weight}}``, and a ``memory_limit`` in bytes.
     """
 
-    def __init__(self, tables: Iterable[CPT]) -> None:
+    def __init__(self, tables: Iterable[CPT], em_trace: Trace | None = None) -> None:
+        self._em_trace = em_trace
         self._tables = graphs.connect(tables)
         self._parents = {name: table.parents for name, table in self._tables.items()}
         self._names = Names(list(self._tables))
@@ -61,6 +61,11 @@ class BayesianNetwork(Tabular):
     @property
     def tables(self) -> tuple[CPT, ...]:
         return tuple(self._tables.values())
+
+    @property
+    def em_trace(self) -> Trace | None:
+        """How EM went, if the call that made this network ran it. Files do not keep it."""
+        return self._em_trace
 
     @cached_property
     def graph(self) -> nx.DiGraph[str]:
@@ -82,88 +87,6 @@ class BayesianNetwork(Tabular):
     def markov_blanket(self, name: str) -> set[str]:
         """The variables that, once observed, make all others irrelevant to ``name``."""
         return graphs.markov_blanket(self.graph, self._names.resolve(name))
-
-    def query(
-        self,
-        variables: OneOrMore,
-        given: Findings | None = None,
-        *,
-        do: Findings | None = None,
-        likelihood: Findings | None = None,
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Distribution:
-        """The exact distribution of one variable, or the joint of several, given the evidence."""
-        check_limit(memory_limit)
-        model, targets = self._engine.model, self._targets(variables)
-        evidence = read_evidence(model, given, do, likelihood)
-        table = self._engine.posterior(targets, evidence, memory_limit)
-        return Distribution([model.variables[symbol] for symbol in targets], table)
-
-    def marginals(
-        self,
-        variables: OneOrMore | None = None,
-        given: Findings | None = None,
-        *,
-        do: Findings | None = None,
-        likelihood: Findings | None = None,
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Marginals:
-        """The distribution of each variable by itself; by default, of all of them."""
-        check_limit(memory_limit)
-        model = self._engine.model
-        targets = self._targets(self.variables if variables is None else variables)
-        evidence = read_evidence(model, given, do, likelihood)
-        tables = [self._engine.posterior(symbol, evidence, memory_limit) for symbol in targets]
-        asked = zip(map(model.variables.__getitem__, targets), tables, strict=True)
-        return Marginals({one.name: Distribution([one], table) for one, table in asked})
-
-    def probability(
-        self,
-        event: Findings,
-        given: Findings | None = None,
-        *,
-        do: Findings | None = None,
-        likelihood: Findings | None = None,
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> float:
-        """P(event | evidence), where the event is written like ``given``."""
-        return min(ldexp(*self._probability(event, given, do, likelihood, memory_limit)), 1.0)
-
-    def log_probability(
-        self,
-        event: Findings,
-        given: Findings | None = None,
-        *,
-        do: Findings | None = None,
-        likelihood: Findings | None = None,
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> float:
-        """The natural log of ``probability``, right even where that is too small for a float."""
-        mantissa, exponent = self._probability(event, given, do, likelihood, memory_limit)
-        return min(log(mantissa) + exponent * log(2), 0.0) if mantissa else -inf
-
-    def plan(
-        self,
-        variables: OneOrMore,
-        given: OneOrMore | None = None,
-        *,
-        do: OneOrMore | None = None,
-        likelihood: OneOrMore | None = None,
-    ) -> Plan:
-        """The order and cost of a query, without running it. The evidence needs only its names."""
-        from bnet.inference.report import describe
-
-        def findings(names: OneOrMore | None, argument: str) -> Findings:
-            if isinstance(names, Mapping):
-                return names
-            tables = [self._tables[name] for name in sorted(self._resolve(names or (), argument))]
-            if argument == "likelihood":
-                return {table.name: dict.fromkeys(table.states, 1) for table in tables}
-            return {table.name: table.states[0] for table in tables}
-
-        arguments = findings(given, "given"), findings(do, "do"), findings(likelihood, "likelihood")
-        evidence = read_evidence(self._engine.model, *arguments)
-        return describe(self._engine, self._targets(variables), evidence)
 
     def draw(
         self,
@@ -188,7 +111,7 @@ class BayesianNetwork(Tabular):
 
         shown = select(self._parents, only, around)
         read_evidence(self._engine.model, given, do, likelihood)  # checked even without beliefs
-        kinds: dict[Literal["likelihood", "given", "do"], Findings | None]
+        kinds: dict[Finding, Findings | None]
         kinds = {"likelihood": likelihood, "given": given, "do": do}
         findings = {
             self._names.resolve(name): kind
@@ -224,35 +147,6 @@ class BayesianNetwork(Tabular):
 
         return to_model(self.tables)
 
-    def _probability(
-        self,
-        event: Findings,
-        given: Findings | None,
-        do: Findings | None,
-        likelihood: Findings | None,
-        memory_limit: float,
-    ) -> tuple[float, int]:
-        check_limit(memory_limit)
-        model = self._engine.model
-        evidence = read_evidence(model, given, do, likelihood)
-        return self._engine.probability(by_symbol(model, event, "event"), evidence, memory_limit)
-
-    def _resolve(self, names: OneOrMore, argument: str) -> set[str]:
-        return set(map(self._names.resolve, as_names(names, argument)))
-
-    def _targets(self, variables: OneOrMore) -> str:
-        if isinstance(variables, str):
-            return self._engine.model.symbol(variables)
-        if isinstance(variables, Mapping):
-            raise InvalidArgument(
-                "Name the variables to ask about, and pass the evidence as given={...}."
-            )
-        names = as_names(variables, "variables")
-        targets = "".join(map(self._engine.model.symbol, names))
-        if not targets or len(set(targets)) < len(targets):
-            raise InvalidArgument(f"Name one variable or more, each once, not [{listing(names)}].")
-        return targets
-
     def __getitem__(self, name: str) -> CPT:
         return self._tables[self._names.resolve(name)]
 
@@ -272,7 +166,7 @@ class BayesianNetwork(Tabular):
         return hash(frozenset(self._tables))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BayesianNetwork, (self.tables,)
+        return BayesianNetwork, (self.tables, self._em_trace)
 
     def _grid(self) -> Grid:
         edges = sum(map(len, self._parents.values()))

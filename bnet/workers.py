@@ -1,4 +1,4 @@
-"""Share array work among threads. numpy, Arrow and polars release the interpreter while they run."""
+"""Share work among threads. numpy, Arrow and polars release the interpreter while they run."""
 
 import os
 from collections.abc import Callable, Iterable

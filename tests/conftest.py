@@ -1,6 +1,21 @@
+import math
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bnet.inference import (
+    batching,
+    chunks,
+    engine,
+    execution,
+    frames,
+    kernels,
+    marginals,
+    ordering,
+    program,
+    sampling,
+    single,
+)
 from tests.reference_data import ABSENT, REFERENCE_DATA
 
 settings.register_profile(
@@ -18,3 +33,21 @@ def reference_data():
     if not (REFERENCE_DATA / "networks").is_dir():
         pytest.skip(ABSENT)
     return REFERENCE_DATA
+
+
+@pytest.fixture(params=["as tuned", "matrices", "logarithms", "scaled matrices"])
+def route(request, monkeypatch):
+    """Send small networks down the routes that only large or extreme ones take."""
+    changes = []
+    if "matrices" in request.param:
+        changes += [(program, "SMALL_WORK", 0), (program, "SMALL_WORK_PER_ROW", 0)]
+        changes += [(kernels, "SMALL_WORK", 0), (ordering, "_QUICK_ATTEMPT", 0)]
+        changes += [(marginals, "_PLANNING_PER_TABLE", 0), (sampling, "_MOST_SCORES", 8)]
+        changes += [(chunks, "_MOST_ROWS", 3), (batching, "_PLANNING_PER_TABLE", 1)]
+    if request.param in ("logarithms", "scaled matrices"):
+        changes += [(execution, "TRUSTED", math.inf), (single, "_AMPLE_TOTAL", math.inf)]
+        changes += [(kernels, "_BLOCK_CELLS", 4), (engine, "_MOST_SHARED_COST", 0)]
+    if request.param == "logarithms":
+        changes += [(batching, "_PLANNING_PER_TABLE", 5), (frames, "_SLAB_ROWS", (4, 4))]
+    for change in changes:
+        monkeypatch.setattr(*change)

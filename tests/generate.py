@@ -75,6 +75,15 @@ def random_evidence(rng, net):
     }
 
 
+def random_rows(rng, net, size):
+    """Some of the columns, in any order, with gaps in some. Rows may be impossible."""
+    names = rng.permutation(net.variables)[: rng.integers(1, len(net) + 1)].tolist()
+    frame = forward_sample(net, size, rng)[names].astype(object)
+    frame.iloc[0] = [net.states(name)[0] for name in names]
+    gaps = rng.random(frame.shape) < rng.choice([0, 0.4, 1], len(names), p=[0.3, 0.6, 0.1])
+    return frame.mask(gaps, None)
+
+
 def grid(side, seed=0, state_count=2):
     cells = [(row, column) for row in range(side) for column in range(side)]
     parents = {

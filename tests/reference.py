@@ -1,8 +1,8 @@
-"""Slow, obvious twins of the fast code. They use the public attributes of tables and nothing else."""
+"""Slow, obvious twins of the fast code. They use only the public attributes of tables."""
 
 from collections import defaultdict
 from itertools import product
-from math import prod
+from math import log, prod
 
 
 def worlds(net, do=None):
@@ -61,3 +61,21 @@ def count(rows, family, weights=None):
 def smoothed(counts, key, states, alpha):
     row_total = sum(counts[(*key[:-1], state)] for state in states)
     return (counts[key] + alpha) / (row_total + alpha * len(states))
+
+
+def findings(row):
+    return {name: value for name, value in row.items() if value is not None}
+
+
+def expected_counts(net, rows, weights):
+    """{name: {family's states: expected count}} and the log-likelihood: one E-step."""
+    counts, log_likelihood = {name: defaultdict(float) for name in net.variables}, 0.0
+    for row, weight in zip(rows, weights, strict=True):
+        pairs = list(weighted_worlds(net, findings(row)))
+        total = sum(chance for _, chance in pairs)
+        log_likelihood += weight * log(total)
+        for world, chance in pairs:
+            for name in net.variables:
+                key = tuple(world[member] for member in (*net[name].parents, name))
+                counts[name][key] += weight * chance / total
+    return counts, log_likelihood

@@ -2,9 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+from hypothesis import strategies as st
 
 import bnet
 from bnet import CPT, BayesianNetwork
+
+seeds = st.integers(0, 2**32)
 
 NY = ["n", "y"]
 SWEETNESS_EDGES = [("好瓜", "敲声"), ("好瓜", "色泽"), ("甜度", "色泽"), ("甜度", "根蒂")]
@@ -57,3 +61,7 @@ def hub(chances, prior=0.7):
 def melons():
     table = bnet.datasets.watermelon()
     return table.assign(甜度=np.where(table["含糖率"] >= 0.2, "高", "低"))
+
+
+def exactly(value):
+    return pytest.approx(value, abs=1e-12, rel=0)

@@ -30,5 +30,5 @@ def test_a_rewrite_keeps_permissions_and_links(tmp_path):
 
 
 def test_an_absent_folder_is_named(tmp_path):
-    with pytest.raises(bnet.MissingFile, match="no folder .*absent"):
+    with pytest.raises(bnet.MissingFile, match=r"no folder .*absent"):
         write_whole(tmp_path / "absent" / "net.json", b"")

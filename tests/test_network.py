@@ -115,7 +115,7 @@ def test_asia_is_the_published_network():
 def test_the_watermelon_table():
     table = bnet.datasets.watermelon()
     assert (table.shape, table.index.name) == ((17, 9), "编号")
-    assert table.loc[1].tolist() == [*"青绿 蜷缩 浊响 清晰 凹陷 硬滑".split(), 0.697, 0.46, "是"]
+    assert " ".join(map(str, table.loc[1])) == "青绿 蜷缩 浊响 清晰 凹陷 硬滑 0.697 0.46 是"
 
 
 def run_python(code, folder, **environment):

@@ -1,12 +1,18 @@
 """One column of any dataframe library, as its distinct values and a code for each row."""
 
-from typing import Any, NamedTuple, TypeAlias
+from __future__ import annotations
 
-import narwhals as nw
+from collections.abc import Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
 from bnet.labels import plain
+
+if TYPE_CHECKING:
+    import narwhals as nw
 
 Codes: TypeAlias = NDArray[np.signedinteger[Any]]
 
@@ -24,6 +30,15 @@ class Column(NamedTuple):
 def code_type(count: int) -> np.dtype[Any]:
     """The narrowest type that holds ``count`` codes and the gap."""
     return np.min_scalar_type(-count - 1)
+
+
+def combine(columns: Sequence[Codes], sizes: Sequence[int]) -> Codes:
+    """One code for each combination of the columns' codes, the last varying fastest."""
+    combined = columns[0].astype(code_type(prod(sizes)))
+    for column, size in zip(columns[1:], sizes[1:], strict=True):
+        combined *= size
+        combined += column
+    return combined
 
 
 def read_column(series: nw.Series[Any]) -> Column:

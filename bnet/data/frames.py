@@ -1,6 +1,7 @@
 """A user's table, whichever library it comes from."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from typing import Any
 
 import narwhals as nw
@@ -20,7 +21,7 @@ class Frame:
 
     def __init__(self, data: Any) -> None:
         try:
-            self._frame = nw.from_native(_as_dataframe(data), eager_only=True)
+            self.table = nw.from_native(_as_dataframe(data), eager_only=True)
         except nw.exceptions.DuplicateError as error:
             raise DataError(f"Two columns have the same name. {error}") from None
         except TypeError:
@@ -29,8 +30,21 @@ class Frame:
                 "The data must be a pandas or polars DataFrame or an Arrow table, "
                 f"not {type(data).__name__}.{advice}"
             ) from None
-        self.rows = len(self._frame)
-        self.titles: list[Any] = self._frame.columns
+        self.rows = len(self.table)
+        self.titles: list[Any] = self.table.columns
+        self._first_row = 0
+
+    def part(self, rows: slice) -> "Frame":
+        """Consecutive rows, which messages still number as in the whole frame."""
+        if rows.stop - rows.start == self.rows:
+            return self
+        part = copy(self)
+        part.table, part.rows, part._first_row = (
+            self.table[rows],
+            rows.stop - rows.start,
+            rows.start,
+        )
+        return part
 
     def match(self, names: Iterable[str]) -> dict[str, Any]:
         """The title of each variable's column, exact or by spelling, for those that have one."""
@@ -58,7 +72,7 @@ class Frame:
         return Labels(list(map(str, self.titles))).hint(name, "columns")
 
     def series(self, title: Any) -> nw.Series[Any]:
-        series = self._frame.get_column(title)
+        series = self.table.get_column(title)
         if series.dtype.is_nested():
             raise _not_labels(title)
         return series
@@ -71,9 +85,10 @@ class Frame:
 
     def describe_row(self, position: int) -> str:
         """A row's position from 0, and its label if the frame has an index of its own."""
-        index = nw.maybe_get_index(self._frame)
-        label = position if index is None else plain(index[position])
-        return f"row {position}" if label == position else f"row {position} (index {label!r})"
+        index = nw.maybe_get_index(self.table)
+        row = self._first_row + position
+        label = repr(row if index is None else plain(index[position]))
+        return f"row {row}" if label == str(row) else f"row {row} (index {label})"
 
     def weights(self, given: Any) -> NDArray[np.float64] | None:
         """Row weights from a sequence, or from the column of that name."""

@@ -33,3 +33,15 @@ def records_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> pd.D
 def packaged_frame(path: Path, index: str) -> pd.DataFrame:
     """A clean CSV file that ships with bnet."""
     return pd.read_csv(path, index_col=index, encoding="utf-8")
+
+
+def categorical_frame(columns: Mapping[str, tuple[Sequence[State], NDArray[Any]]]) -> pd.DataFrame:
+    """A frame from each column's states and codes."""
+    kinds: dict[tuple[type, tuple[State, ...]], pd.CategoricalDtype] = {}
+    built = {}
+    for name, (states, codes) in columns.items():
+        key = type(states[0]), tuple(states)
+        if key not in kinds:  # making one costs more than filling a short column
+            kinds[key] = pd.CategoricalDtype(list(states))
+        built[name] = pd.Categorical.from_codes(codes, dtype=kinds[key], validate=False)
+    return pd.DataFrame(built, copy=False)

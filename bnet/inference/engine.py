@@ -9,15 +9,18 @@ import numpy as np
 
 from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.evidence import Evidence
-from bnet.inference.execution import contract
 from bnet.inference.model import Model
-from bnet.inference.planning import ADVICE, Contraction
-from bnet.inference.pruning import ancestral_scopes, connected
+from bnet.inference.planning import ADVICE, Contraction, check_size, hopeless, try_plan
+from bnet.inference.pruning import Pattern, ancestral_scopes, connected
+from bnet.inference.single import contract
+from bnet.labels import listing
 from bnet.limits import CELL_BYTES, check_memory
 from bnet.model.cpt import CPT
 from bnet.model.rows import Array
 
 _CACHED_STEPS = 100_000
+_MOST_SHARED_COST = 10**8
+_BYTES_PER_COST = 32
 _MOST_TRIALS = 60
 _TRIAL_BYTES = 2**22
 
@@ -27,8 +30,32 @@ class Engine:
 
     def __init__(self, tables: Iterable[CPT]) -> None:
         self.model = Model(tables)
-        plans = min(max(_CACHED_STEPS // len(self.model.sizes), 8), 2048)
-        self.plan = lru_cache(plans)(partial(Contraction, self.model))
+        plans = min(max(_CACHED_STEPS // len(self.model.variables), 8), 2048)
+        self.try_plan = lru_cache(plans)(partial(try_plan, self.model))
+
+    def plan(self, pattern: Pattern) -> Contraction:
+        plan = self.try_plan(pattern)
+        if plan is None:
+            raise hopeless()
+        return plan
+
+    def plan_for_all(
+        self, asked: str, evidence: Evidence, memory_limit: float, choose: bool = False
+    ) -> Contraction:
+        """A plan that eliminates the ``asked`` variables too, by maximising if ``choose``.
+
+        If it spans the network, and is not costly, one plan serves whatever is observed.
+        """
+        model = self.model
+        if len({*asked, *evidence.observed}) == len(model.variables):
+            constants, weighted = (
+                "".join(sorted(model.constants)),
+                "".join(sorted(evidence.weights)),
+            )
+            plan = self.try_plan(Pattern("", model.everything, constants, weighted))
+            if plan and plan.program.cost < min(_MOST_SHARED_COST, memory_limit / _BYTES_PER_COST):
+                return plan
+        return self.plan(evidence.pattern_for_all(asked, choose))
 
     def posterior(self, targets: str, evidence: Evidence, memory_limit: float) -> Array:
         """P(targets | evidence), with one axis per target."""
@@ -36,13 +63,13 @@ class Engine:
             return self._with_observed_targets(targets, evidence, memory_limit)
         sources = evidence.sources()
         plan = self.plan(evidence.pattern(targets, sources))
-        plan.check_size(memory_limit)
+        check_size(plan.program, memory_limit)
         self.require_possible(plan.unused, evidence, memory_limit)
-        table, total, _ = contract(plan, evidence)
+        table, _, total, _ = contract(plan, plan.program, evidence)
         if not total:
             raise self.impossible(evidence)
         if len(targets) > 1:
-            table = table.transpose([plan.scopes[-1].index(symbol) for symbol in targets])
+            table = table.transpose([plan.program.scopes[-1].index(symbol) for symbol in targets])
         return table / total
 
     def _with_observed_targets(self, targets: str, evidence: Evidence, limit: float) -> Array:
@@ -59,11 +86,15 @@ class Engine:
     def total(self, sources: str, evidence: Evidence, memory_limit: float) -> tuple[float, int]:
         """The probability of the findings on ``sources``, as ``mantissa * 2**exponent``."""
         plan = self.plan(evidence.pattern("", sources))
-        plan.check_size(memory_limit)
-        _, total, exponent = contract(plan, evidence)
-        state_of = evidence.observed.__getitem__
-        mantissa, shift = frexp(total)
-        exponent += shift
+        check_size(plan.program, memory_limit)
+        result = contract(plan, plan.program, evidence)
+        mantissa, shift = frexp(result.total)
+        factor, exponent = self.constant_factor(plan, evidence)
+        return mantissa * factor, exponent + shift + int(result.exponent)
+
+    def constant_factor(self, plan: Contraction, evidence: Evidence) -> tuple[float, int]:
+        """The product of the plan's constants, as ``mantissa * 2**exponent``."""
+        state_of, mantissa, exponent = evidence.observed.__getitem__, 1.0, 0
         for owner in plan.constants:
             cell = self.model.values[owner].item(*map(state_of, self.model.families[owner]))
             factor, own_shift = frexp(cell)
@@ -78,7 +109,13 @@ class Engine:
             raise self.impossible(evidence)
 
     def impossible(self, evidence: Evidence) -> ImpossibleEvidence:
-        """The error, naming as few findings as a short search shows to be impossible together."""
+        return ImpossibleEvidence(
+            f"The evidence has probability 0: the network rules out {self.culprits(evidence)}. "
+            "Check these findings, or the zeros in the tables (fitting with alpha > 0 leaves none)."
+        )
+
+    def culprits(self, evidence: Evidence) -> str:
+        """As few findings as a short search shows to be impossible together."""
         culprits = evidence.sources()
         chunk, start = (len(culprits) + 1) // 2, 0
         for _ in range(_MOST_TRIALS):
@@ -91,7 +128,7 @@ class Engine:
                 evidence, culprits = fewer, culprits[:start] + culprits[start + chunk :]
             else:
                 start += chunk
-        return evidence.impossible(culprits)
+        return listing(map(evidence.describe, culprits), str)
 
     def _is_plainly_impossible(self, evidence: Evidence) -> bool:
         try:

@@ -68,6 +68,11 @@ class Evidence:
         weighted = "".join(sorted(self.weights)) if self.weights else ""
         return Pattern(targets, sources, "".join(sorted(self.observed)), weighted)
 
+    def pattern_for_all(self, asked: str, choose: bool = False) -> Pattern:
+        """The pattern that eliminates the ``asked`` variables too, by maximising if ``choose``."""
+        sources = "".join(sorted({*self.unobserved(asked), *self.sources()}))
+        return self.pattern("", sources)._replace(chosen=asked if choose else "")
+
     def sources(self) -> str:
         """The variables whose tables the evidence bears on."""
         symbols = [*self.observed, *self.weights]
@@ -86,14 +91,7 @@ class Evidence:
                 doubtful += symbol
         return doubtful
 
-    def impossible(self, culprits: Iterable[str]) -> ImpossibleEvidence:
-        return ImpossibleEvidence(
-            "The evidence has probability 0: the network rules out "
-            f"{listing(map(self._describe, culprits), str)}. Check these findings, "
-            "or the zeros in the tables (fitting with alpha > 0 leaves none)."
-        )
-
-    def _describe(self, symbol: str) -> str:
+    def describe(self, symbol: str) -> str:
         variable = self.model.variables[symbol]
         if symbol in self.observed:
             return f"{variable.name}={variable.states[self.observed[symbol]]!r}"
@@ -139,6 +137,12 @@ def by_symbol(model: Model, findings: Findings, argument: str) -> dict[str, Any]
     if len(found) < len(findings):
         raise InvalidArgument(f"{argument} names a variable twice: {listing(findings.keys())}.")
     return found
+
+
+def single_states(model: Model, findings: Findings | None) -> set[str]:
+    """The variables that the findings give one state, rather than a set of them."""
+    named = {} if findings is None else by_symbol(model, findings, "given")
+    return {symbol for symbol, value in named.items() if not isinstance(value, _SEVERAL)}
 
 
 def _indicator(variable: Variable, states: Iterable[Any]) -> Array:

@@ -1,82 +1,121 @@
-"""Run a contraction: in plain numbers, and again in logarithms if those came near underflow."""
+"""Run a program: in plain numbers, and again in logarithms if those came near underflow."""
 
-from math import floor, fsum, log2
-from typing import Any
+from collections.abc import Sequence
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import einsum
 
-from bnet.inference.evidence import Evidence
-from bnet.inference.kernels import multiply, multiply_logs
-from bnet.inference.planning import Contraction
+from bnet.inference.kernels import add_and_reduce, multiply, multiply_logs
+from bnet.inference.model import ROW
+from bnet.inference.program import Instruction, Program
 from bnet.model.rows import Array
 
-# No table holds a number above 1, so each underflow costs the result less than 1e-308. That is
-# nothing beside a cell above the first bound, or in a distribution whose total passes the second.
-TRUSTED_CELL = 1e-280
-TRUSTED_TOTAL = 1e-30
-
-_ALL = slice(None)
-_ONE = np.ones(())
+# No table holds a number above 1, so each underflow costs a result less than 1e-308. That is
+# nothing beside a number above this one.
+TRUSTED = 1e-270
 
 
-def gather(plan: Contraction, evidence: Evidence) -> list[Any]:
-    """The plan's inputs, cut down to the observed states."""
-    values, families = evidence.model.values, evidence.model.families
-    state_of = evidence.observed.get
-    tables: list[Any] = [
-        values[owner]
-        if scope is families[owner]
-        else values[owner][tuple([state_of(symbol, _ALL) for symbol in families[owner]])]
-        for owner, scope in zip(plan.owners, plan.scopes, strict=False)
-    ]
-    for symbol in plan.weighted:
-        tables.append(evidence.weights[symbol])
-    return tables
+class Outcome(NamedTuple):
+    """The product of a program's inputs is ``root * 2**exponent``. Each output sums to ``total``,
+    as the root does. Over rows, the total and the exponent are arrays."""
+
+    root: Array
+    outputs: list[Array]
+    total: Any
+    exponent: Any
 
 
-def contract(plan: Contraction, evidence: Evidence) -> tuple[Array, float, int]:
-    """The product of the plan's tables as ``table * 2**exponent``, with the table's sum."""
-    table = run(plan, gather(plan, evidence))
-    total = table.sum()
-    if total > TRUSTED_TOTAL or table.min() > TRUSTED_CELL:
-        return table, total, 0
-    table, exponent = run_in_logs(plan, gather(plan, evidence))
-    return table, table.sum(), exponent
-
-
-def run(plan: Contraction, tables: list[Any]) -> Array:
-    scopes = plan.scopes
-    for (left, right, _), equation in zip(plan.steps, plan.equations, strict=True):
+def run(program: Program, tables: list[Any], instructions: Sequence[Instruction]) -> None:
+    """Fill in ``tables``, which has a place for each of the program's scopes."""
+    scopes = program.scopes
+    for left, right, made, equation, spent in instructions:
         if equation:
-            tables.append(einsum(equation, tables[left], tables[right]))
+            tables[made] = einsum(equation, tables[left], tables[right])
         else:
-            result = scopes[len(tables)]
-            tables.append(
-                multiply(tables[left], scopes[left], tables[right], scopes[right], result)
-            )
-        tables[left] = tables[right] = None
-    return tables[-1] if tables else _ONE
+            a, b = tables[left], tables[right]
+            tables[made] = multiply(a, scopes[left], b, scopes[right], scopes[made])
+        for table in spent:
+            tables[table] = None
 
 
-def run_in_logs(plan: Contraction, tables: list[Any]) -> tuple[Array, int]:
-    scopes, exponent = plan.scopes, 0
+def run_in_logs(
+    program: Program,
+    tables: list[Any],
+    instructions: Sequence[Instruction],
+    maximise_from: float = inf,
+    keep_all: bool = False,
+) -> Any:
+    """Like ``run``, on base-2 logarithms. Returns the exponent that was taken out of the root.
+
+    Steps from the table ``maximise_from`` on take the maximum in place of the sum.
+    """
+    scopes, spreads, exponent = program.scopes, program.spreads, 0
     with np.errstate(divide="ignore", under="ignore"):
-        tables = [np.log2(table) for table in tables] or [np.zeros(())]
-        for left, right, _ in plan.steps:
-            result = scopes[len(tables)]
-            tables.append(
-                multiply_logs(tables[left], scopes[left], tables[right], scopes[right], result)
-            )
-            tables[left] = tables[right] = None
-            exponent += _shift_to_zero(tables[-1])
-        exponent += _shift_to_zero(tables[-1])
-        return np.exp2(tables[-1]), exponent
+        for left, right, made, _, spent in instructions:
+            a, b, lined_up = tables[left], tables[right], spreads[made]
+            summing = made < maximise_from
+            if lined_up and not (summing and a.size + b.size > 500):
+                a_axes, a_index, b_axes, b_index, removed = lined_up
+                table = a.transpose(a_axes)[a_index] + b.transpose(b_axes)[b_index]
+                if removed and summing:
+                    for _ in removed:
+                        table = np.logaddexp2.reduce(table)
+                elif removed:
+                    table = np.maximum.reduce(table, removed)
+            elif summing:
+                table = multiply_logs(a, scopes[left], b, scopes[right], scopes[made])
+            else:
+                table = add_and_reduce(np.maximum, a, scopes[left], b, scopes[right], scopes[made])
+            if summing:
+                table, shift = _shifted_to_zero(table, scopes[made])
+                exponent = exponent + shift if made <= program.root else exponent
+            tables[made] = table
+            if not keep_all:
+                for used in spent:
+                    tables[used] = None
+    return exponent
 
 
-def _shift_to_zero(logs: Array) -> int:
+def _shifted_to_zero(logs: Array, scope: str) -> tuple[Array, Any]:
     """Take out a whole power of two, which is exact, so that the logarithms keep their digits."""
-    highest = logs.max()
-    shift = floor(highest) if highest > -np.inf else 0
-    logs -= shift
-    return shift
+    highest = logs.max(axis=_state_axes(scope))
+    shift = np.floor(np.where(highest > -inf, highest, 0))
+    return logs - shift, shift
+
+
+def _state_axes(scope: str) -> tuple[int, ...]:
+    return tuple(range(len(scope) - (ROW in scope)))
+
+
+def logarithms(tables: Sequence[Any]) -> list[Any]:
+    with np.errstate(divide="ignore"):
+        return [None if table is None else np.log2(table) for table in tables]
+
+
+def outcome(program: Program, tables: Sequence[Any]) -> Outcome:
+    """What ``run`` left in the tables."""
+    root = tables[program.root]
+    outputs = [tables[output] for output in program.outputs]
+    return Outcome(root, outputs, root.sum(_state_axes(program.scopes[program.root])), 0)
+
+
+def careful_outcome(program: Program, inputs: Sequence[Any]) -> Outcome:
+    """The outcome by way of logarithms, from inputs in plain numbers."""
+    tables = logarithms(inputs)
+    exponent = run_in_logs(program, tables, program.instructions)
+
+    def in_plain_numbers(position: int) -> tuple[Array, Any, Any]:
+        scope = program.scopes[position]
+        logs, shift = _shifted_to_zero(tables[position], scope)
+        with np.errstate(under="ignore"):
+            table = np.exp2(logs)
+        return table, table.sum(_state_axes(scope)), shift
+
+    root, total, shift = in_plain_numbers(program.root)
+    outputs = [
+        table * (total / np.maximum(own_total, 1))
+        for table, own_total, _ in map(in_plain_numbers, program.outputs)
+    ]
+    return Outcome(root, outputs, total, exponent + shift)

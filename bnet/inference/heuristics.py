@@ -1,4 +1,7 @@
-"""Greedy elimination orders, found on the graph that links variables which share a table."""
+"""Greedy elimination orders, found on the graph that links variables which share a table.
+
+``stages`` holds the variables to eliminate, and is True for those that must wait for the others.
+"""
 
 from collections.abc import Iterable, Mapping
 from heapq import heapify, heappop, heappush
@@ -66,7 +69,11 @@ class _FillGraph:
 
 
 def least_fill_order(
-    graph: Graph, keep: str, sizes: Mapping[str, int], most_cells: float, noise: Random | None
+    graph: Graph,
+    stages: Mapping[str, bool],
+    sizes: Mapping[str, int],
+    most_cells: float,
+    noise: Random | None,
 ) -> list[str] | None:
     """Always eliminate the variable that adds the least weight of new links.
 
@@ -75,12 +82,12 @@ def least_fill_order(
     state = _FillGraph(graph, sizes)
     fill, around = state.fill, state.around
     spread = noise.choice((0.1, 0.5, 1.5)) if noise else 0
-    bias = {s: 1 + spread * noise.random() if noise else 1 for s in graph if s not in keep}
+    bias = {s: 1 + spread * noise.random() if noise else 1 for s in stages}
     by_degree = bool(noise and noise.random() < 0.5)
 
-    def score(symbol: str) -> tuple[float, int, str]:
-        value = fill[symbol] * bias[symbol]
-        return value / (around[symbol] or 1) if by_degree else value, around[symbol], symbol
+    def score(symbol: str) -> tuple[bool, float, int, str]:
+        value = fill[symbol] * bias[symbol] / ((around[symbol] or 1) if by_degree else 1)
+        return stages[symbol], value, around[symbol], symbol
 
     scores = {symbol: score(symbol) for symbol in bias}
     heap, order = list(scores.values()), []
@@ -102,15 +109,15 @@ def least_fill_order(
 
 
 def smallest_table_order(
-    graph: Graph, keep: str, sizes: Mapping[str, int], most_cells: float
+    graph: Graph, stages: Mapping[str, bool], sizes: Mapping[str, int], most_cells: float
 ) -> list[str] | None:
     """Always eliminate the variable that leaves the smallest table: quicker, but often worse."""
     graph = {symbol: set(own) for symbol, own in graph.items()}
-    cells = {s: prod(map(sizes.__getitem__, own)) for s, own in graph.items() if s not in keep}
-    heap, order = [(size, symbol) for symbol, size in cells.items()], []
+    cells = {symbol: prod(map(sizes.__getitem__, graph[symbol])) for symbol in stages}
+    heap, order = [(stages[symbol], size, symbol) for symbol, size in cells.items()], []
     heapify(heap)
     while cells:
-        size, symbol = heappop(heap)
+        _, size, symbol = heappop(heap)
         if cells.get(symbol) != size:
             continue
         if size > most_cells:
@@ -128,5 +135,5 @@ def smallest_table_order(
                 for linked in new:
                     size *= sizes[linked]
                 cells[other] = size
-                heappush(heap, (size, other))
+                heappush(heap, (stages[other], size, other))
     return order

@@ -2,6 +2,7 @@
 
 from math import prod
 from string import ascii_letters
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,21 @@ def equation(left: str, right: str, result: str) -> str:
         return text
     symbols = left + right  # small tables have few axes; a repeated one takes its later letter
     return text.translate(str.maketrans(symbols, ascii_letters[: len(symbols)]))
+
+
+Spread: TypeAlias = tuple[Any, Any, Any, Any, tuple[int, ...]]
+"""For each of two tables, an order of axes and an index that make them broadcast together; then
+the axes to reduce."""
+
+
+def spread(left: str, right: str, removed: str, result: str) -> Spread:
+    joint = removed + result
+
+    def axes_and_index(scope: str) -> tuple[tuple[int, ...], tuple[Any, ...]]:
+        axes = tuple([scope.index(symbol) for symbol in joint if symbol in scope])
+        return axes, tuple([slice(None) if symbol in scope else None for symbol in joint])
+
+    return (*axes_and_index(left), *axes_and_index(right), tuple(range(len(removed))))
 
 
 class Pair:

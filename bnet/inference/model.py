@@ -1,15 +1,26 @@
 """A network in the form that inference works on."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from string import ascii_letters
+
+import numpy as np
 
 from bnet.labels import Names
 from bnet.model.cpt import CPT
+from bnet.model.rows import Array
+
+ROW = "z"
+"""The symbol of the axis that runs over the rows of a frame."""
+PLANNED_ROWS = 64
+"""The length that plans assume for it."""
+
+_LETTERS = sorted(ascii_letters.replace(ROW, ""))
 
 
 def symbol_at(position: int) -> str:
     """Letters come first, since einsum takes them as they are."""
-    return ascii_letters[position] if position < len(ascii_letters) else chr(128 + position)
+    return _LETTERS[position] if position < len(_LETTERS) else chr(128 + position)
 
 
 class Model:
@@ -31,7 +42,31 @@ class Model:
         }
         # A variable with one state is always observed, so every axis at least doubles a table.
         self.constants = {symbol: 0 for symbol, size in self.sizes.items() if size == 1}
+        self.sizes[ROW] = PLANNED_ROWS
         self._always_possible: dict[str, list[bool]] = {}
+
+    @cached_property
+    def everything(self) -> str:
+        return "".join(self.symbols.values())
+
+    @cached_property
+    def leaf_count(self) -> int:
+        return len(self.families) - len(
+            {s for family in self.families.values() for s in family[:-1]}
+        )
+
+    @cached_property
+    def log_values(self) -> dict[str, Array]:
+        with np.errstate(divide="ignore"):
+            return {symbol: np.log2(values) for symbol, values in self.values.items()}
+
+    @cached_property
+    def ones(self) -> dict[str, Array]:
+        return {symbol: np.ones(self.sizes[symbol]) for symbol in self.variables}
+
+    @cached_property
+    def zeros(self) -> dict[str, Array]:
+        return {symbol: np.zeros(self.sizes[symbol]) for symbol in self.variables}
 
     def symbol(self, name: str) -> str:
         try:

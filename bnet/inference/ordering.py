@@ -1,10 +1,11 @@
 """Choose an elimination order, searching for as long as a better one could repay the search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from bnet.inference.elimination import Schedule, eliminate
 from bnet.inference.heuristics import interaction_graph, least_fill_order, smallest_table_order
+from bnet.inference.model import Model
 
 HOPELESS_CELLS = 2**64
 """An order is dropped as soon as it makes a table this large."""
@@ -18,28 +19,30 @@ _OUT_OF_REACH = 2**42
 
 
 def find_schedule(
-    inputs: Sequence[str],
-    first_guess: Sequence[str],
-    keep: str,
-    sizes: Mapping[str, int],
-    depths: Mapping[str, int],
-    runs: float = 1,
+    inputs: Sequence[str], first_guess: list[str], keep: str, late: str, model: Model, runs: float
 ) -> Schedule | None:
-    """The cheapest schedule found for that many runs, or None if every order tried is hopeless."""
+    """The cheapest schedule found for that many runs, or None if every order tried is hopeless.
+
+    The ``late`` variables are eliminated after all others.
+    """
+    sizes, is_late = model.sizes, set(late).__contains__
+    if late:
+        first_guess = sorted(first_guess, key=is_late)
     best = eliminate(inputs, first_guess, keep, sizes, _QUICK_ATTEMPT * len(inputs) / runs)
     if best:
         return best
     cost = HOPELESS_CELLS
     graph = interaction_graph(inputs)
+    stages = {symbol: is_late(symbol) for symbol in first_guess}
 
     def attempts() -> Iterator[tuple[Sequence[str] | None, int]]:
-        yield smallest_table_order(graph, keep, sizes, cost), _QUICK_ATTEMPT
-        yield least_fill_order(graph, keep, sizes, cost, None), _CAREFUL_ATTEMPT
+        yield smallest_table_order(graph, stages, sizes, cost), _QUICK_ATTEMPT
+        yield least_fill_order(graph, stages, sizes, cost, None), _CAREFUL_ATTEMPT
         # A sweep from the roots down suits grids and models of time.
-        yield sorted(first_guess, key=depths.__getitem__), _QUICK_ATTEMPT
+        yield sorted(first_guess, key=lambda s: (stages[s], model.depths[s])), _QUICK_ATTEMPT
         noise = Random(0)
         while cost < _OUT_OF_REACH and effort < _MOST_EFFORT:
-            yield least_fill_order(graph, keep, sizes, cost, noise), _CAREFUL_ATTEMPT
+            yield least_fill_order(graph, stages, sizes, cost, noise), _CAREFUL_ATTEMPT
 
     effort = _CAREFUL_ATTEMPT * len(inputs)
     for order, price in attempts():

@@ -1,72 +1,112 @@
 """Turn the pattern of a question into a contraction that can be run with any values."""
 
-from math import prod
+from functools import cached_property
 
 from bnet.errors import TooLarge
-from bnet.inference.elimination import Schedule
-from bnet.inference.kernels import SMALL_WORK, equation
-from bnet.inference.model import Model
+from bnet.inference.decisions import Decision, decisions
+from bnet.inference.elimination import eliminate
+from bnet.inference.model import PLANNED_ROWS, ROW, Model
 from bnet.inference.ordering import HOPELESS_CELLS, find_schedule
+from bnet.inference.program import Program
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.limits import CELL_BYTES, check_memory, format_bytes
 
-ADVICE = "Ask about fewer variables at once, or raise memory_limit."
-_COPIES = 3  # a step may hold each of its tables as given, rearranged, and out of logarithms
+ADVICE = (
+    "Ask about fewer variables at once, raise memory_limit, "
+    'or get an estimate from query(..., method="sampling").'
+)
+_MOST_COST_BY_NAME = 50_000
 
 
 class Contraction:
-    """The tables that a pattern needs, and the steps that reduce them to one.
+    """The tables that a pattern needs, and the program that reduces them to one.
 
-    The inputs are the tables of ``owners``, then the weights on the variables in ``weighted``.
+    The program's inputs are the tables of ``owners``, then a vector of weights for each variable
+    in ``weighted``. Without targets, the tables with no axis left are set aside as ``constants``.
+    With them, the tables of the sources in ``unused`` cannot change the answer.
     """
 
-    __slots__ = (
-        *("constants", "cost", "equations", "owners", "scopes", "sizes", "steps", "unused"),
-        "weighted",
-    )
-
     def __init__(self, model: Model, pattern: Pattern) -> None:
-        targets, sources, _, weighted = pattern
+        targets, sources, _, weighted, chosen, by_name, rows = self.pattern = pattern
         scopes, holders = ancestral_scopes(model, pattern)
+        self.constants = []
         if targets:
-            scopes, nearest_first = connected(targets, scopes, holders)
-            self.constants = []
+            scopes, order = connected(targets, scopes, holders)
+            self.weighted = weighted and "".join([s for s in weighted if s in scopes])
+            order = order[: len(targets) - 1 : -1]
         else:
             self.constants = [owner for owner, scope in scopes.items() if not scope]
             scopes = {owner: scope for owner, scope in scopes.items() if scope}
-            nearest_first = [symbol for symbol, owners in holders.items() if owners]
-        self.sizes = model.sizes
+            order = [symbol for symbol in reversed(holders) if holders[symbol]]
+            if not by_name and set(chosen).issuperset(order):
+                chosen = ""  # with nothing to sum first, any order will do
+            # A variable is removed where its last two tables meet. Weights, if only of 1, give a
+            # leaf its second table, and hold a chosen variable back until its turn.
+            held = {*weighted, *chosen}
+            self.weighted = "".join([s for s in order if s in held or len(holders[s]) == 1])
         self.owners = list(scopes)
         self.unused = "".join([symbol for symbol in sources if symbol not in scopes])
-        self.weighted = weighted and "".join([symbol for symbol in weighted if symbol in scopes])
-        order = nearest_first[len(targets) :]
-        order.reverse()
         inputs = [*scopes.values(), *self.weighted]
-        schedule = find_schedule(inputs, order, targets, model.sizes, model.depths)
+        if rows:
+            targets += ROW
+            inputs = [s if s is model.families[o] else s + ROW for o, s in scopes.items()]
+            inputs += [s + ROW if s in weighted else s for s in self.weighted]
+            inputs.append(ROW)  # ones, so that the result has rows even if no cell is relevant
+        if by_name:
+            last = set(chosen).intersection(order)
+            order = [symbol for symbol in order if symbol not in last] + sorted(last, reverse=True)
+            most = _MOST_COST_BY_NAME * (PLANNED_ROWS if rows else 1)
+            schedule = eliminate(inputs, order, targets, model.sizes, most)
+        else:
+            schedule = find_schedule(
+                inputs, order, targets, chosen, model, rows / PLANNED_ROWS or 1
+            )
         if schedule is None:
-            least = format_bytes(HOPELESS_CELLS)
-            raise TooLarge(f"An exact answer needs more than {least} of memory. {ADVICE}")
-        self.scopes, self.steps, self.cost = schedule
-        names = self.scopes
-        self.equations = [
-            equation(names[left], names[right], names[made]) if work < SMALL_WORK else ""
-            for made, (left, right, work) in enumerate(self.steps, len(inputs))
-        ]
+            raise hopeless()
+        if rows:  # the row is the last axis, so that inner loops are long
+            schedule.scopes[:] = [s.replace(ROW, "") + ROW if ROW in s else s for s in schedule[0]]
+        self.program = Program(schedule, model.sizes, len(inputs), len(schedule.scopes) - 1)
 
-    def cells(self) -> list[int]:
-        return [prod(map(self.sizes.__getitem__, scope)) for scope in self.scopes]
+    @cached_property
+    def marginals(self) -> tuple[Program, str]:
+        """The program with a pass down, and the variables whose beliefs are its outputs."""
+        holders = self.program.smallest_holders()
+        asked = [symbol for symbol in self.pattern.sources if symbol in holders]
+        return self.program.with_beliefs([(holders[s], s) for s in asked]), "".join(asked)
 
-    def memory(self) -> int:
-        """The most bytes held at once, beyond the network's own tables."""
-        cells = self.cells()
-        first = len(cells) - len(self.steps)
-        held = 0
-        peak = cells[-1] if cells else 0
-        for made, (left, right, _) in enumerate(self.steps, first):
-            peak = max(peak, held + 2 * (cells[left] + cells[right] + cells[made]))
-            held += cells[made] - sum(cells[used] for used in (left, right) if used >= first)
-        return CELL_BYTES * peak
+    @cached_property
+    def families(self) -> Program:
+        """The program with a pass down, whose outputs are the beliefs in each owner's table."""
+        return self.program.with_beliefs(list(enumerate(self.program.scopes[: len(self.owners)])))
 
-    def check_size(self, memory_limit: float) -> None:
-        if 8 * CELL_BYTES * self.cost > memory_limit:  # a quick bound on memory()
-            check_memory(self.memory(), memory_limit, "An exact answer", ADVICE)
+    @cached_property
+    def holders(self) -> dict[str, list[int]]:
+        """The inputs that hold each variable."""
+        holders: dict[str, list[int]] = {}
+        for position, scope in enumerate(self.program.scopes[: self.program.inputs]):
+            for symbol in scope:
+                holders.setdefault(symbol, []).append(position)
+        return holders
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        """The steps that remove the chosen variables (by default, all), from the root down."""
+        return decisions(self.program, self.pattern.chosen)
+
+
+def hopeless() -> TooLarge:
+    least = format_bytes(HOPELESS_CELLS)
+    return TooLarge(f"An exact answer needs more than {least} of memory. {ADVICE}")
+
+
+def try_plan(model: Model, pattern: Pattern) -> Contraction | None:
+    """None if no order will do, which is as well worth caching as a plan."""
+    try:
+        return Contraction(model, pattern)
+    except TooLarge:
+        return None
+
+
+def check_size(program: Program, memory_limit: float, keep_all: bool = False) -> None:
+    if 8 * CELL_BYTES * program.cost > memory_limit:  # a quick bound on the memory
+        check_memory(program.memory(keep_all=keep_all), memory_limit, "An exact answer", ADVICE)

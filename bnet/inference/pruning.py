@@ -14,6 +14,12 @@ class Pattern(NamedTuple):
     """The variables whose findings count. The other observed ones only select rows of tables."""
     observed: str
     weighted: str
+    chosen: str = ""
+    """The variables to maximise over, once the others are summed out."""
+    by_name: bool = False
+    """Whether to decide the chosen variables in the order of their names, if that is cheap."""
+    rows: int = 0
+    """Roughly how many rows share the pattern, or 0 for a single case."""
 
 
 def ancestral_scopes(model: Model, pattern: Pattern) -> tuple[dict[str, str], dict[str, list[str]]]:

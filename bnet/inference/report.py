@@ -45,9 +45,9 @@ def describe(engine: Engine, targets: str, evidence: Evidence) -> Plan:
     free = evidence.unobserved(targets)
     if not free:
         return Plan(title, (), 0, 0, 0, ())
-    plan = engine.plan(evidence.pattern(free, evidence.sources()))
-    scopes, cells, steps = plan.scopes, plan.cells(), []
-    for made, (left, right, _) in enumerate(plan.steps, len(scopes) - len(plan.steps)):
+    plan = engine.plan(evidence.pattern(free, evidence.sources())).program
+    scopes, cells, steps = plan.scopes, plan.cells, []
+    for made, (left, _, _) in enumerate(plan.steps, len(scopes) - len(plan.steps)):
         if summed := model.names(symbol for symbol in scopes[left] if symbol not in scopes[made]):
             steps.append((tuple(summed), tuple(model.names(scopes[made])), cells[made]))
     order = tuple(name for summed, _, _ in steps for name in summed)

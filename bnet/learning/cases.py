@@ -1,7 +1,7 @@
 """Training data as integer codes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -10,9 +10,9 @@ import numpy as np
 from bnet.data.columns import GAP, Codes
 from bnet.data.frames import MANY_ROWS, Frame
 from bnet.errors import DataError, warn
-from bnet.labels import listing
+from bnet.labels import is_gap, listing
 from bnet.learning import states
-from bnet.model.encoding import is_gap, recode, refuse_unknown, used_codes
+from bnet.model.encoding import recode, refuse_unknown, used_codes
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 from bnet.workers import map_in_order
@@ -86,3 +86,27 @@ def read_cases(
         rows=frame.rows,
         with_gaps=frozenset(name for name, parts in encoded.items() if parts[2]),
     )
+
+
+def with_hidden(cases: Cases, hidden: Mapping[str, Variable]) -> Cases:
+    """The cases with a column of nothing but gaps for each hidden variable."""
+    return replace(
+        cases,
+        variables={**cases.variables, **hidden},
+        codes=cases.codes | dict.fromkeys(hidden, np.broadcast_to(np.int8(GAP), cases.rows)),
+        with_gaps=cases.with_gaps.union(hidden),
+    )
+
+
+def distinct_rows(
+    cases: Cases, names: Sequence[str], weights: Array
+) -> tuple[dict[str, Codes], Array]:
+    """Each distinct row of the named columns once, in sorted order, with its total weight."""
+    rows = np.flatnonzero(weights)
+    if not names:
+        return {}, weights.sum(keepdims=True)
+    table = np.stack([cases.codes[name][rows] for name in names], axis=1)
+    keys = table.view(np.dtype((np.void, table.strides[0]))).ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    codes = {name: cases.codes[name][rows[first]] for name in names}
+    return codes, np.bincount(inverse, weights[rows]).astype(float)

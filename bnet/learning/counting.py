@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from bnet.data.columns import GAP, code_type
+from bnet.data.columns import GAP, combine
 from bnet.data.frames import MANY_ROWS
 from bnet.learning.cases import Cases
 from bnet.model.rows import Array
@@ -65,10 +65,7 @@ def _count_joint(cases: Cases, names: Sequence[str]) -> Array:
     step = max(_CHUNK_ROWS, cells)
     for start in range(0, cases.rows, step):
         rows = slice(start, start + step)
-        index = cases.codes[names[0]][rows].astype(code_type(cells))
-        for name, size in zip(names[1:], shape[1:], strict=True):
-            index *= size
-            index += cases.codes[name][rows]
+        index = combine([cases.codes[name][rows] for name in names], shape)
         for name in cases.with_gaps.intersection(names):
             np.putmask(index, cases.codes[name][rows] == GAP, cells)
         weights = None if cases.weights is None else cases.weights[rows]

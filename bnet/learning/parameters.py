@@ -1,27 +1,30 @@
 """Fit the tables of a known structure."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from math import inf
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from bnet.data.columns import GAP
 from bnet.data.frames import Frame
-from bnet.errors import DataError, InvalidArgument, WrongType
-from bnet.labels import Names, State, as_names, check_choice, listing
-from bnet.learning.cases import Cases, read_cases
+from bnet.errors import InvalidArgument, InvalidStructure, WrongType
+from bnet.inference.draws import seed_sequence
+from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
+from bnet.learning.cases import Cases, read_cases, with_hidden
 from bnet.learning.counting import count
+from bnet.learning.em import Settings, expected_counts
 from bnet.learning.tables import check_sizes, embed, estimate
-from bnet.limits import DEFAULT_MEMORY_LIMIT, check_limit
+from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit, check_table_size
 from bnet.model.cpt import Tally
 from bnet.model.graphs import Parents
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
-from bnet.network import BayesianNetwork, OneOrMore, Structure, parents_of
+from bnet.network import BayesianNetwork, Structure, parents_of
+from bnet.questions import Seed
 
-Missing: TypeAlias = Literal["available", "state"] | None
+Missing: TypeAlias = Literal["em", "available", "state"]
 
 
 def fit(
@@ -32,9 +35,14 @@ def fit(
     states: Mapping[str, Iterable[State]] | None = None,
     sample_weight: Any = None,
     prior_weight: float | None = None,
-    missing: Missing = None,
+    missing: Missing = "em",
+    latent: Mapping[str, Iterable[State] | int] | OneOrMore = (),
     discrete: OneOrMore = (),
     ignore: OneOrMore = (),
+    max_iter: int = 500,
+    tol: float = 1e-7,
+    restarts: int | None = None,
+    seed: Seed = 0,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
 ) -> BayesianNetwork:
     """A network with the given structure, and tables counted from ``data``.
@@ -44,16 +52,19 @@ def fit(
     ``prior_weight``, the network's own tables are the prior instead, each of their rows worth
     that many rows of data.
 
-    >>> net = fit([("Rain", "Grass")], {"Rain": ["yes", "yes", "no"], "Grass": ["wet", "wet", "dry"]})
+    Gaps, and the hidden variables in ``latent={name: states}``, are filled in by EM.
+
+    >>> days = {"Rain": ["yes", "yes", "no"], "Grass": ["wet", "wet", "dry"]}
+    >>> net = fit([("Rain", "Grass")], days)
     >>> net["Grass"]["yes"]
     {'dry': 0.25, 'wet': 0.75}
     """
     parents = parents_of(structure)
     names = Names(list(parents))
     known = structure.tables if isinstance(structure, BayesianNetwork) else ()
-    alpha = _pseudo_count("alpha", alpha)
+    alpha = _non_negative("alpha", alpha)
     if prior_weight is not None:
-        prior_weight = _pseudo_count("prior_weight", prior_weight)
+        prior_weight = _non_negative("prior_weight", prior_weight)
         if not known or alpha != 1:
             raise InvalidArgument(
                 "prior_weight takes the prior from a network's tables, in place of alpha. "
@@ -63,30 +74,37 @@ def fit(
         raise WrongType(f"states must map each name to a list of states, not {states!r}.")
     if needed := [name for name in as_names(ignore, "ignore") if names.find(name) is not None]:
         raise InvalidArgument(f"Cannot ignore {listing(needed)}, which the structure needs.")
-    _check_options(missing, memory_limit)
+    settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
 
     frame = Frame(data)
     fixed = {table.name: table.variable for table in known}
     for name, declared in _in_structure(states or {}, names, frame).items():
         fixed[name] = Variable(name, declared)
+    hidden = _hidden_variables(latent, names, fixed)
+    childless = set(hidden).difference(*parents.values())
+    if childless and prior_weight is None:
+        raise InvalidStructure(
+            f"The hidden {listing(sorted(childless))} has no child, so data says nothing about it."
+        )
     cases = read_cases(
         frame,
-        names.labels,
+        [name for name in parents if name not in hidden],
         sample_weight,
         fixed=fixed,
         growing={},
         discrete=_in_structure(dict.fromkeys(as_names(discrete, "discrete")), names, frame),
         gaps_as_states=missing == "state",
     )
+    cases = with_hidden(cases, hidden)
     families = _families(parents, cases, memory_limit)
     priors: dict[str, float | Array] = dict.fromkeys(parents, alpha)
     if prior_weight is not None:
         priors = {t.name: prior_weight * embed(t.values, t, families[t.name]) for t in known}
-    start = {
-        name: Tally(np.zeros([len(v.states) for v in family]), priors[name], name in fixed)
-        for name, family in families.items()
-    }
-    return _count_in(start, families, frame, cases, missing)
+    before = {}
+    for name, family in families.items():
+        nothing = np.zeros([len(variable.states) for variable in family])
+        before[name] = Tally(nothing, priors[name], name in fixed or name in hidden, name in hidden)
+    return _count_in(before, families, cases, missing, settings)
 
 
 def update(
@@ -94,7 +112,11 @@ def update(
     data: Any,
     *,
     sample_weight: Any = None,
-    missing: Missing = None,
+    missing: Missing = "em",
+    max_iter: int = 500,
+    tol: float = 1e-7,
+    restarts: int | None = None,
+    seed: Seed = 0,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
 ) -> BayesianNetwork:
     """A fitted network with more rows counted in. On complete data, it equals one fit on all rows.
@@ -110,46 +132,68 @@ def update(
             "JSON files keep them. To start from these tables, say how many rows they are worth: "
             "bnet.fit(net, data, prior_weight=10)."
         )
-    _check_options(missing, memory_limit)
+    settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
     frame = Frame(data)
     variables = {table.name: table.variable for table in net.tables}
+    hidden = {name: one for name, one in variables.items() if tallies[name].hidden}
     cases = read_cases(
         frame,
-        net.variables,
+        [name for name in variables if name not in hidden],
         sample_weight,
         fixed={name: one for name, one in variables.items() if tallies[name].fixed_states},
         growing=variables,
         gaps_as_states=missing == "state",
     )
+    cases = with_hidden(cases, hidden)
     families = _families(parents_of(net), cases, memory_limit)
-    for name, (counts, prior, fixed_states) in tallies.items():
-        if isinstance(prior, np.ndarray):
-            prior = embed(prior, net[name], families[name])
-        tallies[name] = Tally(embed(counts, net[name], families[name]), prior, fixed_states)
-    return _count_in(tallies, families, frame, cases, missing)
+    for name, tally in tallies.items():
+        widen, prior = partial(embed, table=net[name], family=families[name]), tally.prior
+        tallies[name] = tally._replace(
+            counts=widen(tally.counts),
+            prior=widen(prior) if isinstance(prior, np.ndarray) else prior,
+        )
+    return _count_in(tallies, families, cases, missing, settings)
 
 
 def _count_in(
-    start: Mapping[str, Tally],
+    before: Mapping[str, Tally],
     families: Mapping[str, Sequence[Variable]],
-    frame: Frame,
     cases: Cases,
     missing: Missing,
+    settings: Settings,
 ) -> BayesianNetwork:
-    if cases.with_gaps and missing != "available":
-        gappy = sorted(cases.with_gaps)
-        row = frame.describe_row(int((cases.codes[gappy[0]] == GAP).argmax()))
-        raise DataError(
-            f"There are missing cells in {listing(gappy)}, such as in {row}. Pass "
-            'missing="available" to count each table from the rows that have its columns, or '
-            'missing="state" to make a gap a state of its own.'
+    hidden = [name for name, tally in before.items() if tally.hidden]
+    if hidden and missing == "available":
+        raise InvalidArgument(
+            f'No row has the hidden {listing(hidden)}. Leave out missing="available".'
         )
-    counts = count(cases, [[variable.name for variable in families[name]] for name in start])
-    tallies = {
-        name: tally._replace(counts=tally.counts + new)
-        for (name, tally), new in zip(start.items(), counts, strict=True)
-    }
-    return BayesianNetwork(estimate(families, tallies))
+    trace = None
+    if cases.with_gaps and missing != "available":
+        counts, trace = expected_counts(families, before, cases, settings)
+    else:
+        columns = [[variable.name for variable in family] for family in families.values()]
+        counts = dict(zip(families, count(cases, columns), strict=True))
+    after = {n: tally._replace(counts=tally.counts + counts[n]) for n, tally in before.items()}
+    return BayesianNetwork(estimate(families, after), trace)
+
+
+def _hidden_variables(
+    latent: Any, names: Names, known: Mapping[str, Variable]
+) -> dict[str, Variable]:
+    """From ``{name: states}`` or ``{name: number of states}``, or names whose states are known."""
+    if not isinstance(latent, Mapping):
+        latent = dict.fromkeys(as_names(latent, "latent"))
+    hidden = {}
+    for written, states in latent.items():
+        name = names.resolve(written)
+        if states is None and name not in known:
+            raise InvalidArgument(f"Give the hidden variable's states: latent={{{name!r}: [...]}}.")
+        if isinstance(states, Real):
+            size = check_count(f"The number of states of {name!r}", states, least=1)
+            check_table_size(name, [size, 16])
+            states = range(size)
+        hidden[name] = known[name] if states is None else Variable(name, states)
+    return hidden
 
 
 def _families(parents: Parents, cases: Cases, memory_limit: float) -> dict[str, list[Variable]]:
@@ -167,13 +211,26 @@ def _in_structure(options: Mapping[str, Any], names: Names, frame: Frame) -> dic
     }
 
 
-def _pseudo_count(argument: str, value: object) -> float:
+def _non_negative(argument: str, value: object) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) < inf):
         raise InvalidArgument(f"{argument} must be a finite number of 0 or more, not {value!r}.")
     return float(value)
 
 
-def _check_options(missing: Missing, memory_limit: float) -> None:
+def _em_settings(
+    missing: Missing,
+    max_iter: int,
+    tol: float,
+    restarts: int | None,
+    seed: Seed,
+    memory_limit: float,
+) -> Settings:
     check_limit(memory_limit)
-    if missing is not None:
-        check_choice("missing", missing, ["available", "state"])
+    check_choice("missing", missing, ["em", "available", "state"])
+    return Settings(
+        max_iter=check_count("max_iter", max_iter, least=1),
+        tol=_non_negative("tol", tol),
+        restarts=None if restarts is None else check_count("restarts", restarts, least=0),
+        seeds=seed_sequence(seed),
+        memory_limit=memory_limit,
+    )

@@ -29,6 +29,8 @@ class Tally(NamedTuple):
     """Pseudo-counts: one number for every cell, or an array shaped like the counts."""
     fixed_states: bool
     """True if the user declared the states, so that a new value in the data is a mistake."""
+    hidden: bool = False
+    """True if the variable has no column in the data."""
 
 
 class CPT(Tabular):
@@ -307,4 +309,4 @@ def _checked_tally(family: Sequence[Variable], tally: Tally) -> Tally:
                 f"The counts and prior of {family[-1].name!r} must be finite and not negative."
             )
         array.flags.writeable = False
-    return Tally(counts.view(), float(prior) if uniform else prior.view(), tally.fixed_states)
+    return tally._replace(counts=counts.view(), prior=float(prior) if uniform else prior.view())

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import product, repeat
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from bnet.display import Grid, Tabular, format_probability
 from bnet.errors import UnknownState
@@ -38,7 +40,8 @@ class Distribution(Tabular, Mapping[Any, float]):
         from bnet.data.output import labelled_frame
 
         axes = {variable.name: variable.states for variable in self._variables}
-        return labelled_frame(self._probabilities, axes, ["probability"])
+        columns = self._columns()
+        return labelled_frame(np.stack(list(columns.values()), axis=-1), axes, list(columns))
 
     def __getitem__(self, key: Any) -> float:
         states = key if isinstance(key, tuple) else (key,)
@@ -59,31 +62,39 @@ class Distribution(Tabular, Mapping[Any, float]):
     def _combinations(self) -> Iterator[tuple[Any, ...]]:
         return product(*(variable.states for variable in self._variables))
 
+    def _columns(self) -> dict[str, Array]:
+        return {"probability": self._probabilities}
+
+    def _title(self) -> str:
+        return ""
+
     def _grid(self) -> Grid:
-        cells = zip(self._combinations(), self._probabilities.flat, strict=True)
-        rows = ([*states, format_probability(value)] for states, value in cells)
-        return Grid("", [*self.variables, "probability"], rows, len(self), len(self._variables))
+        columns = self._columns()
+        cells = zip(self._combinations(), *(c.flat for c in columns.values()), strict=True)
+        rows = ([*states, *map(format_probability, numbers)] for states, *numbers in cells)
+        header = [*self.variables, *columns]
+        return Grid(self._title(), header, rows, len(self), len(self._variables))
 
 
 class Marginals(Tabular, Mapping[str, Distribution]):
     """A mapping from each variable's name to its distribution."""
 
-    __slots__ = ("_distributions", "_names")
-    _COLUMNS = ("variable", "state", "probability")
+    __slots__ = ("_distributions",)
 
     def __init__(self, distributions: Mapping[str, Distribution]) -> None:
         self._distributions = distributions
-        self._names = Names(list(distributions))
 
     def to_frame(self) -> pd.DataFrame:
         """One row per state, with the columns ``variable``, ``state`` and ``probability``."""
         from bnet.data.output import records_frame
 
-        rows = [(name, *cell) for name, belief in self.items() for cell in belief.items()]
-        return records_frame(rows, self._COLUMNS)
+        return records_frame(list(self._records()), self._header())
 
     def __getitem__(self, name: str) -> Distribution:
-        return self._distributions[self._names.resolve(name)]
+        try:
+            return self._distributions[name]
+        except (KeyError, TypeError):
+            return self._distributions[Names(list(self)).resolve(name)]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._distributions)
@@ -91,10 +102,16 @@ class Marginals(Tabular, Mapping[str, Distribution]):
     def __len__(self) -> int:
         return len(self._distributions)
 
+    def _header(self) -> list[str]:
+        return ["variable", "state", *next(iter(self.values()))._columns()]
+
+    def _records(self) -> Iterator[tuple[Any, ...]]:
+        for name, belief in self.items():
+            yield from zip(repeat(name), belief, *belief._columns().values())
+
     def _grid(self) -> Grid:
         rows = (
-            ["" if position else name, state, format_probability(value)]
-            for name, belief in self.items()
-            for position, (state, value) in enumerate(belief.items())
+            [name if state == next(iter(self[name])) else "", state, *map(format_probability, rest)]
+            for name, state, *rest in self._records()
         )
-        return Grid("", self._COLUMNS, rows, sum(map(len, self.values())), label_columns=2)
+        return Grid("", self._header(), rows, sum(map(len, self.values())), label_columns=2)

@@ -9,12 +9,8 @@ from numpy.typing import NDArray
 from bnet.data.columns import GAP, Codes, Column, code_type
 from bnet.data.frames import Frame
 from bnet.errors import UnknownState
+from bnet.labels import is_gap
 from bnet.model.variable import Variable
-
-
-def is_gap(value: object) -> bool:
-    """Libraries disagree on whether NaN and empty text are missing. Here they always are."""
-    return value is None or value != value or (isinstance(value, str) and not value.strip())
 
 
 def used_codes(column: Column, counted: NDArray[np.bool_] | None) -> list[bool]:

@@ -13,13 +13,7 @@ import bnet
 from bnet import CPT, BayesianNetwork
 from tests import reference
 from tests.generate import chain, grid, network_on, random_event, random_evidence, random_network
-from tests.small import binary, collider, hub, sprinkler
-
-seeds = st.integers(0, 2**32)
-
-
-def exactly(value):
-    return approx(value, abs=1e-12, rel=0)
+from tests.small import binary, collider, exactly, hub, seeds, sprinkler
 
 
 @pytest.mark.usefixtures("route")

@@ -12,11 +12,10 @@ import bnet
 from tests import reference
 from tests.generate import forward_sample, random_network
 from tests.reference_data import network_path
-from tests.small import NY, SWEETNESS_EDGES, binary, collider, melons, words
+from tests.small import NY, SWEETNESS_EDGES, binary, collider, melons, seeds, words
 
 AB = [("A", "B")]
 GAPS = "AB: nn nn ny yy yy y? ?n ?n"
-seeds = st.integers(0, 2**32)
 
 
 def test_the_fitted_sweetness_network():
@@ -136,11 +135,6 @@ def test_a_gap_as_a_state():
     assert net.query("B", {"A": 2})["y"] == approx(3 / 4)
     assert bnet.update(net, frame)["A"].counts.tolist() == [2, 4, 2]
     assert bnet.update(bnet.fit(AB, frame[:2]), frame[2:], missing="state") == net
-
-
-def test_gaps_need_a_choice():
-    with pytest.raises(bnet.DataError, match=r"'A', 'B'.* row 6.*\"available\".*\"state\""):
-        bnet.fit(AB, words(GAPS))
 
 
 @settings(max_examples=40)

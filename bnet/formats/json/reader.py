@@ -40,8 +40,13 @@ _DISCRETE: _Keys = {
     "probabilities": {list},
     "fitted": {dict},
 }
-_FITTED: _Keys = {"counts": {list}, "prior": {list, *_NUMBER}, "fixed_states": {bool}}
-_OPTIONAL = {"fitted"}
+_FITTED: _Keys = {
+    "counts": {list},
+    "prior": {list, *_NUMBER},
+    "fixed_states": {bool},
+    "hidden": {bool},
+}
+_OPTIONAL = {"fitted", "hidden"}
 
 
 def read(text: str) -> list[CPT]:
@@ -146,7 +151,8 @@ def _table(entry: Mapping[str, Any], variable: Variable, parents: Sequence[Varia
             prior = _array(fitted, "prior", variable, parents)
         else:
             prior = _doubles([prior], f"the 'prior' of {variable.name!r}").item()
-        tally = Tally(_array(fitted, "counts", variable, parents), prior, fitted["fixed_states"])
+        counts = _array(fitted, "counts", variable, parents)
+        tally = Tally(counts, prior, fitted["fixed_states"], fitted.get("hidden", False))
     return CPT.from_variables(variable, parents, values, tally)
 
 

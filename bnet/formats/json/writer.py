@@ -33,6 +33,7 @@ def _entry(table: CPT) -> dict[str, object]:
             "counts": tally.counts,
             "prior": tally.prior,
             "fixed_states": bool(tally.fixed_states),
+            **({"hidden": True} if tally.hidden else {}),
         }
     return entry
 

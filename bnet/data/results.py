@@ -1,0 +1,113 @@
+"""Frames that go back to the user: of the kind that came in, in the same order, with its index."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from numbers import Number
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import GAP, Codes, Column
+from bnet.data.frames import Frame
+from bnet.labels import Labels, State, is_gap, spelling
+
+
+def frame_like(frame: Frame, titles: Sequence[str], columns: NDArray[np.float64]) -> Any:
+    """A frame with one column for each line of ``columns``."""
+    if frame.table.implementation.is_pandas():
+        import pandas as pd
+
+        return pd.DataFrame(columns.T, frame.table.to_native().index, list(titles), copy=False)
+    named = dict(zip(titles, columns, strict=True))
+    return nw.from_dict(named, backend=frame.table.implementation).to_native()
+
+
+def with_filled_gaps(frame: Frame, fills: Mapping[Any, tuple[Sequence[State], Codes]]) -> Any:
+    """A copy with the given states written into each column, wherever their code is no gap."""
+    native, library = frame.table.to_native(), frame.table.implementation
+    result = native.copy() if library.is_pandas() else native
+    for title, (states, new_codes) in fills.items():
+        column = frame.column(title)
+        values, codes, retyped = _merged(column, states, new_codes)
+        if library.is_polars():
+            result = result.with_columns(_polars(native[title], values, codes, retyped))
+        elif library.is_pyarrow():
+            filled = _arrow(native[title].type, values, codes, retyped)
+            result = result.set_column(native.column_names.index(title), title, filled)
+        else:
+            result[title] = _pandas(native[title], values, codes, retyped)
+    return result
+
+
+def _merged(column: Column, states: Sequence[State], new: Codes) -> tuple[list[Any], Codes, bool]:
+    """The column's values and codes after filling, and whether they had to become text.
+
+    A state is written as the column already spells it, or else in the column's own type.
+    """
+    own = [value for value in column.values if not is_gap(value)]
+    labels, values = Labels(states), list(column.values)
+    places = np.full(len(states) + 1, GAP)
+    for position, value in reversed(list(enumerate(values))):
+        if (state := labels.find(value)) is not None:
+            places[state] = position
+    retyped = False
+    for state in np.unique(new[new != GAP]).tolist():
+        if places[state] == GAP:
+            value = _in_type_of(own[0], states[state]) if own else states[state]
+            retyped |= bool(own) and isinstance(value, str) and not isinstance(own[0], str)
+            places[state] = len(values)
+            values.append(value)
+    codes = np.where(new == GAP, column.codes, places[new])
+    if retyped or not own:
+        found = map(labels.find, values)
+        values = [
+            states[at] if at is not None else None if is_gap(value) else str(value)
+            for value, at in zip(values, found, strict=True)
+        ]
+    return values, codes, retyped or not own
+
+
+def _in_type_of(example: Any, state: State) -> Any:
+    text = spelling(state)
+    if isinstance(example, bool):
+        return {"true": True, "false": False}.get(text, str(state))
+    if isinstance(example, Number):
+        kind: Any = type(example)
+        with suppress(ValueError, ArithmeticError):
+            if spelling(number := kind(text)) == text:
+                return number
+    return str(state)
+
+
+def _pandas(series: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
+    import pandas as pd
+
+    if series.dtype == "category" and not retyped:
+        added = values[len(series.cat.categories) :]
+        return pd.Categorical.from_codes(codes, dtype=series.cat.add_categories(added).dtype)
+    dtype = None if retyped or series.dtype.kind in "iu" else series.dtype
+    if dtype is None and not retyped:  # a narrow type may not hold the new numbers
+        with suppress(OverflowError, TypeError, ValueError):
+            dtype = pd.Series(values, dtype=series.dtype).dtype
+    cells = pd.Series(values, dtype=dtype).array.take(codes, allow_fill=True)
+    return pd.Series(cells, series.index, dtype=dtype if dtype == "object" else None)
+
+
+def _polars(series: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
+    import polars as pl
+
+    dtype = None if retyped else pl.Enum(values) if series.dtype == pl.Enum else series.dtype
+    distinct = pl.Series(series.name, [*values, None], dtype=dtype)
+    return distinct.gather(np.where(codes == GAP, len(values), codes))
+
+
+def _arrow(dtype: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
+    import pyarrow as pa
+
+    indices = pa.array(codes, mask=codes == GAP)
+    if pa.types.is_dictionary(dtype) and not retyped:
+        levels = pa.array(values, dtype.value_type)
+        return pa.DictionaryArray.from_arrays(indices, levels, ordered=dtype.ordered).cast(dtype)
+    return pa.array(values, None if retyped else dtype).take(indices)

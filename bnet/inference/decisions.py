@@ -1,0 +1,47 @@
+"""The way back down a contraction, fixing the variables that each step removed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bnet.inference.program import Program
+from bnet.model.rows import Array
+
+TIE = 1e-10
+"""Base-2 logarithms closer than this differ only by rounding."""
+
+
+class Decision(NamedTuple):
+    made: int
+    symbols: str
+    """The variables to fix, in the order of their names."""
+    sides: tuple[tuple[int, tuple[int, ...], str], ...]
+    """For each of the step's tables: its place, an order of axes that puts the variables already
+    fixed first, and those variables."""
+
+
+def decisions(program: Program, chosen: str) -> list[Decision]:
+    found, wanted = [], set(chosen)
+    for left, right, made, _, _ in reversed(program.instructions):
+        symbols = program.removed(left, made)
+        if symbols and (not wanted or symbols[0] in wanted):
+            sides = []
+            for table in (left, right):
+                scope = program.scopes[table]
+                fixed = "".join([symbol for symbol in scope if symbol not in symbols])
+                sides.append((table, tuple(map(scope.index, fixed + symbols)), fixed))
+            found.append(Decision(made, symbols, tuple(sides)))
+    return found
+
+
+def choice_scores(tables: Sequence[Any], decision: Decision, states: Mapping[str, Any]) -> Array:
+    """The logarithm for each choice, with one axis per variable to fix.
+
+    Where the ``states`` are arrays, with an entry for each case, the cases are a first axis.
+    """
+    (left, left_axes, left_fixed), (right, right_axes, right_fixed) = decision.sides
+    state_of = states.__getitem__
+    scores: Array = (
+        tables[left].transpose(left_axes)[tuple(map(state_of, left_fixed))]
+        + tables[right].transpose(right_axes)[tuple(map(state_of, right_fixed))]
+    )
+    return scores

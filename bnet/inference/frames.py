@@ -1,0 +1,115 @@
+"""Questions about each row of a user's frame, a slab of rows at a time."""
+
+from collections.abc import Iterator
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import GAP
+from bnet.data.frames import MANY_ROWS, Frame
+from bnet.data.results import frame_like, with_filled_gaps
+from bnet.errors import DataError, ImpossibleEvidence
+from bnet.inference.engine import Engine
+from bnet.inference.evidence import read_evidence
+from bnet.inference.rows import Rows
+from bnet.labels import check_choice, listing
+from bnet.limits import check_limit
+from bnet.model.encoding import recode, refuse_unknown
+from bnet.model.rows import Array
+from bnet.progress import Progress
+from bnet.workers import map_in_order
+
+_SLAB_CELLS = 2**23
+_SLAB_ROWS = (2**12, 2**18)
+
+
+class FrameQuestions:
+    def __init__(
+        self, engine: Engine, data: Any, unknown: str, impossible: str, memory_limit: float
+    ) -> None:
+        check_choice("unknown", unknown, ["error", "missing"])
+        check_choice("impossible", impossible, ["error", "nan"])
+        check_limit(memory_limit)
+        self._engine, self._memory_limit = engine, memory_limit
+        self._refuse_unknown, self._refuse_impossible = unknown == "error", impossible == "error"
+        self._frame, symbols = Frame(data), engine.model.symbols
+        self._titles = {symbols[name]: title for name, title in self._frame.match(symbols).items()}
+        if not self._titles:
+            raise DataError(
+                f"The data shares no column with the network. Its columns are "
+                f"{listing(self._frame.titles) or 'none'}; the variables are {listing(symbols)}."
+            )
+
+    def posteriors(self, target: str) -> Any:
+        self._titles.pop(target, None)
+        states = self._engine.model.variables[target].states
+        table = np.empty((len(states), self._frame.rows))
+        for slab, rows in self._slabs():
+            rows.posterior(target, table[:, slab])
+        self._check(np.isnan(table[0]))
+        return frame_like(self._frame, list(map(str, states)), table)
+
+    def log_likelihoods(self) -> Array:
+        logs = np.empty(self._frame.rows)
+        for slab, rows in self._slabs():
+            logs[slab] = rows.log_likelihood()
+        self._check(logs == -inf)
+        return logs
+
+    def imputed(self) -> Any:
+        variables, count = self._engine.model.variables, self._frame.rows
+        fills: dict[str, Any] = {}
+        impossible = np.empty(count, dtype=bool)
+        for slab, rows in self._slabs():
+            completed, possible = rows.completed()
+            impossible[slab] = ~possible
+            for symbol, codes in completed.items():
+                if symbol not in fills:
+                    fills[symbol] = np.full(count, GAP, codes.dtype)
+                np.copyto(fills[symbol][slab], codes, where=rows.codes[symbol] == GAP)
+        self._check(impossible)
+        by_title = {self._titles[s]: (variables[s].states, codes) for s, codes in fills.items()}
+        return with_filled_gaps(self._frame, by_title)
+
+    def _slabs(self) -> Iterator[tuple[slice, Rows]]:
+        count, (least, most) = self._frame.rows, _SLAB_ROWS
+        size = min(max(_SLAB_CELLS // (len(self._titles) + 1), least), most)
+        with Progress("Rows", count) as progress:
+            for start in range(0, count, size):
+                slab = slice(start, min(start + size, count))
+                codes = self._encode(self._frame.part(slab))
+                yield (
+                    slab,
+                    Rows(
+                        self._engine, codes, slab.stop - start, self._memory_limit, progress.advance
+                    ),
+                )
+
+    def _encode(self, frame: Frame) -> dict[str, Any]:
+        def encode(symbol: str) -> Any:
+            title, variable = self._titles[symbol], self._engine.model.variables[symbol]
+            column = frame.column(title)
+            if self._refuse_unknown:
+                advice = ' To treat such cells as gaps, pass unknown="missing".'
+                refuse_unknown(frame, title, column, variable, advice=advice)
+            return recode(column, variable)
+
+        columns = map_in_order(encode, self._titles, frame.rows >= MANY_ROWS)
+        return dict(zip(self._titles, columns, strict=True))
+
+    def _check(self, impossible: NDArray[np.bool_]) -> None:
+        if not (self._refuse_impossible and impossible.any()):
+            return
+        rows = np.flatnonzero(impossible)
+        first, model = int(rows[0]), self._engine.model
+        codes = self._encode(self._frame.part(slice(first, first + 1)))
+        evidence = read_evidence(model, None, None, None)
+        evidence.observed |= {s: int(code[0]) for s, code in codes.items() if code[0] != GAP}
+        named = ", ".join(self._frame.describe_row(int(row)) for row in rows[:5])
+        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        raise ImpossibleEvidence(
+            f"The network gives probability 0 to {named}{more}. In row {first} it rules out "
+            f'{self._engine.culprits(evidence)}. To go on regardless, pass impossible="nan".'
+        )

@@ -1,0 +1,115 @@
+"""Exact answers for many rows of codes at once, with different cells missing in each."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import GAP, Codes
+from bnet.inference.batching import Batch, Question, batches
+from bnet.inference.chunks import Runner
+from bnet.inference.decisions import TIE, choice_scores
+from bnet.inference.engine import Engine
+from bnet.inference.model import ROW
+from bnet.model.rows import Array
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns of codes by symbol, and what is needed to ask about them."""
+
+    engine: Engine
+    codes: Mapping[str, Codes]
+    count: int
+    memory_limit: float
+    advance: Callable[[int], None] = lambda _: None
+
+    def _batches(self, question: Question) -> Iterator[Batch]:
+        return batches(self.engine, question, self.codes, self.count, self.memory_limit)
+
+    def _runner(self, batch: Batch) -> Runner:
+        return Runner(self.engine.model, batch, batch.plan.program, self.memory_limit)
+
+    def log_likelihood(self, sources: str | None = None) -> Array:
+        """The natural log of each row's probability, or of its cells in ``sources``."""
+        logs = np.empty(self.count)
+
+        def fill(runner: Runner, chunk: slice) -> None:
+            logs[runner.batch.positions(chunk)] = runner.log_likelihood(
+                chunk, runner.outcome(chunk)
+            )
+            self.advance(chunk.stop - chunk.start)
+
+        for runner in map(self._runner, self._batches(Question(sources=sources))):
+            runner.map(partial(fill, runner))
+        return logs
+
+    def posterior(self, target: str, out: Array) -> None:
+        """Fill ``out``, which has a line per state, with P(target | row), or NaN if impossible."""
+        model = self.engine.model
+        if target in model.constants:
+            out[0] = np.where(self.log_likelihood() > -inf, 1, np.nan)
+            return
+
+        def fill(runner: Runner, chunk: slice) -> None:
+            result = runner.outcome(chunk)
+            with np.errstate(invalid="ignore"):
+                out[:, runner.batch.positions(chunk)] = result.root / result.total
+            self.advance(chunk.stop - chunk.start)
+
+        for batch in self._batches(Question(target)):
+            runner = self._runner(batch)
+            runner.map(partial(fill, runner))
+            # Cells that cannot change the answer can still contradict each other.
+            if doubtful := "".join(
+                [s for s in batch.plan.unused if not all(model.always_possible(s))]
+            ):
+                others = Rows(self.engine, batch.codes, batch.count, self.memory_limit)
+                wrong = np.flatnonzero(others.log_likelihood(doubtful) == -inf)
+                out[:, wrong if batch.rows is None else batch.rows[wrong]] = np.nan
+
+    def completed(self) -> tuple[dict[str, Codes], NDArray[np.bool_]]:
+        """The columns that had gaps, with each row's set to their jointly most probable states.
+
+        Also returns which rows are possible. The others keep their gaps.
+        """
+        filled = {s: codes.copy() for s, codes in self.codes.items() if codes.min() == GAP}
+        for symbol in filled.keys() & self.engine.model.constants.keys():
+            filled[symbol][:] = 0
+        possible = np.empty(self.count, dtype=bool)
+
+        def fill(runner: Runner, chunk: slice) -> bool:
+            tables, at = runner.maximised(chunk), runner.batch.positions(chunk)
+            possible[at] = tables[runner.program.root] + runner.log_constants(chunk) > -inf
+            cases = np.arange(chunk.stop - chunk.start)
+            states, met_tie = {ROW: cases}, False
+            for decision in runner.batch.plan.decisions if runner.batch.plan.pattern.chosen else ():
+                scores = choice_scores(tables, decision, states)
+                shape = scores.shape[-len(decision.symbols) :]
+                scores = np.broadcast_to(scores, (len(cases), *shape)).reshape(len(cases), -1)
+                scores = np.ascontiguousarray(scores.T)
+                tied = scores > scores.max(axis=0) - TIE
+                met_tie |= np.count_nonzero(tied) > np.count_nonzero(tied.any(axis=0))
+                choices = np.unravel_index(tied.argmax(axis=0), shape)
+                for symbol, choice in zip(decision.symbols, choices, strict=True):
+                    filled[symbol][at] = states[symbol] = choice
+            return met_tie
+
+        def fill_and_advance(runner: Runner, chunk: slice) -> bool:
+            self.advance(chunk.stop - chunk.start)
+            return fill(runner, chunk)
+
+        for batch in self._batches(Question(sources="".join(sorted(self.codes)), choose_gaps=True)):
+            runner = self._runner(batch)
+            met_tie = any(runner.map(partial(fill_and_advance, runner)))
+            if met_tie and (
+                named := self.engine.try_plan(batch.plan.pattern._replace(by_name=True))
+            ):
+                runner = self._runner(batch._replace(plan=named))
+                runner.map(partial(fill, runner))
+        if not possible.all():
+            filled = {s: np.where(possible, codes, self.codes[s]) for s, codes in filled.items()}
+        return filled, possible

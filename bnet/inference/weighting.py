@@ -1,0 +1,145 @@
+"""Likelihood weighting: estimates for networks that are too large for exact answers."""
+
+from collections.abc import Sequence
+from math import inf, prod
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.data.columns import Codes
+from bnet.errors import TooFewSamples, TooLarge, warn
+from bnet.inference.draws import Sampler, map_chunks
+from bnet.inference.engine import Engine
+from bnet.inference.evidence import Evidence
+from bnet.inference.execution import logarithms
+from bnet.inference.pruning import ancestral_scopes, connected
+from bnet.inference.sampling import rows_of
+from bnet.limits import CELL_BYTES, check_memory
+from bnet.model.rows import Array
+from bnet.progress import Progress
+
+_CHECK_BYTES = 2**24
+_FEW_EFFECTIVE = 100
+
+
+class Weighted(NamedTuple):
+    probabilities: Array
+    standard_errors: Array
+    effective_samples: float
+
+
+def estimate(
+    engine: Engine,
+    groups: Sequence[str],
+    evidence: Evidence,
+    samples: int,
+    seeds: np.random.SeedSequence,
+    memory_limit: float,
+) -> list[Weighted]:
+    """The joint distribution of each group of variables, all from the same weighted samples."""
+    model = engine.model
+    shapes = [[model.sizes[symbol] for symbol in group] for group in groups]
+    needed = 8 * CELL_BYTES * sum(map(prod, shapes))
+    check_memory(needed, memory_limit, "The answer", "Ask about fewer variables at once.")
+    steps = []
+    for symbol in _simulated(engine, "".join(groups), evidence):
+        table, state = model.values[symbol], evidence.observed.get(symbol)
+        if state is not None:
+            steps.append((symbol, None, logarithms([table[..., state].ravel()])[0]))
+        elif symbol in evidence.weights:
+            sampler = Sampler(table * evidence.weights[symbol])
+            steps.append((symbol, sampler, logarithms([sampler.totals])[0]))
+        else:
+            steps.append((symbol, Sampler(table), None))
+    sums = _Sums(list(map(prod, shapes)))
+
+    def simulate(chunk: slice, random: np.random.Generator) -> None:
+        count = chunk.stop - chunk.start
+        states = {
+            s: np.broadcast_to(np.int32(state), count) for s, state in evidence.observed.items()
+        }
+        logs = np.zeros(count)
+        for symbol, sampler, log_weights in steps:
+            rows = rows_of(model, model.families[symbol][:-1], states)
+            if sampler:
+                states[symbol] = sampler.draw(rows, random, count)
+            if log_weights is not None:
+                logs += log_weights if rows is None else log_weights.take(rows)
+        sums.add(logs, [rows_of(model, group, states) for group in groups])
+        progress.advance(count)
+
+    with Progress("Sampling", samples) as progress:
+        map_chunks(simulate, samples, seeds)
+    if sums.exponent == -inf:
+        raise TooFewSamples(
+            f"None of the {samples:,} samples fits the evidence, which is very rare or impossible. "
+            "Raise samples, or leave out method= for an exact answer."
+        )
+    answers = []
+    for group, shape, (weights, squares) in zip(groups, shapes, sums.tables, strict=True):
+        probabilities, errors, effective = _summarise(weights, squares)
+        uncertain = _uncertain_cells(group, shape, evidence)
+        answers.append(
+            Weighted(probabilities.reshape(shape), errors.reshape(shape) * uncertain, effective)
+        )
+    if effective < min(_FEW_EFFECTIVE, samples / 2):
+        warn(
+            f"The {samples:,} samples are worth only about {effective:.0f}, because the evidence "
+            "is rare. The estimate may be further off than its standard error says: raise samples."
+        )
+    return answers
+
+
+def _simulated(engine: Engine, targets: str, evidence: Evidence) -> list[str]:
+    """The variables to simulate, parents first. Irrelevant findings would only add noise."""
+    model, sources = engine.model, evidence.sources()
+    free = evidence.unobserved(targets)
+    scopes, holders = ancestral_scopes(model, evidence.pattern(free, sources))
+    linked, _ = connected(free, scopes, holders)
+    try:
+        engine.require_possible(sources, evidence, _CHECK_BYTES)
+    except TooLarge:  # then a sample that fits all findings is the proof that they are possible
+        linked = scopes
+    return sorted(linked, key=model.depths.__getitem__)
+
+
+class _Sums:
+    """For each cell, the sums of the weights and of their squares, over a shared power of two."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self.tables = [np.zeros((2, size)) for size in sizes]
+        self.exponent = -inf
+        self._lock = Lock()
+
+    def add(self, logs: Array, cells: Sequence[Codes | None]) -> None:
+        with self._lock:
+            exponent = max(self.exponent, float(np.ceil(logs.max())))
+            if exponent == -inf:
+                return
+            weights, shrink = np.exp2(logs - exponent), 2.0 ** (self.exponent - exponent)
+            for table, index in zip(self.tables, cells, strict=True):
+                for power, line in enumerate(table, 1):
+                    line *= shrink**power
+                    line += np.bincount(np.asarray(index), weights**power, len(line))
+            self.exponent = exponent
+
+
+def _summarise(weights: Array, squares: Array) -> tuple[Array, Array, float]:
+    total, total_squares = weights.sum(), squares.sum()
+    p, effective = weights / total, float(total**2 / total_squares)
+    observed = (squares * (1 - p) ** 2 + (total_squares - squares) * p**2) / total**2
+    # The samples' own spread is 0 for a state they never reached. So the variance is at least
+    # that of as many plain samples as they are worth, with two more on either side.
+    padded = (p * effective + 2) / (effective + 4)
+    return p, np.sqrt(np.maximum(observed, padded * (1 - padded) / (effective + 4))), effective
+
+
+def _uncertain_cells(group: str, shape: Sequence[int], evidence: Evidence) -> Array:
+    """1 for each cell, but 0 where the evidence itself settles the probability."""
+    mask = np.ones(())
+    for symbol, size in zip(group, shape, strict=True):
+        state = evidence.observed.get(symbol)
+        allowed = evidence.weights.get(symbol, np.ones(size)) > 0
+        mask = np.multiply.outer(mask, allowed if state is None else np.arange(size) == state)
+    return mask * (mask.sum() > 1)

@@ -1,0 +1,81 @@
+"""Answers that are more than a distribution: an estimate, an explanation, and how EM went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import Any
+
+from bnet.display import Grid, Tabular, format_probability
+from bnet.labels import State
+from bnet.model.distribution import Distribution
+from bnet.model.rows import Array
+from bnet.model.variable import Variable
+
+
+class Estimate(Distribution):
+    """A distribution estimated by sampling."""
+
+    __slots__ = ("_effective", "_errors")
+
+    def __init__(
+        self, variables: Sequence[Variable], probabilities: Array, errors: Array, effective: float
+    ) -> None:
+        super().__init__(variables, probabilities)
+        self._errors, self._effective = errors, effective
+
+    @property
+    def standard_error(self) -> dict[Any, float]:
+        """The standard error of each probability, under the same keys."""
+        return dict(zip(self, self._errors.ravel().tolist(), strict=True))
+
+    @property
+    def effective_sample_size(self) -> float:
+        """How many independent, unweighted samples the weighted ones are worth."""
+        return self._effective
+
+    def _columns(self) -> dict[str, Array]:
+        return super()._columns() | {"standard_error": self._errors}
+
+    def _title(self) -> str:
+        return f"Estimate from an effective {self._effective:,.0f} samples"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Tabular):
+    """An assignment, and its probability given the evidence."""
+
+    assignment: dict[str, State]
+    log_probability: float
+    """The natural log, which is still right where the probability is too small for a float."""
+
+    @property
+    def probability(self) -> float:
+        return exp(self.log_probability)
+
+    def _grid(self) -> Grid:
+        shown = (
+            format_probability(self.probability)
+            if self.probability
+            else f"exp({self.log_probability:.1f})"
+        )
+        rows = self.assignment.items()
+        return Grid(f"Probability {shown}", ["variable", "state"], rows, len(rows), 2)
+
+
+@dataclass(frozen=True, repr=False)
+class Trace(Tabular):
+    """How EM went: the fit of the tables at the start of each iteration that was kept."""
+
+    log_likelihood: tuple[float, ...]
+    objective: tuple[float, ...]
+    """The log-likelihood plus the log of the prior. This is what EM raises, and it never falls."""
+    iterations: int
+    """The passes over the data, including those spent on leaps that were not kept."""
+    converged: bool
+
+    def _grid(self) -> Grid:
+        ending = "converged" if self.converged else "stopped early"
+        pairs = enumerate(zip(self.log_likelihood, self.objective, strict=True))
+        rows = ([step, f"{logs:.6f}", f"{objective:.6f}"] for step, (logs, objective) in pairs)
+        title = f"EM {ending} after {self.iterations} iterations"
+        return Grid(title, ["step", "log_likelihood", "objective"], rows, len(self.objective), 0)

@@ -1,0 +1,75 @@
+"""Run every benchmark, or those named: ``python -m tests.benchmarks query --only alarm``."""
+
+import argparse
+import logging
+import sys
+
+import bnet
+from tests.benchmarks import bnlearn, files, frames, learning, questions
+from tests.benchmarks.harness import report
+from tests.benchmarks.inputs import GENERATED, STANDARD, available
+from tests.reference_data import ABSENT
+
+MILLION = 1_000_000
+
+
+def sized(*cases):
+    return [case for case in cases if available([case[0]])]
+
+
+def on_networks(title, benchmark):
+    tables = [(f"{title}: standard networks", STANDARD), (f"{title}: generated ones", GENERATED)]
+    return [(heading, benchmark(names)) for heading, names in tables if names]
+
+
+ROWS = sized(
+    *[(name, 100_000) for name in ("alarm", "hepar2", "win95pts")],
+    *[(name, 10_000) for name in ("andes", "pigs", "random", "chain")],
+    ("alarm", 100),
+)
+FITS = sized(
+    *[("alarm", MILLION, form) for form in learning.FORMS],
+    ("alarm", 1000, "categorical"),
+    ("chain", 20_000, "categorical"),
+    ("many-states", MILLION, "categorical"),
+)
+SAMPLES = sized(("alarm", MILLION), ("hepar2", MILLION), ("barley", MILLION), ("random", 100_000))
+BENCHMARKS = {
+    "query": on_networks("One query, new pattern", questions.new_patterns),
+    "repeat": on_networks("One query, same pattern", questions.same_pattern),
+    "marginals": on_networks("All marginals", questions.marginals),
+    "most-probable": on_networks("Most probable explanation", questions.most_probable),
+    "rows": [
+        ("query_rows for each row, 20% gaps", frames.query_rows(0.2, ROWS)),
+        ("query_rows for each row, no gaps", frames.query_rows(0, ROWS)),
+    ],
+    "sample": [("Forward sampling", frames.sampling(SAMPLES))],
+    "fit": [("Fitting", learning.fit(FITS))],
+    "em": [("One EM iteration, 10% gaps", learning.em(sized(("alarm", 20_000), ("random", 200))))],
+    "load": on_networks("Loading BIF", files.loading),
+    "start": [
+        ("New process: import, load, query", files.new_process(available(["alarm", "grid"])))
+    ],
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="benchmark", help=", ".join(BENCHMARKS))
+    parser.add_argument("--only", nargs="+", metavar="network", help="run just these networks")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"no benchmark {sorted(unknown)}; choose from {list(BENCHMARKS)}")
+    logging.getLogger("pgmpy").setLevel(logging.ERROR)
+    print(f"bnet {bnet.__version__}. Median time, with peak extra memory in brackets.")
+    if not STANDARD:
+        print(f"Only generated networks are used, because {ABSENT}.")
+    if not bnlearn.INSTALLED:
+        print("bnlearn is left out, because Rscript is not on the PATH.")
+    tables = [table for name in arguments.names or BENCHMARKS for table in BENCHMARKS[name]]
+    sound = [report(title, cases, arguments.only) for title, cases in tables]
+    return 0 if all(sound) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
