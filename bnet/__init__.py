@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from bnet.drawing.diagram import Diagram
     from bnet.inference.report import Plan
     from bnet.learning.parameters import fit, update
-    from bnet.model.answers import Estimate, Explanation
+    from bnet.model.answers import Estimate, Explanation, Trace
     from bnet.model.cpt import CPT
     from bnet.model.distribution import Distribution, Marginals
     from bnet.network import BayesianNetwork, draw, from_pgmpy, load
@@ -58,6 +58,7 @@ __all__ = [
     "Plan",
     "TooFewSamples",
     "TooLarge",
+    "Trace",
     "UnknownState",
     "UnknownVariable",
     "WrongType",
@@ -79,6 +80,7 @@ _HOMES = {
     "Explanation": "model.answers",
     "Marginals": "model.distribution",
     "Plan": "inference.report",
+    "Trace": "model.answers",
     "datasets": "datasets",
     "draw": "network",
     "fit": "learning.parameters",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
+from typing import cast
 
 from bnet.errors import InvalidArgument, TooLarge
 
@@ -22,7 +23,7 @@ def format_bytes(size: float) -> str:
 
 
 def check_limit(memory_limit: object) -> None:
-    if not (isinstance(memory_limit, (int, Real)) and memory_limit > 0):
+    if not (isinstance(memory_limit, (int, Real)) and cast(float, memory_limit) > 0):
         raise InvalidArgument(
             f"memory_limit must be a positive number of bytes, not {memory_limit!r}."
         )

@@ -41,9 +41,14 @@ def route(request, monkeypatch):
     changes = []
     if "matrices" in request.param:
         changes += [(program, "SMALL_WORK", 0), (program, "SMALL_WORK_PER_ROW", 0)]
+        changes += [(program, "MATRIX_REUSE", 0)]
         changes += [(kernels, "SMALL_WORK", 0), (ordering, "_QUICK_ATTEMPT", 0)]
         changes += [(marginals, "_PLANNING_PER_TABLE", 0), (sampling, "_MOST_SCORES", 8)]
-        changes += [(chunks, "_MOST_ROWS", 3), (batching, "_PLANNING_PER_TABLE", 1)]
+        changes += [
+            (chunks, "_MOST_ROWS", 3),
+            (chunks, "_LEAST_ROWS", 1),
+            (batching, "_PLANNING_PER_TABLE", 1),
+        ]
     if request.param in ("logarithms", "scaled matrices"):
         changes += [(execution, "TRUSTED", math.inf), (single, "_AMPLE_TOTAL", math.inf)]
         changes += [(kernels, "_BLOCK_CELLS", 4), (engine, "_MOST_SHARED_COST", 0)]

@@ -19,6 +19,8 @@ Codes: TypeAlias = NDArray[np.signedinteger[Any]]
 GAP = -1
 """The code of a missing cell."""
 
+_SAMPLE_ROWS = 20_000
+
 
 class Column(NamedTuple):
     codes: Codes
@@ -61,8 +63,21 @@ def _from_pandas(series: Any) -> tuple[Codes, list[Any], bool]:
         return _from_integers(series.to_numpy())
     if hasattr(series.dtype, "pyarrow_dtype"):
         return _from_arrow(series.array.__arrow_array__())
+    if series.dtype == object and len(series) > _SAMPLE_ROWS:
+        return _from_objects(series.to_numpy())
     codes, values = series.array.factorize()
     return codes, values.tolist(), False
+
+
+def _from_objects(cells: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
+    """Equal cells are mostly one object, and addresses are far quicker to hash than text."""
+    import pandas as pd
+
+    identities, addresses = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))
+    examples = np.empty(len(addresses), np.intp)
+    examples[identities] = np.arange(len(cells))
+    codes, values = pd.factorize(cells[examples])
+    return codes.astype(code_type(len(values))).take(identities), values.tolist(), False
 
 
 def _from_integers(numbers: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
@@ -72,8 +87,8 @@ def _from_integers(numbers: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
         values, codes = np.unique(numbers, return_inverse=True)
         return codes, values.tolist(), False
     kind = bool if numbers.dtype == bool else int
-    codes = numbers.astype(np.int8) - np.array(low).astype(np.int8)  # both wrap around alike
-    return codes, [kind(value) for value in range(low, high + 1)], False
+    offsets = numbers.astype(np.int8) - np.array(low).astype(np.int8)  # both wrap around alike
+    return offsets, [kind(value) for value in range(low, high + 1)], False
 
 
 def _from_polars(series: Any) -> tuple[Codes, list[Any], bool]:
@@ -85,9 +100,13 @@ def _from_polars(series: Any) -> tuple[Codes, list[Any], bool]:
         return _from_integers(series.to_numpy())
     if declared:
         values, codes = series.dtype.categories, series.to_physical()
-    elif series.dtype == pl.String:
-        values = series.unique().drop_nulls()
-        codes = series.cast(pl.Enum(values)).to_physical()
+    elif series.dtype in (pl.String, pl.Categorical):
+        # The first rows mostly show every value, which saves a pass over the text.
+        for seen in (series[:_SAMPLE_ROWS], series):
+            values = seen.unique().drop_nulls().cast(pl.String)
+            codes = series.cast(pl.Enum(values), strict=False).to_physical()
+            if codes.null_count() == series.null_count():
+                break
     elif series.dtype == pl.Null:
         return np.full(len(series), GAP), [], False
     else:
@@ -95,12 +114,17 @@ def _from_polars(series: Any) -> tuple[Codes, list[Any], bool]:
         codes = series.to_physical().replace_strict(
             values.to_physical(), pl.int_range(len(values), eager=True), default=None
         )
-    return codes.cast(pl.Int32).fill_null(GAP).to_numpy(), values.to_list(), declared
+    narrow = pl.Int8 if len(values) < 128 else pl.Int32
+    return codes.cast(narrow).fill_null(GAP).to_numpy(), values.to_list(), declared
 
 
 def _from_arrow(chunks: Any) -> tuple[Codes, list[Any], bool]:
     import pyarrow as pa
 
+    if (
+        pa.types.is_integer(chunks.type) or pa.types.is_boolean(chunks.type)
+    ) and not chunks.null_count:
+        return _from_integers(chunks.to_numpy())
     declared = pa.types.is_dictionary(chunks.type)
     encoded = (chunks if declared else chunks.dictionary_encode()).combine_chunks()
     codes = encoded.indices.cast(pa.int32()).fill_null(GAP)

@@ -72,7 +72,7 @@ class Frame:
         return Labels(list(map(str, self.titles))).hint(name, "columns")
 
     def series(self, title: Any) -> nw.Series[Any]:
-        series = self.table.get_column(title)
+        series: nw.Series[Any] = self.table.get_column(title)
         if series.dtype.is_nested():
             raise _not_labels(title)
         return series

@@ -1,6 +1,7 @@
 """Divide rows with different gaps into batches that each share one plan."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from bnet.inference.planning import Contraction
 from bnet.inference.pruning import Pattern
 
 _PLANNING_PER_TABLE = 40_000  # in multiplications
+_ROW_BY_ROW = 4
 _LEAST_GAIN = 0.08  # the share of its cost that a split must save to repay moving the rows
 
 
-class Batch(NamedTuple):
+@dataclass(frozen=True)
+class Batch:
     plan: Contraction
     rows: NDArray[np.intp] | None
     """The rows' positions, or None for all of them."""
@@ -48,10 +51,10 @@ def batches(
     pending: list[tuple[NDArray[np.intp] | None, Mapping[str, Codes], int]] = [(None, codes, count)]
     while pending:
         rows, codes, count = pending.pop()
-        present = {symbol: np.count_nonzero(column != GAP) for symbol, column in codes.items()}
+        present = {symbol: int(np.count_nonzero(column != GAP)) for symbol, column in codes.items()}
         pattern = _pattern(question, present, count)
         plan = engine.try_plan(pattern)
-        parts = _split(plan, pattern, codes, present, count, memory_limit)
+        parts = _split(plan, pattern, codes, count, memory_limit)
         if not parts:
             yield Batch(plan or engine.plan(pattern), rows, codes, count)
         for part in parts:
@@ -76,7 +79,6 @@ def _split(
     plan: Contraction | None,
     pattern: Pattern,
     codes: Mapping[str, Codes],
-    present: Mapping[str, int],
     count: int,
     memory_limit: float,
 ) -> list[NDArray[np.intp]]:
@@ -85,27 +87,46 @@ def _split(
     if plan:
         program = plan.program
         planning, per_row = _PLANNING_PER_TABLE * program.inputs, program.cost / PLANNED_ROWS
-        if per_row <= 4 * planning and program.memory(keep_all=True) <= memory_limit:
-            gains = _gains(plan, present, count) if per_row * count > planning else {}
-            best = max(gains, key=gains.__getitem__, default="")
-            if not best or gains[best] < max(2 * planning, _LEAST_GAIN * per_row * count):
-                return []
-            return [np.flatnonzero(codes[best] != GAP), np.flatnonzero(codes[best] == GAP)]
+        if per_row * count < planning and program.memory(keep_all=True) <= memory_limit:
+            return []
+        if per_row <= _ROW_BY_ROW * planning and program.memory(keep_all=True) <= memory_limit:
+            parts = list(_split_by_columns(plan, codes, count, planning))
+            return parts if len(parts) > 1 else []
     # Running one row costs more than planning it, so each pattern of gaps gets its own plan.
     gaps = np.packbits([codes[symbol] == GAP for symbol in pattern.weighted], axis=0)
     _, groups, sizes = np.unique(gaps, axis=1, return_inverse=True, return_counts=True)
     return np.split(np.argsort(groups.ravel(), kind="stable"), sizes.cumsum()[:-1])
 
 
-def _gains(plan: Contraction, present: Mapping[str, int], count: int) -> dict[str, float]:
-    """The multiplications saved by making each column complete in the rows that have it."""
-    program = plan.program
-    work_with = dict.fromkeys(plan.pattern.weighted, 0)
-    for left, right, work in program.steps:
-        symbols = set(program.scopes[left] + program.scopes[right])
-        for symbol in symbols.intersection(work_with) if ROW in symbols else ():
-            work_with[symbol] += work
-    return {
-        symbol: work / PLANNED_ROWS * present[symbol] * (1 - 1 / program.sizes[symbol])
-        for symbol, work in work_with.items()
-    }
+def _split_by_columns(
+    plan: Contraction, codes: Mapping[str, Codes], count: int, planning: float
+) -> Iterator[NDArray[np.intp]]:
+    """Split by the column that saves most, again and again while that repays another plan.
+
+    The savings are judged on this plan's steps: a known variable drops out of each that holds it.
+    """
+    program, symbols = plan.program, plan.pattern.weighted
+    column_of = {symbol: column for column, symbol in enumerate(symbols)}
+    shrink = np.ones((len(symbols), len(program.steps)))
+    per_row = np.zeros(len(program.steps))
+    for step, (left, right, work) in enumerate(program.steps):
+        both = program.scopes[left] + program.scopes[right]
+        if ROW in both:
+            per_row[step] = work / PLANNED_ROWS
+            for symbol in column_of.keys() & set(both):
+                shrink[column_of[symbol], step] = 1 / program.sizes[symbol]
+    shares = np.array([np.count_nonzero(codes[symbol] != GAP) / count for symbol in symbols])
+    pending = [(np.arange(count), per_row, shares)]
+    while pending:
+        rows, per_row, shares = pending.pop()
+        gains = (per_row.sum() - shrink @ per_row) * shares
+        best = int(gains.argmax())
+        if gains[best] * len(rows) < planning or gains[best] < _LEAST_GAIN * per_row.sum() + len(
+            codes
+        ):
+            yield rows
+            continue
+        known = codes[symbols[best]][rows] != GAP
+        shares = np.where(np.arange(len(symbols)) == best, 0, shares)
+        sides = (rows[known], per_row * shrink[best], shares), (rows[~known], per_row, shares)
+        pending += [side for side in sides if len(side[0])]

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 _WORK_PER_STEP = 100_000  # enough multiplications to hide the cost of a call
 _LEAST_ROWS, _MOST_ROWS = 16, 2**14
-_CHUNK_BYTES = 2**26
+_CHUNK_BYTES = 2**24
 
 
 class Runner:
@@ -43,8 +43,10 @@ class Runner:
         check_memory(least, memory_limit, "An exact answer for one row", ADVICE)
         per_row = program.memory(2, keep_all=bool(plan.pattern.chosen)) - least + 1
         wanted = _WORK_PER_STEP * (len(program.steps) + 1) * PLANNED_ROWS // (program.cost + 1)
-        affordable = int(min(_CHUNK_BYTES, memory_limit - least) // per_row)
-        self._rows = max(1, min(max(wanted, _LEAST_ROWS), _MOST_ROWS, affordable))
+        wanted = max(min(wanted, _MOST_ROWS, _CHUNK_BYTES // per_row), _LEAST_ROWS)
+        self._rows = max(
+            1, min(wanted, int(min(16 * _CHUNK_BYTES, memory_limit - least) // per_row))
+        )
         self._threads = (least + self._rows * per_row) * thread_count() < memory_limit
         scopes = program.scopes
         self._by_row = [step for step in program.instructions if ROW in scopes[step[2]]]
@@ -125,10 +127,9 @@ class Runner:
             table[..., again] = replacement
         return result._replace(exponent=exponent)
 
-    @cached_property
+    @property
     def _first_choice(self) -> float:
-        decisions = self.batch.plan.decisions if self.batch.plan.pattern.chosen else []
-        return decisions[-1].made if decisions else inf
+        return self.batch.plan.first_choice if self.batch.plan.pattern.chosen else inf
 
     @cached_property
     def _fixed_logs(self) -> list[Any]:

@@ -1,6 +1,7 @@
 """The way back down a contraction, fixing the variables that each step removed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from bnet.inference.program import Program
@@ -14,9 +15,11 @@ class Decision(NamedTuple):
     made: int
     symbols: str
     """The variables to fix, in the order of their names."""
-    sides: tuple[tuple[int, tuple[int, ...], str], ...]
-    """For each of the step's tables: its place, an order of axes that puts the variables already
-    fixed first, and those variables."""
+    fixed: str
+    """The variables of the step's result, which are fixed before it."""
+    sides: tuple[tuple[int, tuple[int, ...], Callable[[Mapping[str, Any]], Any]], ...]
+    """For each of the step's tables: its place, an order of axes that puts the fixed variables
+    first, and a function that picks their states."""
 
 
 def decisions(program: Program, chosen: str) -> list[Decision]:
@@ -28,9 +31,19 @@ def decisions(program: Program, chosen: str) -> list[Decision]:
             for table in (left, right):
                 scope = program.scopes[table]
                 fixed = "".join([symbol for symbol in scope if symbol not in symbols])
-                sides.append((table, tuple(map(scope.index, fixed + symbols)), fixed))
-            found.append(Decision(made, symbols, tuple(sides)))
+                sides.append(
+                    (
+                        table,
+                        tuple(map(scope.index, fixed + symbols)),
+                        itemgetter(*fixed) if fixed else _nothing,
+                    )
+                )
+            found.append(Decision(made, symbols, program.scopes[made], tuple(sides)))
     return found
+
+
+def _nothing(_: object) -> tuple[()]:
+    return ()
 
 
 def choice_scores(tables: Sequence[Any], decision: Decision, states: Mapping[str, Any]) -> Array:
@@ -38,10 +51,9 @@ def choice_scores(tables: Sequence[Any], decision: Decision, states: Mapping[str
 
     Where the ``states`` are arrays, with an entry for each case, the cases are a first axis.
     """
-    (left, left_axes, left_fixed), (right, right_axes, right_fixed) = decision.sides
-    state_of = states.__getitem__
+    (left, left_axes, left_states), (right, right_axes, right_states) = decision.sides
     scores: Array = (
-        tables[left].transpose(left_axes)[tuple(map(state_of, left_fixed))]
-        + tables[right].transpose(right_axes)[tuple(map(state_of, right_fixed))]
+        tables[left].transpose(left_axes)[left_states(states)]
+        + tables[right].transpose(right_axes)[right_states(states)]
     )
     return scores

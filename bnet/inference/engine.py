@@ -9,6 +9,7 @@ import numpy as np
 
 from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.evidence import Evidence
+from bnet.inference.memo import Memo
 from bnet.inference.model import Model
 from bnet.inference.planning import ADVICE, Contraction, check_size, hopeless, try_plan
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
@@ -30,6 +31,7 @@ class Engine:
 
     def __init__(self, tables: Iterable[CPT]) -> None:
         self.model = Model(tables)
+        self.memo = Memo()
         plans = min(max(_CACHED_STEPS // len(self.model.variables), 8), 2048)
         self.try_plan = lru_cache(plans)(partial(try_plan, self.model))
 
@@ -65,12 +67,12 @@ class Engine:
         plan = self.plan(evidence.pattern(targets, sources))
         check_size(plan.program, memory_limit)
         self.require_possible(plan.unused, evidence, memory_limit)
-        table, _, total, _ = contract(plan, plan.program, evidence)
+        table, _, total, _ = contract(plan, plan.program, evidence, self.memo)
         if not total:
             raise self.impossible(evidence)
         if len(targets) > 1:
             table = table.transpose([plan.program.scopes[-1].index(symbol) for symbol in targets])
-        return table / total
+        return table / float(total)
 
     def _with_observed_targets(self, targets: str, evidence: Evidence, limit: float) -> Array:
         shape = [self.model.sizes[symbol] for symbol in targets]
@@ -87,7 +89,7 @@ class Engine:
         """The probability of the findings on ``sources``, as ``mantissa * 2**exponent``."""
         plan = self.plan(evidence.pattern("", sources))
         check_size(plan.program, memory_limit)
-        result = contract(plan, plan.program, evidence)
+        result = contract(plan, plan.program, evidence, self.memo)
         mantissa, shift = frexp(result.total)
         factor, exponent = self.constant_factor(plan, evidence)
         return mantissa * factor, exponent + shift + int(result.exponent)

@@ -40,16 +40,15 @@ class Evidence:
 
     def restrict(self, findings: dict[str, Any]) -> str | None:
         """Add states or sets of states. Return a variable left with no state, if there is one."""
-        emptied = None
+        variables, observed, emptied = self.model.variables, self.observed, None
         for symbol, value in findings.items():
-            variable = self.model.variables[symbol]
-            if isinstance(value, _SEVERAL):
-                possible = self.weigh(symbol, _indicator(variable, value))
-            elif symbol in self.weights:
-                possible = self.weigh(symbol, _indicator(variable, [value]))
+            several = type(value) is not str and isinstance(value, _SEVERAL)
+            if several or symbol in self.weights:
+                states = value if several else [value]
+                possible = self.weigh(symbol, _indicator(variables[symbol], states))
             else:
-                state = variable.index(value)
-                possible = self.observed.setdefault(symbol, state) == state
+                state = variables[symbol].index(value)
+                possible = observed.setdefault(symbol, state) == state
             if not possible:
                 emptied = symbol
         return emptied
@@ -164,5 +163,5 @@ def _likelihood(variable: Variable, weights: Any) -> Array:
     for weight in by_state.values():
         if not (isinstance(weight, Real | np.bool_) and 0 <= float(weight) < inf):
             raise InvalidArgument(f"{subject} needs finite weights of 0 or more, not {weight!r}.")
-    ordered = np.array([by_state[state] for state in range(len(by_state))], dtype=float)
-    return ordered / (max(ordered.tolist()) or 1.0)
+    ordered: Array = np.array([by_state[state] for state in range(len(by_state))], dtype=float)
+    return ordered / float(ordered.max() or 1)

@@ -5,7 +5,6 @@ from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import einsum
 
 from bnet.inference.kernels import add_and_reduce, multiply, multiply_logs
 from bnet.inference.model import ROW
@@ -15,6 +14,9 @@ from bnet.model.rows import Array
 # No table holds a number above 1, so each underflow costs a result less than 1e-308. That is
 # nothing beside a number above this one.
 TRUSTED = 1e-270
+
+# Looking for other array libraries' overrides takes a quarter of a small step's time.
+einsum = getattr(np.einsum, "__wrapped__", np.einsum)
 
 
 class Outcome(NamedTuple):
@@ -27,7 +29,9 @@ class Outcome(NamedTuple):
     exponent: Any
 
 
-def run(program: Program, tables: list[Any], instructions: Sequence[Instruction]) -> None:
+def run(
+    program: Program, tables: list[Any], instructions: Sequence[Instruction], keep_all: bool = False
+) -> None:
     """Fill in ``tables``, which has a place for each of the program's scopes."""
     scopes = program.scopes
     for left, right, made, equation, spent in instructions:
@@ -36,7 +40,7 @@ def run(program: Program, tables: list[Any], instructions: Sequence[Instruction]
         else:
             a, b = tables[left], tables[right]
             tables[made] = multiply(a, scopes[left], b, scopes[right], scopes[made])
-        for table in spent:
+        for table in () if keep_all else spent:
             tables[table] = None
 
 
@@ -72,9 +76,8 @@ def run_in_logs(
                 table, shift = _shifted_to_zero(table, scopes[made])
                 exponent = exponent + shift if made <= program.root else exponent
             tables[made] = table
-            if not keep_all:
-                for used in spent:
-                    tables[used] = None
+            for used in () if keep_all else spent:
+                tables[used] = None
     return exponent
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from functools import partial
 from math import fsum, inf, prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet.data.columns import Codes
 from bnet.inference.batching import Question, batches
@@ -52,7 +54,7 @@ def _count_chunk(runner: Runner, all_weights: Array, chunk: slice) -> tuple[floa
     counted = np.where(logs > -inf, weights, 0)
     heaviest = weights.max()  # set aside, so that dividing by a tiny total cannot overflow
     scale = counted / heaviest / np.maximum(result.total, 1e-300)
-    parts = []
+    parts: list[NDArray[Any]] = []
     for position, (owner, selectors) in enumerate(runner.selectors.items()):
         columns = prod(runner.model.sizes[symbol] for symbol in selectors)
         if position >= len(plan.owners):

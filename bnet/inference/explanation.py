@@ -1,21 +1,20 @@
 """The most probable assignments: maximise on the way up, and decide on the way down."""
 
-from heapq import heappop, heappush, nsmallest
-from math import inf, prod
+from math import frexp, log2, prod
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bnet.inference.decisions import TIE, choice_scores
+from bnet.inference import execution
 from bnet.inference.engine import Engine
-from bnet.inference.evidence import Evidence
-from bnet.inference.execution import run_in_logs
+from bnet.inference.evidence import Evidence, read_evidence
+from bnet.inference.execution import run, run_in_logs
 from bnet.inference.planning import Contraction, check_size
+from bnet.inference.ranking import Ranking
 from bnet.inference.single import gather
 from bnet.limits import check_memory
 
 _MOST_ORDERED_BY_NAME = 20
 _BYTES_PER_STATE = 100
+_CHEAP_STEP = 1000
 
 
 class Assignment(NamedTuple):
@@ -27,105 +26,81 @@ def most_probable(
     engine: Engine, targets: str, evidence: Evidence, count: int, memory_limit: float
 ) -> list[Assignment]:
     """Up to ``count`` possible assignments of the targets, best first, with the rest summed out."""
-    mantissa, exponent = engine.total(evidence.sources(), evidence, memory_limit)
-    if not mantissa:
-        raise engine.impossible(evidence)
     chosen = evidence.unobserved(sorted(targets))
     if not chosen:
+        engine.require_possible(evidence.sources(), evidence, memory_limit)
         return [Assignment(evidence.observed, 0.0)]
-    count = min(count, prod(engine.model.sizes[symbol] for symbol in chosen))
-    needed = count * (len(engine.model.variables) + 10) * _BYTES_PER_STATE
-    check_memory(needed, memory_limit, f"A list of {count:,} assignments", "Lower top.")
+    if count > 1:
+        count = min(count, prod(engine.model.sizes[symbol] for symbol in chosen))
+        needed = count * (len(engine.model.variables) + 10) * _BYTES_PER_STATE
+        check_memory(needed, memory_limit, f"A list of {count:,} assignments", "Lower top.")
     plan = engine.plan_for_all(chosen, evidence, memory_limit, choose=True)
-    search = _Search(plan, evidence, memory_limit)
-    found = search.best(count)
-    if (
-        search.met_tie
-        and len(chosen) <= _MOST_ORDERED_BY_NAME
-        and (
-            named := engine.try_plan(evidence.pattern_for_all(chosen, True)._replace(by_name=True))
-        )
-    ):
-        plan, search = named, _Search(named, evidence, memory_limit)
-        found = search.best(count)
-    factor, shift = engine.constant_factor(plan, evidence)
-    best = (search.exponent + shift - exponent) + search.highest + np.log2(factor / mantissa)
-    return [Assignment(states | evidence.observed, float(best - loss)) for loss, states in found]
+    check_size(plan.program, memory_limit, keep_all=True)
+    mantissa, exponent = _evidence_probability(engine, plan, evidence, memory_limit)
+    if not mantissa:
+        raise engine.impossible(evidence)
+
+    def search(plan: Contraction) -> tuple[list[Assignment], bool]:
+        tables, shift = _pass_up(engine, plan, evidence, maximise=True)
+        factor, own_shift = engine.constant_factor(plan, evidence)
+        best = (shift + own_shift - exponent) + tables[plan.program.root] + log2(factor / mantissa)
+        ranking = Ranking(plan.decisions, tables)
+        found = [
+            Assignment(states | evidence.observed, float(best - loss))
+            for loss, states in ranking.best(count)
+        ]
+        return found, ranking.met_tie
+
+    found, met_tie = search(plan)
+    if met_tie and len(chosen) <= _MOST_ORDERED_BY_NAME:
+        by_name = evidence.pattern_for_all(chosen, choose=True)._replace(by_name=True)
+        if named := engine.try_plan(by_name):
+            return search(named)[0]
+    return found
 
 
-class _Search:
-    """Best-first search through the plan's decisions.
+def _evidence_probability(
+    engine: Engine, plan: Contraction, evidence: Evidence, memory_limit: float
+) -> tuple[float, int]:
+    """Where the plan's steps are cheap, summing along it is quicker than making another."""
+    program = plan.program
+    if _is_shared(plan, evidence) and program.cost < _CHEAP_STEP * len(program.steps):
+        total = _pass_up(engine, plan, evidence, maximise=False)[0][program.root]
+        if total > execution.TRUSTED:
+            return frexp(total)
+    return engine.total(evidence.sources(), evidence, memory_limit)
 
-    The pass up gives the exact loss of every choice, so each assignment taken from the queue
-    deviates once more than an earlier one and is completed by the best choices.
+
+def _is_shared(plan: Contraction, evidence: Evidence) -> bool:
+    """Whether the plan spans the network, and findings only narrow its axes."""
+    return not plan.pattern.chosen and not evidence.weights
+
+
+def _pass_up(
+    engine: Engine, plan: Contraction, evidence: Evidence, maximise: bool
+) -> tuple[list[Any], Any]:
+    """Every table of the plan, as logarithms if maximising, and the exponent taken out of them.
+
+    A plan for the whole network keeps its tables without evidence. Only the steps above a
+    finding then run again.
     """
+    program, steps = plan.program, plan.program.instructions
 
-    def __init__(self, plan: Contraction, evidence: Evidence, memory_limit: float) -> None:
-        program = plan.program
-        check_size(program, memory_limit, keep_all=True)
-        self._plan, self.met_tie = plan, False
-        self._tables = gather(plan, program, evidence, logs=True)
-        first = plan.decisions[-1].made
-        self.exponent = run_in_logs(program, self._tables, program.instructions, first, True)
-        self.highest = self._tables[program.root]
+    def fill(tables: list[Any], steps: Any) -> Any:
+        if maximise:
+            return run_in_logs(program, tables, steps, plan.first_choice, keep_all=True)
+        return run(program, tables, steps, keep_all=True)
 
-    def best(self, count: int) -> list[tuple[float, dict[str, int]]]:
-        """Assignments with their losses against the best. Ties go to the earlier choices."""
-        found: list[tuple[float, dict[str, int]]] = []
-        queue: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
-        while queue and len(found) < count:
-            loss, start = self._pop(queue)
-            wanted = count - len(found) - 1
-            states, choices, deviations = self._complete(start, wanted)
-            found.append((loss, states))
-            for extra, depth, choice in nsmallest(wanted + 1, deviations, key=_earliest(choices)):
-                heappush(queue, (loss + extra, (*choices[:depth], choice)))
-        return found
-
-    def _pop(self, queue: list[tuple[float, tuple[int, ...]]]) -> tuple[float, tuple[int, ...]]:
-        tied = [heappop(queue)]
-        while queue and queue[0][0] < tied[0][0] + TIE:
-            tied.append(heappop(queue))
-            self.met_tie = True
-        tied.sort(key=lambda entry: entry[1])
-        for entry in tied[1:]:
-            heappush(queue, entry)
-        return tied[0]
-
-    def _complete(
-        self, start: tuple[int, ...], wanted: int
-    ) -> tuple[dict[str, int], list[int], list[tuple[float, int, int]]]:
-        """Follow the choices in ``start``, then the best ones, noting others if more are wanted."""
-        states: dict[str, Any] = {}
-        choices, deviations, fixed = [], [], len(start)
-        for depth, decision in enumerate(self._plan.decisions):
-            table = choice_scores(self._tables, decision, states)
-            if depth < fixed:
-                choice = start[depth]
-            else:
-                scores = table.ravel().tolist()
-                highest = max(scores)
-                tied = [at for at, score in enumerate(scores) if score > highest - TIE]
-                choice = tied[0]
-                self.met_tie |= len(tied) > 1
-                if wanted:
-                    deviations += [
-                        (highest - score, depth, at)
-                        for at, score in enumerate(scores)
-                        if at != choice and score > -inf
-                    ]
-            choices.append(choice)
-            for symbol, size in zip(decision.symbols[::-1], table.shape[::-1], strict=True):
-                choice, states[symbol] = divmod(choice, size)
-        return states, choices, deviations
-
-
-def _earliest(choices: list[int]) -> Any:
-    """Order deviations from ``choices`` by loss, then as their full lists of choices would sort."""
-
-    def key(deviation: tuple[float, int, int]) -> tuple[int, bool, int, int]:
-        loss, depth, choice = deviation
-        later = choice > choices[depth]
-        return round(loss / TIE), later, -depth if later else depth, choice
-
-    return key
+    tables = gather(plan, program, evidence, logs=maximise)
+    if _is_shared(plan, evidence) and engine.memo.has_room_for(program.stored_bytes):
+        key = plan.identity, maximise
+        plain = engine.memo.get(key)
+        if plain is None and plan.has_run:
+            plain = gather(plan, program, read_evidence(engine.model, None, None, None), maximise)
+            fill(plain, steps)
+            engine.memo.keep(key, plain, program.stored_bytes)
+        plan.has_run |= maximise
+        if plain is not None:
+            tables[program.inputs :] = plain[program.inputs :]
+            steps = program.above(t for s in evidence.observed for t in plan.holders.get(s, ()))
+    return tables, fill(tables, steps)

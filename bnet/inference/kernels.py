@@ -1,15 +1,20 @@
 """Multiply two tables and sum out shared variables, in plain numbers or in logarithms."""
 
-from math import prod
 from string import ascii_letters
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from bnet.inference.model import ROW
 from bnet.model.rows import Array
 
 SMALL_WORK = 1500
 """Below this many multiplications, one call to einsum beats arranging the tables as matrices."""
+
+LONG_AXIS = 8
+"""From this many rows of data, it pays to make them the innermost loop."""
+
+STACK, ROWS, INNER, COLUMNS = range(4)
 
 _SAFE_BITS = 1000  # a product of two numbers within this range cannot underflow
 _BLOCK_CELLS = 2**16
@@ -39,64 +44,75 @@ def spread(left: str, right: str, removed: str, result: str) -> Spread:
 
 
 class Pair:
-    """Two tables seen as stacks of matrices, whose product is the result."""
+    """Two tables seen as stacks of matrices, whose product is the result.
+
+    The larger table, or the one with rows of data, gives the matrices' rows, and the other
+    their columns. Shared variables
+    that stay run along the stack, and those that go are the inner axis.
+    """
+
+    __slots__ = ("_a", "_a_axes", "_b", "_b_axes", "_result", "_symbols", "sizes")
 
     def __init__(self, a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> None:
-        if a.size < b.size:
+        if (ROW in a_scope, a.size) < (ROW in b_scope, b.size):
             a, a_scope, b, b_scope = b, b_scope, a, a_scope
-        self.a, self.b, self._a_scope, self._b_scope, self._result = a, b, a_scope, b_scope, result
-        self._sizes = dict(zip(a_scope + b_scope, a.shape + b.shape, strict=True))
+        a_axes: list[list[int]] = [[], [], [], []]
+        b_axes: list[list[int]] = [[], [], [], []]
+        sizes, symbols, shape = [1, 1, 1, 1], ["", "", "", ""], a.shape
         # Following the larger table's order in memory makes its copy cheap, or needless.
-        self.stack = self.rows = self.inner = ""
-        for symbol in _memory_order(a, a_scope):
-            if symbol not in b_scope:
-                self.rows += symbol
-            elif symbol in result:
-                self.stack += symbol
-            else:
-                self.inner += symbol
-        self.columns = "".join([s for s in _memory_order(b, b_scope) if s not in a_scope])
+        for axis in sorted(range(len(shape)), key=a.strides.__getitem__, reverse=True):
+            symbol = a_scope[axis]
+            group = ROWS
+            if symbol in b_scope:
+                group = STACK if symbol in result else INNER
+                b_axes[group].append(b_scope.index(symbol))
+            a_axes[group].append(axis)
+            sizes[group] *= shape[axis]
+            symbols[group] += symbol
+        for axis, symbol in enumerate(b_scope):
+            if symbol not in a_scope:
+                b_axes[COLUMNS].append(axis)
+                sizes[COLUMNS] *= b.shape[axis]
+                symbols[COLUMNS] += symbol
+        self._a, self._b, self._a_axes, self._b_axes = a, b, a_axes, b_axes
+        self.sizes, self._symbols, self._result = sizes, symbols, result
 
-    def size(self, group: str) -> int:
-        return prod(map(self._sizes.__getitem__, group))
+    def first(self, i: int, j: int, k: int) -> Array:
+        """The larger table with three axes, for these groups of variables."""
+        axes, sizes = self._a_axes, self.sizes
+        return self._a.transpose(axes[i] + axes[j] + axes[k]).reshape(sizes[i], sizes[j], sizes[k])
 
-    def first(self, *groups: str) -> Array:
-        return self._grouped(self.a, self._a_scope, groups)
+    def second(self, i: int, j: int, k: int) -> Array:
+        axes, sizes = self._b_axes, self.sizes
+        return self._b.transpose(axes[i] + axes[j] + axes[k]).reshape(sizes[i], sizes[j], sizes[k])
 
-    def second(self, *groups: str) -> Array:
-        return self._grouped(self.b, self._b_scope, groups)
-
-    def _grouped(self, table: Array, scope: str, groups: tuple[str, ...]) -> Array:
-        axes = list(map(scope.index, "".join(groups)))
-        return table.transpose(axes).reshape(list(map(self.size, groups)))
-
-    def unfold(self, product: Array, scope: str) -> Array:
-        """A view of ``product``, whose memory runs along ``scope``, with the result's axes."""
-        shape = list(map(self._sizes.__getitem__, scope))
-        return product.reshape(shape).transpose(list(map(scope.index, self._result)))
-
-
-def _memory_order(table: Array, scope: str) -> list[str]:
-    return [symbol for _, symbol in sorted(zip(table.strides, scope, strict=True), reverse=True)]
+    def unfold(self, product: Array, i: int, j: int, k: int) -> Array:
+        """A view with the result's axes, of a product with three axes for these groups."""
+        shape: list[int] = []
+        for group in (i, j, k):
+            table, axes = (self._b, self._b_axes) if group == COLUMNS else (self._a, self._a_axes)
+            shape += map(table.shape.__getitem__, axes[group])
+        scope = self._symbols[i] + self._symbols[j] + self._symbols[k]
+        table = product.reshape(shape).transpose(list(map(scope.index, self._result)))
+        if ROW in scope[:-1] and shape[scope.index(ROW)] >= LONG_AXIS:  # later steps loop along it
+            return np.ascontiguousarray(table)
+        return table
 
 
 def multiply(a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> Array:
     """The sum-product of two large tables."""
     pair = Pair(a, a_scope, b, b_scope, result)
-    stack, rows, inner, columns = pair.stack, pair.rows, pair.inner, pair.columns
-    matrix_work = pair.size(rows + inner + columns)
-    if not inner and pair.size(rows) >= pair.size(stack):
-        product = pair.first(stack, "", rows) * pair.second(stack, columns, "")
-        return pair.unfold(product, stack + columns + rows)
-    if not inner or (matrix_work < 64 and pair.size(stack) > matrix_work):
-        # Many tiny matrices: run the inner loop along the stack instead.
-        first, second = pair.first(inner, rows, stack), pair.second(inner, columns, stack)
-        product = np.einsum(
-            "irs,ics->rcs", np.ascontiguousarray(first), np.ascontiguousarray(second)
-        )
-        return pair.unfold(product, rows + columns + stack)
-    product = pair.second(stack, columns, inner) @ pair.first(stack, inner, rows)
-    return pair.unfold(product, stack + columns + rows)
+    stack, rows, inner, columns = pair.sizes
+    long_rows = rows >= stack or (ROW in a_scope) != (ROW in b_scope)
+    if inner == 1 and long_rows:
+        product = pair.second(STACK, COLUMNS, INNER) * pair.first(STACK, INNER, ROWS)
+    elif inner > 1 and (long_rows or rows * inner * columns >= 64):
+        product = pair.second(STACK, COLUMNS, INNER) @ pair.first(STACK, INNER, ROWS)
+    else:  # many tiny matrices: run the innermost loop along the stack instead
+        first = np.ascontiguousarray(pair.first(INNER, ROWS, STACK))
+        second = np.ascontiguousarray(pair.second(INNER, COLUMNS, STACK))
+        return pair.unfold(np.einsum("irs,ics->rcs", first, second), ROWS, COLUMNS, STACK)
+    return pair.unfold(product, STACK, COLUMNS, ROWS)
 
 
 def multiply_logs(a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> Array:
@@ -115,11 +131,26 @@ def add_and_reduce(
 ) -> Array:
     """Add two tables and reduce the variables not in ``result``, a block at a time."""
     pair = Pair(a, a_scope, b, b_scope, result)
-    first = pair.first(pair.inner, pair.stack, "", pair.rows)
-    second = pair.second(pair.inner, pair.stack, pair.columns, "")
-    block = max(1, _BLOCK_CELLS // pair.size(result))
-    total: Array = reducer.reduce(first[:block] + second[:block])
-    for start in range(block, len(first), block):
-        part = first[start : start + block] + second[start : start + block]
-        reducer(total, reducer.reduce(part), out=total)
-    return pair.unfold(total, pair.stack + pair.columns + pair.rows)
+    stack, rows, _, columns = pair.sizes
+    if rows >= stack:  # the longer axis goes last
+        groups = STACK, COLUMNS, ROWS
+        first = pair.first(INNER, STACK, ROWS)[:, :, None, :]
+        second = pair.second(INNER, STACK, COLUMNS)[:, :, :, None]
+    else:
+        groups = COLUMNS, ROWS, STACK
+        first = pair.first(INNER, ROWS, STACK)[:, None, :, :]
+        second = pair.second(INNER, COLUMNS, STACK)[:, :, None, :]
+    first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
+    block = _BLOCK_CELLS // (stack * rows * columns)
+
+    def part(start: int) -> Array:
+        if block < 2 or len(first) == 1:
+            return np.asarray(first[start] + second[start])
+        return np.asarray(
+            reducer.reduce(first[start : start + block] + second[start : start + block])
+        )
+
+    total = part(0)
+    for start in range(max(block, 1), len(first), max(block, 1)):
+        reducer(total, part(start), out=total)
+    return pair.unfold(total, *groups)

@@ -20,7 +20,7 @@ def marginals(
     free = evidence.unobserved(targets)
     if len(free) <= _FEW_TARGETS:
         return {symbol: engine.posterior(symbol, evidence, memory_limit) for symbol in targets}
-    beliefs = {}
+    beliefs: dict[str, Array] = {}
     for plan in _plans(engine, targets, evidence, memory_limit):
         program, read = plan.marginals
         result = contract(plan, program, evidence)
@@ -54,7 +54,8 @@ def _plans(
     budget = whole.program.cost if whole else np.inf
     if whole and budget < _PLANNING_PER_TABLE * len(whole.owners) * model.leaf_count:
         return [whole]
-    plans, covered, sources = [], set(), evidence.sources()
+    covered: set[str] = set()
+    plans, sources = [], evidence.sources()
     for symbol in sorted(evidence.unobserved(targets), key=model.depths.__getitem__, reverse=True):
         if symbol in covered:
             continue

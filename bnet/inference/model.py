@@ -82,5 +82,5 @@ class Model:
         flags = self._always_possible.get(symbol)
         if flags is None:
             rows = self.values[symbol].reshape(-1, self.sizes[symbol])
-            flags = self._always_possible[symbol] = rows.all(axis=0).tolist()
+            flags = self._always_possible[symbol] = list(map(bool, rows.min(axis=0)))
         return flags

@@ -15,6 +15,7 @@ HOPELESS_CELLS = 2**64
 _QUICK_ATTEMPT = 4_000
 _CAREFUL_ATTEMPT = 15_000
 _MOST_EFFORT = 400_000_000
+_LUCK = 0.3  # the share of the cost that more random attempts can be hoped to save
 _OUT_OF_REACH = 2**42
 
 
@@ -41,7 +42,7 @@ def find_schedule(
         # A sweep from the roots down suits grids and models of time.
         yield sorted(first_guess, key=lambda s: (stages[s], model.depths[s])), _QUICK_ATTEMPT
         noise = Random(0)
-        while cost < _OUT_OF_REACH and effort < _MOST_EFFORT:
+        while cost < _OUT_OF_REACH and effort < min(_MOST_EFFORT, cost * runs * _LUCK):
             yield least_fill_order(graph, stages, sizes, cost, noise), _CAREFUL_ATTEMPT
 
     effort = _CAREFUL_ATTEMPT * len(inputs)

@@ -5,6 +5,7 @@ from functools import cached_property
 from bnet.errors import TooLarge
 from bnet.inference.decisions import Decision, decisions
 from bnet.inference.elimination import eliminate
+from bnet.inference.memo import Part, divide, identities
 from bnet.inference.model import PLANNED_ROWS, ROW, Model
 from bnet.inference.ordering import HOPELESS_CELLS, find_schedule
 from bnet.inference.program import Program
@@ -16,6 +17,7 @@ ADVICE = (
     'or get an estimate from query(..., method="sampling").'
 )
 _MOST_COST_BY_NAME = 50_000
+_PRICE_ALONG_ROWS = 0.25  # of a multiplication, against one in a single case's short loops
 
 
 class Contraction:
@@ -29,7 +31,7 @@ class Contraction:
     def __init__(self, model: Model, pattern: Pattern) -> None:
         targets, sources, _, weighted, chosen, by_name, rows = self.pattern = pattern
         scopes, holders = ancestral_scopes(model, pattern)
-        self.constants = []
+        self._model, self.has_run, self.constants = model, False, []
         if targets:
             scopes, order = connected(targets, scopes, holders)
             self.weighted = weighted and "".join([s for s in weighted if s in scopes])
@@ -44,6 +46,7 @@ class Contraction:
             # leaf its second table, and hold a chosen variable back until its turn.
             held = {*weighted, *chosen}
             self.weighted = "".join([s for s in order if s in held or len(holders[s]) == 1])
+        self._sums_first = bool(chosen)
         self.owners = list(scopes)
         self.unused = "".join([symbol for symbol in sources if symbol not in scopes])
         inputs = [*scopes.values(), *self.weighted]
@@ -58,14 +61,25 @@ class Contraction:
             most = _MOST_COST_BY_NAME * (PLANNED_ROWS if rows else 1)
             schedule = eliminate(inputs, order, targets, model.sizes, most)
         else:
-            schedule = find_schedule(
-                inputs, order, targets, chosen, model, rows / PLANNED_ROWS or 1
-            )
+            runs = rows / PLANNED_ROWS * _PRICE_ALONG_ROWS if rows else 1
+            schedule = find_schedule(inputs, order, targets, chosen, model, runs)
         if schedule is None:
             raise hopeless()
         if rows:  # the row is the last axis, so that inner loops are long
             schedule.scopes[:] = [s.replace(ROW, "") + ROW if ROW in s else s for s in schedule[0]]
-        self.program = Program(schedule, model.sizes, len(inputs), len(schedule.scopes) - 1)
+        self.program = Program(schedule, model.sizes, len(inputs), len(schedule.scopes) - 1, rows)
+
+    @cached_property
+    def identity(self) -> int:
+        return next(identities)
+
+    @cached_property
+    def parts(self) -> Part:
+        families, observed = self._model.families, frozenset(self.pattern.observed)
+        findings: list[frozenset[str] | None]
+        findings = [observed.intersection(families[owner]) for owner in self.owners]
+        findings += [None if s in self.pattern.weighted else frozenset() for s in self.weighted]
+        return divide(self.program, findings)
 
     @cached_property
     def marginals(self) -> tuple[Program, str]:
@@ -92,6 +106,11 @@ class Contraction:
     def decisions(self) -> list[Decision]:
         """The steps that remove the chosen variables (by default, all), from the root down."""
         return decisions(self.program, self.pattern.chosen)
+
+    @property
+    def first_choice(self) -> int:
+        """When maximising: the table from which steps take the maximum in place of the sum."""
+        return self.decisions[-1].made if self._sums_first and self.decisions else 0
 
 
 def hopeless() -> TooLarge:

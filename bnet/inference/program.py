@@ -1,12 +1,12 @@
 """A schedule made ready to run, with the pass back down if beliefs are wanted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import prod
 from typing import TypeAlias
 
 from bnet.inference.elimination import Schedule
-from bnet.inference.kernels import SMALL_WORK, Spread, equation, spread
+from bnet.inference.kernels import LONG_AXIS, SMALL_WORK, Spread, equation, spread
 from bnet.inference.model import PLANNED_ROWS, ROW
 from bnet.limits import CELL_BYTES
 
@@ -15,6 +15,8 @@ Instruction: TypeAlias = tuple[int, int, int, str, tuple[int, ...]]
 one, and the tables that nothing needs afterwards."""
 
 SMALL_WORK_PER_ROW = 64
+MATRIX_REUSE = 4
+_ARRAY_BYTES = 150
 
 
 class Program:
@@ -26,23 +28,22 @@ class Program:
         sizes: Mapping[str, int],
         inputs: int,
         root: int,
+        rows: int,
         outputs: Sequence[int] = (),
     ) -> None:
         self.scopes, self.steps, self.cost = schedule
         self.sizes, self.inputs, self.root, self.outputs = sizes, inputs, root, outputs
-        scopes = self.scopes
-        self.instructions: list[Instruction] = [
-            (
-                left,
-                right,
-                made,
-                equation(scopes[left], scopes[right], scopes[made])
-                if work < (SMALL_WORK_PER_ROW * PLANNED_ROWS if ROW in scopes[made] else SMALL_WORK)
-                else "",
-                (left, right),
-            )
-            for made, (left, right, work) in enumerate(self.steps, inputs)
-        ]
+        self.rows, scopes = rows, self.scopes
+        self.instructions: list[Instruction] = []
+        for made, (left, right, work) in enumerate(self.steps, inputs):
+            text = ""
+            if (
+                self._suits_einsum(left, right, made, work)
+                if ROW in scopes[made]
+                else work < SMALL_WORK
+            ):
+                text = equation(scopes[left], scopes[right], scopes[made])
+            self.instructions.append((left, right, made, text, (left, right)))
         if outputs:
             last_use = {table: step[2] for step in self.instructions for table in step[:2]}
             last_use |= dict.fromkeys([root, *outputs], -1)
@@ -50,6 +51,17 @@ class Program:
                 (left, right, made, text, tuple([t for t in spent if last_use[t] == made]))
                 for left, right, made, text, spent in self.instructions
             ]
+
+    def _suits_einsum(self, left: int, right: int, made: int, work: int) -> bool:
+        """Along rows einsum runs at full speed. Matrices gain only where cells are used often."""
+        per_row, scopes = work // PLANNED_ROWS, self.scopes
+        if self.rows < LONG_AXIS:
+            return per_row * self.rows < SMALL_WORK
+        if per_row < SMALL_WORK_PER_ROW:
+            return True
+        by_row = ROW in scopes[left] and ROW in scopes[right]
+        cells = self.cells[left] + self.cells[right] + self.cells[made]
+        return by_row and per_row < MATRIX_REUSE * cells and len(scopes[left] + scopes[right]) < 52
 
     def with_beliefs(self, wanted: Sequence[tuple[int, str]]) -> "Program":
         """Add the pass down. Its outputs are the product of all inputs, summed to each scope.
@@ -85,7 +97,8 @@ class Program:
                 for output in readings.get(table, ()):
                     outputs[output] = step(table, outside[table], wanted[output][1])
         cost = sum(work for _, _, work in steps)
-        return Program(Schedule(scopes, steps, cost), self.sizes, self.inputs, self.root, outputs)
+        schedule = Schedule(scopes, steps, cost)
+        return Program(schedule, self.sizes, self.inputs, self.root, self.rows, outputs)
 
     def smallest_holders(self) -> dict[str, int]:
         """For each variable that is summed out, the table to read its belief from."""
@@ -95,6 +108,19 @@ class Program:
             table = min(left, right, key=lambda t: cells[t] + SMALL_WORK * (t < self.inputs))
             holders.update(dict.fromkeys(self.removed(left, made), table))
         return holders
+
+    def above(self, tables: Iterable[int]) -> list[Instruction]:
+        """The steps whose results depend on these tables, in order."""
+        reached, user_of = set(), self._users
+        for table in tables:
+            while table in user_of and user_of[table] not in reached:
+                table = user_of[table]
+                reached.add(table)
+        return [self.instructions[made - self.inputs] for made in sorted(reached)]
+
+    @cached_property
+    def _users(self) -> dict[int, int]:
+        return {table: step[2] for step in self.instructions for table in step[:2]}
 
     def removed(self, left: int, made: int) -> str:
         """The variables that a step sums out. They are always in both of its tables."""
@@ -116,6 +142,11 @@ class Program:
         """The size of each table, or its size for one row."""
         size_of = self.sizes.__getitem__
         return [prod(map(size_of, scope.replace(ROW, ""))) for scope in self.scopes]
+
+    @cached_property
+    def stored_bytes(self) -> int:
+        """The size of all the steps' results together."""
+        return sum(CELL_BYTES * size + _ARRAY_BYTES for size in self.cells[self.inputs :])
 
     def memory(self, rows: int = 1, keep_all: bool = False) -> int:
         """The most bytes held at once, beyond the network's own tables."""

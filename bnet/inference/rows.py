@@ -1,7 +1,7 @@
 """Exact answers for many rows of codes at once, with different cells missing in each."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
@@ -92,7 +92,7 @@ class Rows:
                 scores = np.broadcast_to(scores, (len(cases), *shape)).reshape(len(cases), -1)
                 scores = np.ascontiguousarray(scores.T)
                 tied = scores > scores.max(axis=0) - TIE
-                met_tie |= np.count_nonzero(tied) > np.count_nonzero(tied.any(axis=0))
+                met_tie |= bool(np.count_nonzero(tied) > np.count_nonzero(tied.any(axis=0)))
                 choices = np.unravel_index(tied.argmax(axis=0), shape)
                 for symbol, choice in zip(decision.symbols, choices, strict=True):
                     filled[symbol][at] = states[symbol] = choice
@@ -108,7 +108,7 @@ class Rows:
             if met_tie and (
                 named := self.engine.try_plan(batch.plan.pattern._replace(by_name=True))
             ):
-                runner = self._runner(batch._replace(plan=named))
+                runner = self._runner(replace(batch, plan=named))
                 runner.map(partial(fill, runner))
         if not possible.all():
             filled = {s: np.where(possible, codes, self.codes[s]) for s, codes in filled.items()}

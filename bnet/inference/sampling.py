@@ -71,7 +71,7 @@ def _forward_draw(model: Model, symbol: str) -> Draw:
 
 
 def _posterior_draw(model: Model, tables: Sequence[Any], decision: Decision, count: int) -> Draw:
-    fixed = "".join(dict.fromkeys("".join(side[2] for side in decision.sides)))
+    fixed = decision.fixed
     shape, fixed_shape = ([model.sizes[s] for s in group] for group in (decision.symbols, fixed))
     choices = prod(shape)
 

@@ -42,7 +42,7 @@ def estimate(
     shapes = [[model.sizes[symbol] for symbol in group] for group in groups]
     needed = 8 * CELL_BYTES * sum(map(prod, shapes))
     check_memory(needed, memory_limit, "The answer", "Ask about fewer variables at once.")
-    steps = []
+    steps: list[tuple[str, Sampler | None, Array | None]] = []
     for symbol in _simulated(engine, "".join(groups), evidence):
         table, state = model.values[symbol], evidence.observed.get(symbol)
         if state is not None:
@@ -142,4 +142,4 @@ def _uncertain_cells(group: str, shape: Sequence[int], evidence: Evidence) -> Ar
         state = evidence.observed.get(symbol)
         allowed = evidence.weights.get(symbol, np.ones(size)) > 0
         mask = np.multiply.outer(mask, allowed if state is None else np.arange(size) == state)
-    return mask * (mask.sum() > 1)
+    return mask * float(mask.sum() > 1)

@@ -173,8 +173,8 @@ class _Problem:
         stated = any(isinstance(tally.prior, np.ndarray) for tally in self._before.values())
         if stated and self.step(start)[1] > -inf:
             return start
-        smallest = self._available[self._available > 0].min(initial=1)
-        return start + smallest * (self._flat_prior == 0)
+        smallest = float(self._available[self._available > 0].min(initial=1))
+        return np.where(self._flat_prior == 0, start + smallest, start)
 
     def random_start(self, random: np.random.Generator, names: Sequence[str]) -> Array:
         start = self._available.copy()

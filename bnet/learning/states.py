@@ -16,7 +16,7 @@ def new_variable(name: str, values: list[Any], declared: bool, discrete: bool) -
     """``values`` are distinct and not missing. Unless their order is declared, they are sorted."""
     if not values:
         raise DataError(f"The column {name!r} has no values. Declare them with states=.")
-    numeric = all(isinstance(value, Number) and not isinstance(value, bool) for value in values)
+    numeric = all(map(_is_number, values))
     if numeric and not (declared or discrete):
         _require_discrete(name, values)
     if numeric and not declared:
@@ -78,7 +78,11 @@ def _without_padded_twins(states: list[Any]) -> list[Any]:
 
 
 def _is_whole(value: Any) -> bool:
-    return isinstance(value, Number | float) and not isinstance(value, bool) and value % 1 == 0
+    return _is_number(value) and bool(value % 1 == 0)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Number) and not isinstance(value, bool)
 
 
 def _require_discrete(name: str, numbers: list[Any]) -> None:

@@ -81,7 +81,8 @@ def sampling(sizes):
         return lambda: bnlearn.run(
             f"net <- read.bif(args[1]); n <- {count}",
             "rbn(net, n)",
-            'sapply(sort(names(result), method = "radix"), function(v) mean(as.integer(result[[v]]) == 1))',
+            'sapply(result[sort(names(result), method = "radix")], '
+            "function(column) mean(as.integer(column) == 1))",
             bif_file(name),
         )
 

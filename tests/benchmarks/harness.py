@@ -1,10 +1,15 @@
 """Time bnet beside its peers: same input, same run, each in a process of its own."""
 
+import ctypes
+import gc
 import multiprocessing
+import platform
+import re
 import resource
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import geometric_mean, median
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -39,10 +44,19 @@ class Case:
     agree: Callable[[Any, Any], bool] = lambda ours, theirs: np.allclose(ours, theirs, 0, 1e-5)
 
 
-def peak_memory():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+def _memory(field):
+    """From Linux's record of this process, in bytes."""
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def _watch_memory():
+    """Return a function that gives the most memory used from now on, or 0 if that is unknown."""
+    if platform.libc_ver()[0] != "glibc":
+        return lambda: 0
+    ctypes.CDLL(None).malloc_trim(0)  # memory that is free but resident would hide new use
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _memory("VmRSS")
+    return lambda: _memory("VmHWM") - before
 
 
 def per_item(count, job):
@@ -60,13 +74,13 @@ def _work(set_up, pipe):
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     try:
-        before = peak_memory()
         job = set_up()
+        peak_memory = _watch_memory()
         start = perf_counter()
         result = job()
         if not isinstance(result, Timed):
             result = Timed(perf_counter() - start, result)
-        peak = peak_memory() - before if result.peak is None else result.peak
+        peak = peak_memory() if result.peak is None else result.peak
         pipe.send(
             Timed(
                 result.seconds, result.answer() if callable(result.answer) else result.answer, peak
@@ -81,6 +95,7 @@ def _measure(set_up):
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
     process = context.Process(target=_work, args=(set_up, theirs))
+    gc.freeze()  # a collection in the child would copy every page that it inherited
     process.start()
     theirs.close()
     try:

@@ -1,8 +1,9 @@
 """Single questions: one target, all marginals, and the best explanation."""
 
-from functools import partial
+import gc
+from functools import cache, partial
+from itertools import chain
 from random import Random
-from statistics import fmean
 from time import perf_counter
 
 import numpy as np
@@ -13,7 +14,9 @@ from bnet.workers import thread_count
 from tests.benchmarks.harness import Case, Timed, per_item
 from tests.benchmarks.inputs import as_agrum, fresh, network, rows
 
+WARM_UP_SECONDS = 0.2
 QUERIES = 100
+PATTERNS, REPEATS = 10, 20
 CASES_FOR_ALL = 10
 HEAVY = {"diabetes", "link", "munin1", "munin2"}
 
@@ -27,10 +30,16 @@ def _patterns(name, count):
     return list(found.values())
 
 
-def _questions(name, patterns):
-    """The values come from a sample of the network, so that they are possible."""
-    records = rows(name, len(patterns)).to_dict("records")
-    pairs = zip(patterns, records, strict=True)
+def _questions(name, target, observed, count):
+    """Up to ``count`` different sets of values. They come from a sample, so they are possible."""
+    distinct = rows(name, 5000)[observed].drop_duplicates()[:count]
+    return [(target, findings) for findings in distinct.to_dict("records")]
+
+
+@cache
+def _first_questions(name, count):
+    records = rows(name, 5000)[:count].to_dict("records")
+    pairs = zip(_patterns(name, count), records, strict=True)
     return [(target, {v: record[v] for v in observed}) for (target, observed), record in pairs]
 
 
@@ -70,41 +79,52 @@ ENGINES = {
 }
 
 
-def _query_cases(names, patterns_of, repeats):
-    """Each pattern is asked ``repeats`` times. The first question, or the first of each pattern
-    that is repeated, warms up."""
+def _query_cases(names, series_of):
+    """The first question of each series is not timed: it warms up, or sets the pattern."""
 
-    def set_up(engine, name):
+    def set_up(engine, name, all_series, repeated):
+        ask, end = engine(name), perf_counter() + WARM_UP_SECONDS
+        for question in chain.from_iterable(all_series):  # on a copy that is then thrown away
+            ask(*question, False)
+            if perf_counter() > end:
+                break
+        del ask
+        gc.collect()
         ask = engine(name)
-        questions = _questions(name, [p for p in patterns_of(name) for _ in range(repeats)])
 
         def job():
             seconds, answers = [], []
-            for number, question in enumerate(questions):
-                repeated = number % repeats > 0
+            for first, *others in all_series:
+                ask(*first, False)
                 start = perf_counter()
-                answers.append(ask(*question, repeated))
-                if repeated or (number and repeats == 1):
-                    seconds.append(perf_counter() - start)
-            return Timed(fmean(seconds), np.concatenate(answers))
+                answers += [ask(*question, repeated) for question in others]
+                seconds.append(perf_counter() - start)
+            return Timed(sum(seconds) / len(answers), np.concatenate(answers))
 
         return job
 
     for name in names:
-        yield Case(name, {title: partial(set_up, one, name) for title, one in ENGINES.items()})
+        series = series_of(name)
+        jobs = {
+            t: partial(set_up, one, name, series, len(series) > 1) for t, one in ENGINES.items()
+        }
+        yield Case(name, jobs)
 
 
 def new_patterns(names):
-    return _query_cases(names, lambda name: _patterns(name, QUERIES + 1), repeats=1)
+    return _query_cases(names, lambda name: [_first_questions(name, QUERIES + 1)])
 
 
 def same_pattern(names):
-    return _query_cases(names, lambda name: _patterns(name, 20), repeats=11)
+    def series_of(name):
+        return [_questions(name, *pattern, REPEATS + 1) for pattern in _patterns(name, PATTERNS)]
+
+    return _query_cases(names, series_of)
 
 
 def _whole_network_job(name, ask):
     """The first call, which plans, is timed with the others."""
-    questions = _questions(name, _patterns(name, 3 if name in HEAVY else CASES_FOR_ALL))
+    questions = _first_questions(name, 3 if name in HEAVY else CASES_FOR_ALL)
     return per_item(len(questions), lambda: [ask(findings) for _, findings in questions])
 
 
@@ -151,7 +171,7 @@ def most_probable(names):
         return _whole_network_job(name, lambda findings: net.most_probable(given=findings))
 
     for name in names:
-        findings = _questions(name, _patterns(name, 3 if name in HEAVY else CASES_FOR_ALL))[0][1]
+        findings = _first_questions(name, 3 if name in HEAVY else CASES_FOR_ALL)[0][1]
 
         def agree(found, _, name=name, findings=findings):
             direct = network(name).log_probability(found[0].assignment, findings)

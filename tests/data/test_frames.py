@@ -127,3 +127,10 @@ def test_a_row_is_named_by_position_and_index():
 def test_a_lazy_frame_must_be_collected():
     with pytest.raises(bnet.WrongType, match="collect"):
         fit_column(pl.LazyFrame({"A": ["n"], "B": ["x"]}))
+
+
+@pytest.mark.parametrize("library", ["pandas", "pandas objects", "polars", "arrow"])
+def test_a_value_that_first_appears_late_is_counted(library):
+    cells = ["a"] * 30_000 + [None, "late", "".join(["la", "te"])]
+    frame = LIBRARIES[library]({"A": cells, "B": ["x"] * len(cells)})
+    assert fit_column(frame) == typed({"a": 30_000, "late": 2})

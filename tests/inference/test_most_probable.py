@@ -119,3 +119,17 @@ def test_limits_and_bad_arguments():
             net.most_probable(top=top)
     with pytest.raises(bnet.TooLarge, match="assignments"):
         net.most_probable(top=10**9)
+
+
+@given(seeds)
+def test_earlier_questions_do_not_change_later_answers(seed):
+    net, rng = random_network(seed, size=12), np.random.default_rng(seed)
+    for _ in range(5):
+        evidence = random_evidence(rng, net) | {"likelihood": None}
+        try:
+            expected = BayesianNetwork(net.tables).most_probable(**evidence)
+        except bnet.ImpossibleEvidence:
+            continue
+        found = net.most_probable(**evidence)
+        assert found.assignment == expected.assignment
+        assert found.probability == exactly(expected.probability)

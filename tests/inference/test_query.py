@@ -1,5 +1,7 @@
+import gc
 import math
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
@@ -11,6 +13,7 @@ from pytest import approx
 
 import bnet
 from bnet import CPT, BayesianNetwork
+from bnet.inference import engine, memo
 from tests import reference
 from tests.generate import chain, grid, network_on, random_event, random_evidence, random_network
 from tests.small import binary, collider, exactly, hub, seeds, sprinkler
@@ -71,6 +74,52 @@ def test_a_cached_plan_answers_for_new_values():
         expected = reference.query(net, ["Rain"], given={"Grass": grass})
         assert net.query("Rain", {"Grass": grass})["yes"] == exactly(expected["yes",])
     assert net.query("Rain", {"Grass": "wet"})["yes"] == approx(0.357688, abs=1e-6)
+
+
+@given(seeds, st.sampled_from([0, 0.3]))
+def test_one_pattern_with_many_values_agrees_with_a_new_network(seed, zeros):
+    net, rng = random_network(seed, size=25, zeros=zeros), np.random.default_rng(seed)
+    target, soft, forced, *observed = rng.permutation(net.variables)[: rng.integers(4, 14)].tolist()
+
+    def pick(name):
+        return net.states(name)[rng.integers(len(net.states(name)))]
+
+    def ask(network, evidence):
+        try:
+            return [
+                *network.query(target, **evidence).values(),
+                network.probability({target: first}, **evidence),
+            ]
+        except bnet.ImpossibleEvidence:
+            return []
+
+    first = net.states(target)[0]
+    for _ in range(8):
+        evidence = {
+            "given": {name: pick(name) for name in observed},
+            "do": {forced: pick(forced)},
+            "likelihood": {soft: {state: rng.random() for state in net.states(soft)}},
+        }
+        assert ask(net, evidence) == exactly(ask(BayesianNetwork(net.tables), evidence))
+
+
+def test_memory_stays_flat_over_many_questions(monkeypatch):
+    monkeypatch.setattr(engine, "_CACHED_STEPS", 0)
+    monkeypatch.setattr(memo, "_MOST_BYTES", 20_000)
+    net, rng = chain(20), np.random.default_rng(0)
+
+    def bytes_after(count):
+        for _ in range(count):
+            names = rng.permutation(net.variables)[:6].tolist()
+            for state in ("s0", "s1"):
+                net.query(names[0], dict.fromkeys(names[1:], state))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    early, late = bytes_after(100), bytes_after(1000)
+    tracemalloc.stop()
+    assert late < early + 100_000
 
 
 def test_seeing_differs_from_doing_under_one_cache():

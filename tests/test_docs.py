@@ -1,0 +1,69 @@
+"""The examples in the manual, in docstrings and in examples/ run as tests."""
+
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+import subprocess
+import sys
+
+import pytest
+
+import bnet
+from tests.reference_data import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [module.name for module in pkgutil.walk_packages(bnet.__path__, "bnet.")]
+
+
+def code_in(page):
+    blocks = re.findall(r"^```pycon\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return "\n".join(blocks)
+
+
+@pytest.mark.parametrize("page", list(filter(code_in, PAGES)), ids=lambda page: page.name)
+def test_pages(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    test = doctest.DocTestParser().get_doctest(code_in(page), {}, page.name, str(page), 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
+    assert result.attempted > result.failed == 0
+
+
+def test_docstrings():
+    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    assert sum(result.attempted for result in results) > 0
+    assert not any(result.failed for result in results)
+
+
+def test_links_lead_to_files():
+    for page in PAGES:
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_every_public_name_is_documented():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    methods = [name for name in dir(bnet.BayesianNetwork) if not name.startswith("_")]
+    assert [name for name in (*bnet.__all__, *methods) if name not in manual] == []
+
+
+def run_example(name, folder):
+    command = [sys.executable, "-X", "importtime", str(ROOT / "examples" / name)]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", check=True
+    )
+
+
+def test_the_watermelon_example(tmp_path):
+    result = run_example("watermelon.py", tmp_path)
+    assert "0.565050" in result.stdout
+    assert "0.543563" in result.stdout
+    assert "好瓜" in (tmp_path / "output" / "watermelon.svg").read_text("utf-8")
+    assert not re.search(r"\| +numba$", result.stderr, re.MULTILINE)
+
+
+def test_the_gaps_example(tmp_path):
+    share = re.search(r"(\d+)% of the lost cells", run_example("gaps.py", tmp_path).stdout)
+    assert int(share[1]) > 85
