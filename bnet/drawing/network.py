@@ -8,8 +8,9 @@ from graphviz import Digraph
 from bnet.drawing import style
 from bnet.drawing.bars import belief_bars
 from bnet.drawing.diagram import Diagram
+from bnet.drawing.edges import Marks, note_cell
 from bnet.drawing.layout import layout_settings
-from bnet.drawing.markup import cell, table, visible
+from bnet.drawing.markup import table, visible
 from bnet.drawing.nodes import card_node, count_node, plain_node
 from bnet.drawing.style import Finding
 from bnet.drawing.tables import probability_table
@@ -34,10 +35,11 @@ def draw_network(
     tables: Mapping[str, CPT] | None = None,
     beliefs: Mapping[str, Distribution] | None = None,
     findings: Mapping[str, Finding] | None = None,
+    marks: Marks | None = None,
     direction: str = "down",
 ) -> Diagram:
     """The ``shown`` part of the structure ``parents``. ``findings`` covers hidden variables too."""
-    findings = findings or {}
+    findings, marks = findings or {}, marks or Marks()
     # Sorted, so that the picture does not depend on the order of tables or columns.
     ids = {name: _node_id(name, number) for number, name in enumerate(sorted(shown))}
     inner = {name: sorted(p for p in parents[name] if p in ids) for name in ids}
@@ -53,10 +55,13 @@ def draw_network(
         graph.node(node, **attributes)
     for name, node in ids.items():
         for parent in inner[name]:
-            graph.edge(ids[parent], node, **(_CUT if findings.get(name) == "do" else {}))
-    counted = _count_hidden_neighbours(graph, parents, ids, findings)
-    if notes := _notes(parents, ids, findings, counted):
-        rows = [[cell(note, size=style.NOTE_SIZE, colour=style.MUTED)] for note in notes]
+            look = _CUT if findings.get(name) == "do" else marks.attributes(parent, name)
+            graph.edge(ids[parent], node, **look)
+    counted = _count_hidden_neighbours(graph, parents, ids, findings, marks)
+    notes = _notes(parents, ids, findings, counted)
+    if any(a in ids or b in ids for a, b in marks.undecided):
+        notes.insert(0, marks.undecided_note)
+    if rows := [*marks.legend_rows(), *([note_cell(note)] for note in notes)]:
         graph.attr(label=f"<{table(rows)}>", labeljust="l")
     part = f"{len(ids):,} of " if len(ids) < len(parents) else ""
     edges = sum(map(len, inner.values()))
@@ -85,11 +90,21 @@ def _empty_graph(layout: Mapping[str, str]) -> Digraph:
 
 
 def _count_hidden_neighbours(
-    graph: Digraph, parents: Parents, ids: Mapping[str, str], findings: Mapping[str, Finding]
+    graph: Digraph,
+    parents: Parents,
+    ids: Mapping[str, str],
+    findings: Mapping[str, Finding],
+    marks: Marks,
 ) -> bool:
     """Join each node to a count of its hidden parents and children; say if there were any."""
-    above = Counter(name for name in ids for parent in parents[name] if parent not in ids)
-    below = Counter(p for name, own in parents.items() if name not in ids for p in own if p in ids)
+    above, below, beside = Counter[str](), Counter[str](), Counter[str]()
+    for name, own in parents.items():
+        for parent in own:
+            if (parent in ids) != (name in ids):
+                arrow = marks.arrow(parent, name)
+                tail, head = (name, parent) if arrow == "back" else (parent, name)
+                counts = beside if arrow == "none" else above if head in ids else below
+                counts[head if head in ids else tail] += 1
     for name, node in ids.items():
         if above[name]:
             cut = _CUT if findings.get(name) == "do" else {}
@@ -98,7 +113,10 @@ def _count_hidden_neighbours(
         if below[name]:
             graph.node(f"children of {node}", **count_node(below[name]))
             graph.edge(node, f"children of {node}", **_TO_HIDDEN)
-    return bool(above or below)
+        if beside[name]:
+            graph.node(f"neighbours of {node}", **count_node(beside[name]))
+            graph.edge(node, f"neighbours of {node}", dir="none", **_TO_HIDDEN)
+    return bool(above or below or beside)
 
 
 def _notes(

@@ -1,16 +1,14 @@
 """Which variables a diagram shows."""
 
-from collections.abc import Iterable
-
 from bnet.errors import InvalidArgument
-from bnet.labels import Names, as_names
+from bnet.labels import Names, OneOrMore, as_names
 from bnet.model.graphs import Parents
 
 
 def select(
     parents: Parents,
-    only: str | Iterable[str] | None = None,
-    around: str | Iterable[str] | None = None,
+    only: OneOrMore | None = None,
+    around: OneOrMore | None = None,
 ) -> list[str]:
     """The names in ``only``, and those in ``around`` with their Markov blankets; else all."""
     if only is None and around is None:

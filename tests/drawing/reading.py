@@ -57,6 +57,12 @@ def dot(diagram):
     return AGraph().from_string(diagram.source)
 
 
+def edge_looks(diagram):
+    """Each edge's attributes, copied out because they go when Graphviz's graph does."""
+    graph = dot(diagram)
+    return {tuple(map(str, edge)): dict(edge.attr) for edge in graph.edges()}
+
+
 def run_python(code, folder, **environment):
     """Fonts, imports and the hash seed are fixed once a process has started."""
     result = subprocess.run(

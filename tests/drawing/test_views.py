@@ -26,7 +26,7 @@ def test_a_node_without_edges_is_drawn():
 
 def test_a_cycle_is_named():
     with pytest.raises(bnet.CycleError, match="'a' -> 'b'"):
-        bnet.draw([("a", "b"), ("b", "a")])
+        bnet.draw([("a", "b"), ("b", "c"), ("c", "a")])
 
 
 @pytest.mark.parametrize(

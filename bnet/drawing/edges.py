@@ -1,0 +1,132 @@
+"""Edges that say more than their direction, and the legend that explains them."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from bnet.drawing.markup import cell, element, table
+from bnet.drawing.style import INK, MUTED, NOTE_SIZE, WHITE
+from bnet.model.equivalence import Edge
+
+Arrow: TypeAlias = Literal["forward", "back", "none"]
+
+_SAMPLE_LENGTH = 27
+_UNDECIDED = "No arrowhead: data cannot decide the direction."
+
+
+class Stroke(NamedTuple):
+    """How a line is painted. Its width is in whole points, as the cells of its sample are."""
+
+    colour: str
+    width: int
+    pattern: Literal["solid", "dashed", "double"] = "solid"
+
+    def attributes(self, arrow: Arrow) -> dict[str, str]:
+        plain = {"color": self.colour, "penwidth": str(self.width)}
+        if self.pattern != "double":
+            return {**plain, "style": self.pattern}
+        lanes = f"{self.colour}:transparent:{self.colour}"
+        # An arrowhead takes the first lane's colour, but a backward one takes the second's.
+        lanes = f"transparent:{lanes}:transparent" if arrow == "back" else lanes
+        return {**plain, "color": lanes, "arrowsize": "1.1"}
+
+    def sample(self) -> str:
+        """A short piece of the line. A label cannot hold an edge, so it is made of cells."""
+        ink = self.colour
+        rows = {
+            "solid": [[(_SAMPLE_LENGTH, self.width, ink)]],
+            "dashed": [([(7, self.width, ink), (3, self.width, WHITE)] * 3)[:-1]],
+            "double": [[(_SAMPLE_LENGTH, *row)] for row in [(1, ink), (3, WHITE), (1, ink)]],
+        }[self.pattern]
+        return table(
+            (
+                [element("td", width=w, height=h, fixedsize="true", bgcolor=c) for w, h, c in row]
+                for row in rows
+            ),
+            width=_SAMPLE_LENGTH,
+            height=sum(row[0][1] for row in rows),
+            fixedsize="true",
+        )
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What sets a diagram's edges apart. Each is named in the direction that its arrow takes."""
+
+    undecided: Set[Edge] = frozenset()
+    strokes: Mapping[Edge, Stroke] = field(default_factory=dict)
+    legend: Sequence[tuple[Stroke, str]] = ()
+    title: str = ""
+    undecided_note: str = _UNDECIDED
+
+    def arrow(self, parent: str, child: str) -> Arrow:
+        """Where the arrowhead goes on an edge that is laid out from ``parent`` to ``child``."""
+        if (parent, child) in self.undecided or (child, parent) in self.undecided:
+            return "none"
+        return "back" if (child, parent) in self.strokes else "forward"
+
+    def attributes(self, parent: str, child: str) -> dict[str, str]:
+        stroke = self.strokes.get((parent, child)) or self.strokes.get((child, parent))
+        arrow = self.arrow(parent, child)
+        painted = stroke.attributes(arrow) if stroke else {}
+        return painted if arrow == "forward" else {**painted, "dir": arrow}
+
+    def legend_rows(self) -> list[list[str]]:
+        """Rows for the top of the caption."""
+        entries = [
+            [
+                element("td", stroke.sample(), cellpadding=2),
+                note_cell(text, INK),
+                element("td", colspan=24),
+            ]
+            for stroke, text in self.legend
+        ]
+        title = [[note_cell(self.title, INK)]] if self.title else []
+        gap = [element("td", height=8)]
+        return [gap, *title, [element("td", table(entries))]] if entries else []
+
+
+def note_cell(text: str, colour: str = MUTED) -> str:
+    return cell(text, size=NOTE_SIZE, colour=colour)
+
+
+# Each kind differs in weight or pattern as well as hue, so that it survives greyscale.
+_DIFFERENCES = {
+    "matching": (Stroke("#7d8894", 1), "in both"),
+    "missing": (Stroke("#1f66b0", 2, "dashed"), "only in the reference"),
+    "extra": (Stroke("#b3261e", 3), "only in the graph"),
+    "misdirected": (Stroke("#b36b00", 1, "double"), "drawn as in the graph"),
+}
+_BANDS = {
+    0.9: Stroke(INK, 3),
+    0.7: Stroke("#3d6a99", 2),
+    0.5: Stroke("#5b87b5", 1),
+    0.0: Stroke("#8793a0", 1, "dashed"),
+}
+
+
+def by_difference(kinds: Mapping[str, Sequence[Edge]], undecided: Set[Edge]) -> Marks:
+    """Marks for the matching, missing, extra and misdirected edges of a comparison."""
+    strokes = {edge: _DIFFERENCES[kind][0] for kind, edges in kinds.items() for edge in edges}
+    legend = [
+        (stroke, f"{len(kinds[kind]):,} {kind}: {meaning}")
+        for kind, (stroke, meaning) in _DIFFERENCES.items()
+    ]
+    return Marks(undecided, strokes, legend)
+
+
+def by_frequency(
+    frequencies: Mapping[Edge, float], doubtful: Set[Edge], threshold: float, resamples: int
+) -> Marks:
+    """Marks in a few bands, since the eye cannot match a line against a continuous scale."""
+    strokes = {
+        edge: next(stroke for least, stroke in _BANDS.items() if frequency >= least)
+        for edge, frequency in frequencies.items()
+    }
+    legend = []
+    for (least, stroke), most in zip(_BANDS.items(), [None, *_BANDS], strict=False):
+        if most is None or most > threshold:
+            end = "or more" if most is None else f"to under {most:.0%}"
+            legend.append((stroke, f"{100 * max(least, threshold):g}% {end}"))
+    title = f"Share of resamples with the edge (n = {resamples:,})"
+    return Marks(doubtful, strokes, legend, title, "No arrowhead: the direction is in doubt.")

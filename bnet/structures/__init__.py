@@ -1,0 +1,1 @@
+"""Structures as a whole: their equivalence classes, differences and diagrams."""

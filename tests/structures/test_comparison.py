@@ -1,0 +1,70 @@
+import networkx as nx
+import pytest
+
+import bnet
+from tests.drawing.reading import SVG, dot, edge_looks, svg, texts
+
+TRUTH = [("a", "c"), ("b", "c"), ("c", "d"), ("d", "e"), ("d", "g")]
+FOUND = [("a", "c"), ("b", "c"), ("c", "d"), ("e", "d"), ("f", "a")]
+
+
+def test_each_kind_of_difference():
+    result = bnet.compare(FOUND, TRUTH)
+    assert (result.missing, result.extra) == ((("d", "g"),), (("f", "a"),))
+    assert (result.misdirected, result.shd) == ((("e", "d"),), 3)
+    assert repr(result).splitlines()[2:] == [
+        "missing              d -> g",
+        "extra        a -- f",
+        "misdirected  e -> d  d -> e",
+    ]
+    assert bnet.compare(TRUTH, FOUND).missing == result.extra
+
+
+def test_only_what_data_could_see_counts():
+    assert bnet.compare([("c", "b"), ("b", "a")], [("a", "b"), ("b", "c")]).shd == 0
+    # The same arrow is an error where one class decides it and the other does not.
+    assert bnet.compare([("a", "b")], [("a", "b"), ("c", "b")]).misdirected == (("a", "b"),)
+
+
+def test_every_form_of_structure():
+    net = bnet.datasets.asia()
+    forms = [net, net.graph, list(net.graph.edges), bnet.cpdag(net)]
+    assert {bnet.compare(a, b).shd for a in forms for b in forms} == {0}
+    empty = nx.empty_graph(net.variables, create_using=nx.DiGraph)
+    assert bnet.compare(empty, net).missing == tuple(sorted(net.graph.edges))
+    assert ("bronc", "smoke") in bnet.compare(empty, bnet.cpdag(net)).missing
+
+
+def test_names_that_do_not_match():
+    with pytest.raises(bnet.InvalidArgument, match="'A ' and 'a'"):
+        bnet.compare([("A ", "c")], TRUTH)
+    with pytest.raises(bnet.InvalidArgument, match=r"share no variable.*'x', 'y'"):
+        bnet.compare([("x", "y")], TRUTH)
+
+
+def test_the_kinds_differ_without_colour():
+    result = bnet.compare(FOUND, TRUTH)
+    diagram = bnet.draw(result)
+    assert diagram.source == bnet.compare(FOUND[::-1], TRUTH[::-1]).draw().source
+    graph = dot(diagram)
+    edges = [graph.get_edge(*edge).attr for edge in ("ac", "dg", "fa", "de")]
+    assert len({(e["style"], e["penwidth"], ":" in e["color"]) for e in edges}) == 4
+    assert [e["dir"] or "" for e in edges] == ["", "", "none", "back"]
+    assert "1 missing: only in the reference" in texts(diagram)
+    groups = svg(diagram).iterfind(f".//{SVG}g[@class='edge']")
+    heads = [head.get("fill") for group in groups for head in group.iter(f"{SVG}polygon")]
+    assert len(heads) == 5
+    assert set(heads).isdisjoint({"none", "transparent", "#ffffff"})
+
+
+def test_graphs_that_together_form_a_cycle():
+    result = bnet.compare([("c", "a"), ("x", "a")], [("a", "b"), ("b", "c")])
+    assert edge_looks(result.draw())["a", "c"]["dir"] == "back"
+    assert set(dot(result.draw(only="c"))) == {"c", "children of c", "neighbours of c"}
+
+
+def test_around_takes_both_blankets():
+    shown = dot(bnet.draw(bnet.compare(FOUND, TRUTH), around="e"))
+    assert {name for name in shown if len(name) == 1} == {"c", "d", "e"}
+    with pytest.raises(bnet.InvalidArgument, match="'tables'"):
+        bnet.draw(bnet.compare(FOUND, TRUTH), tables=True)
