@@ -27,11 +27,18 @@ if TYPE_CHECKING:
     from bnet import datasets
     from bnet.drawing.diagram import Diagram
     from bnet.inference.report import Plan
+    from bnet.learning.bootstrap import edge_confidence
     from bnet.learning.parameters import fit, update
+    from bnet.learning.scoring import score
+    from bnet.learning.structure import chow_liu, hill_climb, learn, learn_structure
     from bnet.model.answers import Estimate, Explanation, Trace
     from bnet.model.cpt import CPT
     from bnet.model.distribution import Distribution, Marginals
-    from bnet.network import BayesianNetwork, draw, from_pgmpy, load
+    from bnet.network import BayesianNetwork, from_pgmpy, load
+    from bnet.structures.classes import cpdag
+    from bnet.structures.comparison import Comparison, compare
+    from bnet.structures.confidence import EdgeConfidence
+    from bnet.structures.diagrams import draw
 
 __version__ = "0.1.0"
 
@@ -40,10 +47,12 @@ __all__ = [
     "BayesianNetwork",
     "BnetError",
     "BnetWarning",
+    "Comparison",
     "CycleError",
     "DataError",
     "Diagram",
     "Distribution",
+    "EdgeConfidence",
     "Estimate",
     "Explanation",
     "FormatError",
@@ -62,11 +71,19 @@ __all__ = [
     "UnknownState",
     "UnknownVariable",
     "WrongType",
+    "chow_liu",
+    "compare",
+    "cpdag",
     "datasets",
     "draw",
+    "edge_confidence",
     "fit",
     "from_pgmpy",
+    "hill_climb",
+    "learn",
+    "learn_structure",
     "load",
+    "score",
     "update",
 ]
 
@@ -74,18 +91,28 @@ __all__ = [
 _HOMES = {
     "BayesianNetwork": "network",
     "CPT": "model.cpt",
+    "Comparison": "structures.comparison",
     "Diagram": "drawing.diagram",
     "Distribution": "model.distribution",
+    "EdgeConfidence": "structures.confidence",
     "Estimate": "model.answers",
     "Explanation": "model.answers",
     "Marginals": "model.distribution",
     "Plan": "inference.report",
     "Trace": "model.answers",
+    "chow_liu": "learning.structure",
+    "compare": "structures.comparison",
+    "cpdag": "structures.classes",
     "datasets": "datasets",
-    "draw": "network",
+    "draw": "structures.diagrams",
+    "edge_confidence": "learning.bootstrap",
     "fit": "learning.parameters",
     "from_pgmpy": "network",
+    "hill_climb": "learning.structure",
+    "learn": "learning.structure",
+    "learn_structure": "learning.structure",
     "load": "network",
+    "score": "learning.scoring",
     "update": "learning.parameters",
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 MOST_ROWS = 60
+MOST_COLUMNS = 40
 
 
 def format_probability(value: float) -> str:
@@ -69,7 +70,14 @@ class Grid:
 
     def _cells(self) -> list[list[str]]:
         lines = [self.header, *islice(self.rows, MOST_ROWS)]
-        return [[printable(cell) for cell in line] for line in lines]
+        hidden = len(self.header) - MOST_COLUMNS
+        ends = (
+            [[f"and {hidden:,} more"], *[["..."]] * len(lines)] if hidden > 0 else [[]] * len(lines)
+        )
+        return [
+            [*map(printable, line[:MOST_COLUMNS]), *end]
+            for line, end in zip(lines, ends, strict=False)
+        ]
 
     def _footer(self) -> list[str]:
         hidden = self.row_count - MOST_ROWS

@@ -28,6 +28,8 @@ class InvalidStructure(BnetError, ValueError):
 class CycleError(InvalidStructure):
     """The edges form a directed cycle."""
 
+    names: tuple[str, ...] = ()
+
 
 class _UnknownLabel(BnetError, KeyError, ValueError):
     # KeyError would print the message in quotes, with escapes.

@@ -17,6 +17,7 @@ Label = TypeVar("Label", bound=State, covariant=True)
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _MOST_LISTED = 12
+_LONGEST = 200
 
 
 def plain(value: Any) -> Any:
@@ -34,7 +35,7 @@ def spelling(value: object) -> str:
     """The text by which values match: ``" TRUE"`` like ``True``, and ``1.0`` like ``"1"``."""
     text = unicodedata.normalize("NFC", str(value).strip().casefold())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
-    return whole[1] if whole else text
+    return text if not whole else "0" if whole[1] == "-0" else whole[1]
 
 
 def is_gap(value: object) -> bool:
@@ -45,7 +46,8 @@ def is_gap(value: object) -> bool:
 def listing(labels: Iterable[object], show: Callable[[object], str] = repr) -> str:
     """Labels for a message, cut short if there are many."""
     labels = list(labels)
-    shown = ", ".join(map(show, labels[:_MOST_LISTED]))
+    texts = map(show, labels[:_MOST_LISTED])
+    shown = ", ".join(text if len(text) < _LONGEST else text[:_LONGEST] + "..." for text in texts)
     hidden = len(labels) - _MOST_LISTED
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 
@@ -64,6 +66,14 @@ def as_names(names: OneOrMore, argument: str) -> tuple[str, ...]:
 def check_choice(argument: str, value: object, choices: Sequence[str]) -> None:
     if not (isinstance(value, str) and value in choices):
         raise InvalidArgument(f"{argument} must be one of {listing(choices)}, not {value!r}.")
+
+
+def check_options(options: Iterable[str], known: Any) -> None:
+    """Refuse keyword arguments that are not keys of the TypedDict ``known``."""
+    for option in options:
+        if option not in known.__optional_keys__:
+            hint = Labels(sorted(known.__optional_keys__)).hint(option, "options")
+            raise WrongType(f"There is no option {option!r}. {hint}")
 
 
 class Labels(Generic[Label]):
@@ -97,7 +107,10 @@ class Labels(Generic[Label]):
         if value is None or (isinstance(value, float) and isnan(value)):  # a gap is never a label
             return []
         alike = self._by_spelling.get(spelling(value), [])
-        return [position for position in alike if self.labels[position] == value] or alike
+        for form in (value, value.strip()) if isinstance(value, str) else (value,):
+            if closest := [position for position in alike if self.labels[position] == form]:
+                return closest
+        return alike
 
     def hint(self, value: object, plural: str) -> str:
         """Sentences that lead from a value that was not found to the label that was meant."""

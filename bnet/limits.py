@@ -38,6 +38,12 @@ def check_count(argument: str, value: object, least: int) -> int:
     return int(float(value))
 
 
+def check_non_negative(argument: str, value: object) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+        raise InvalidArgument(f"{argument} must be a finite number of 0 or more, not {value!r}.")
+    return float(value)
+
+
 def check_memory(needed: int, memory_limit: float, job: str, advice: str) -> None:
     if needed > memory_limit:
         raise TooLarge(

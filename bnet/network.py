@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from bnet.display import Grid, Tabular
-from bnet.errors import InvalidArgument
 from bnet.files import PathLike
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Findings, read_evidence
@@ -81,7 +80,7 @@ class BayesianNetwork(Questions, Tabular):
 
     def independent(self, a: OneOrMore, b: OneOrMore, given: OneOrMore | None = None) -> bool:
         """Whether the graph makes ``a`` independent of ``b`` once ``given`` is observed."""
-        sides = self._resolve(a, "a"), self._resolve(b, "b"), self._resolve(given or (), "given")
+        sides = self._resolve(a, "a"), self._resolve(b, "b"), self._resolve(given, "given")
         return graphs.independent(self.graph, *sides)
 
     def markov_blanket(self, name: str) -> set[str]:
@@ -196,26 +195,3 @@ def from_pgmpy(model: Any) -> BayesianNetwork:
     from bnet.formats.pgmpy import from_model
 
     return BayesianNetwork(from_model(model))
-
-
-def draw(
-    structure: Structure,
-    *,
-    only: OneOrMore | None = None,
-    around: OneOrMore | None = None,
-    direction: Literal["down", "right"] = "down",
-    **options: Any,
-) -> Diagram:
-    """A diagram of a graph, a list of edges or a network, which also takes its own options."""
-    from bnet.drawing.network import draw_network
-    from bnet.drawing.selection import select
-
-    if isinstance(structure, BayesianNetwork):
-        return structure.draw(only=only, around=around, direction=direction, **options)
-    if options:
-        raise InvalidArgument(
-            f"A graph has no tables, so it cannot be drawn with {listing(options)}. "
-            "Draw bnet.fit(graph, data) instead."
-        )
-    parents = graphs.parents_in(structure)
-    return draw_network(parents, select(parents, only, around), direction=direction)

@@ -9,11 +9,14 @@ _QUIET_SECONDS = 1.0
 
 
 class Progress:
-    """Work that ends within a second shows nothing, and never imports the library that draws."""
+    """Work that ends within a second shows nothing, and never imports the library that draws.
+
+    Nor does work without a description.
+    """
 
     def __init__(self, description: str, total: float | None) -> None:
         self._description, self._total, self._done = description, total, 0.0
-        self._due = monotonic() + _QUIET_SECONDS
+        self._due = monotonic() + _QUIET_SECONDS if description else float("inf")
         self._bar: Any = None
         self._lock = Lock()
 

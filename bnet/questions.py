@@ -11,6 +11,7 @@ from bnet.errors import InvalidArgument
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence, Findings, by_symbol, read_evidence, single_states
 from bnet.inference.explanation import most_probable
+from bnet.inference.interventions import warn_of_undecided
 from bnet.inference.marginals import marginals
 from bnet.labels import Names, OneOrMore, as_names, check_choice, listing
 from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit
@@ -39,6 +40,14 @@ class Questions:
     _names: Names
     _engine: Engine
 
+    @cached_property
+    def undecided_edges(self) -> tuple[tuple[str, str], ...] | None:
+        """The edges whose direction the data did not decide, or None if no search found them."""
+        marks = {t.name: t.tally.undecided for t in self._tables.values() if t.tally}
+        if all(own is None for own in marks.values()):
+            return None
+        return tuple(sorted((parent, name) for name, own in marks.items() for parent in own or ()))
+
     def query(
         self,
         variables: OneOrMore,
@@ -57,7 +66,7 @@ class Questions:
         ``samples`` by likelihood weighting.
         """
         targets = self._targets(variables)
-        evidence = self._evidence(given, do, likelihood, memory_limit)
+        evidence = self._evidence(targets, given, do, likelihood, memory_limit)
         if method != "exact" or samples is not None:
             return self._estimates([targets], evidence, method, samples, seed, memory_limit)[0]
         table = self._engine.posterior(targets, evidence, memory_limit)
@@ -77,7 +86,7 @@ class Questions:
     ) -> Marginals:
         """The distribution of each variable by itself; by default, of all of them."""
         targets = self._all_symbols if variables is None else self._targets(variables)
-        evidence = self._evidence(given, do, likelihood, memory_limit)
+        evidence = self._evidence(targets, given, do, likelihood, memory_limit)
         variable_of = evidence.model.variables
         beliefs: Sequence[Distribution]
         if method != "exact" or samples is not None:
@@ -148,12 +157,11 @@ class Questions:
         the k best assignments, or of as many as are possible.
         """
         count = 1 if top is None else check_count("top", top, least=1)
-        evidence = self._evidence(given, do, likelihood, memory_limit)
+        targets = self._all_symbols if variables is None else self._targets(variables)
+        evidence = self._evidence(targets, given, do, likelihood, memory_limit)
         if variables is None:
             settled = single_states(evidence.model, given) | single_states(evidence.model, do)
-            targets = "".join([symbol for symbol in self._all_symbols if symbol not in settled])
-        else:
-            targets = self._targets(variables)
+            targets = "".join([symbol for symbol in targets if symbol not in settled])
         asked = [(symbol, evidence.model.variables[symbol]) for symbol in targets]
         found = [
             Explanation({v.name: v.states[states[s]] for s, v in asked}, min(bits * log(2), 0.0))
@@ -177,7 +185,7 @@ class Questions:
         from bnet.inference.sampling import sample
 
         n = check_count("n", n, least=0)
-        evidence = self._evidence(given, do, likelihood, memory_limit)
+        evidence = self._evidence(self._all_symbols, given, do, likelihood, memory_limit)
         codes = sample(self._engine, n, evidence, seed_sequence(seed), memory_limit)
         pairs = zip(self._tables.values(), self._all_symbols, strict=True)
         return categorical_frame({t.name: (t.states, codes[symbol]) for t, symbol in pairs})
@@ -234,9 +242,12 @@ class Questions:
         def findings(names: OneOrMore | None, argument: str) -> Findings:
             if isinstance(names, Mapping):
                 return names
-            tables = [self._tables[name] for name in sorted(self._resolve(names or (), argument))]
+            tables = [self._tables[name] for name in sorted(self._resolve(names, argument))]
             if argument == "likelihood":
-                return {table.name: dict.fromkeys(table.states, 1) for table in tables}
+                return {
+                    table.name: dict.fromkeys(table.states, 1) | {table.states[0]: 2}
+                    for table in tables
+                }
             return {table.name: table.states[0] for table in tables}
 
         arguments = findings(given, "given"), findings(do, "do"), findings(likelihood, "likelihood")
@@ -249,13 +260,17 @@ class Questions:
 
     def _evidence(
         self,
+        targets: str,
         given: Findings | None,
         do: Findings | None,
         likelihood: Findings | None,
         memory_limit: float,
     ) -> Evidence:
         check_limit(memory_limit)
-        return read_evidence(self._engine.model, given, do, likelihood)
+        evidence = read_evidence(self._engine.model, given, do, likelihood)
+        if evidence.forced and self.undecided_edges:
+            warn_of_undecided(targets, evidence, self.undecided_edges)
+        return evidence
 
     def _estimates(
         self,
@@ -292,12 +307,12 @@ class Questions:
         likelihood: Findings | None,
         memory_limit: float,
     ) -> tuple[float, int]:
-        evidence = self._evidence(given, do, likelihood, memory_limit)
-        findings = by_symbol(evidence.model, event, "event")
+        findings = by_symbol(self._engine.model, event, "event")
+        evidence = self._evidence("".join(findings), given, do, likelihood, memory_limit)
         return self._engine.probability(findings, evidence, memory_limit)
 
-    def _resolve(self, names: OneOrMore, argument: str) -> set[str]:
-        return set(map(self._names.resolve, as_names(names, argument)))
+    def _resolve(self, names: OneOrMore | None, argument: str) -> set[str]:
+        return set(map(self._names.resolve, () if names is None else as_names(names, argument)))
 
     def _targets(self, variables: OneOrMore) -> str:
         if isinstance(variables, str):

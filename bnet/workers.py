@@ -1,7 +1,8 @@
 """Share work among threads. numpy, Arrow and polars release the interpreter while they run."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -15,14 +16,33 @@ def thread_count() -> int:
     return min(cores or 1, _MOST_THREADS)
 
 
+def stream(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: bool
+) -> Iterator[Result]:
+    """``map``, on ``threads`` if the job repays starting them.
+
+    Only a few items are under way at once, which bounds both memory and the wait after Ctrl-C.
+    No pool outlives the call to be caught by a fork.
+    """
+    if not threads or thread_count() == 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(thread_count())
+    under_way: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            under_way.append(pool.submit(function, item))
+            if len(under_way) > 2 * thread_count():
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def map_in_order(
     function: Callable[[Item], Result], items: Iterable[Item], threads: bool
 ) -> list[Result]:
-    """``map``, on ``threads`` if the job repays starting them. No pool outlives the call to be
-    caught by a fork."""
-    if not threads or thread_count() == 1:
-        return list(map(function, items))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, items))
+    return list(stream(function, items, True) if threads else map(function, items))

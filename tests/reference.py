@@ -1,8 +1,9 @@
 """Slow, obvious twins of the fast code. They use only the public attributes of tables."""
 
 from collections import defaultdict
-from itertools import product
-from math import log, prod
+from functools import cache
+from itertools import combinations, permutations, product
+from math import lgamma, log, prod
 
 
 def worlds(net, do=None):
@@ -79,3 +80,63 @@ def expected_counts(net, rows, weights):
                 key = tuple(world[member] for member in (*net[name].parents, name))
                 counts[name][key] += weight * chance / total
     return counts, log_likelihood
+
+
+def family_score(rows, states, child, parents, score, ess=1.0, weights=None):
+    """The textbook formulas, one configuration at a time."""
+    counts = count(rows, (*parents, child), weights)
+    lines = [
+        [counts[(*configuration, state)] for state in states[child]]
+        for configuration in product(*(states[parent] for parent in parents))
+    ]
+    size, seen = len(states[child]), [line for line in lines if sum(line)]
+    if score in ("loglik", "aic", "bic"):
+        price = {"loglik": 0, "aic": 1, "bic": log(sum(map(sum, lines))) / 2}[score]
+        fit = sum(n * log(n / sum(line)) for line in seen for n in line if n)
+        return fit - price * len(lines) * (size - 1)
+    prior = {"k2": 1, "bdeu": ess / len(lines) / size, "bds": ess / len(seen) / size}[score]
+    return sum(
+        lgamma(prior * size)
+        - lgamma(prior * size + sum(line))
+        + sum(lgamma(prior + n) - lgamma(prior) for n in line)
+        for line in seen
+    )
+
+
+def scorer(frame, score, **options):
+    """A function from a set of edges to its score on a categorical frame."""
+    rows, states = frame.to_dict("records"), {n: list(frame[n].cat.categories) for n in frame}
+
+    @cache
+    def family(child, parents):
+        return family_score(rows, states, child, parents, score, **options)
+
+    def total(edges):
+        return sum(family(n, tuple(sorted(a for a, b in edges if b == n))) for n in states)
+
+    return total
+
+
+def is_acyclic(edges):
+    edges = set(edges)
+    while edges:
+        children = {child for _, child in edges}
+        if all(parent in children for parent, _ in edges):
+            return False
+        edges = {edge for edge in edges if edge[0] in children}
+    return True
+
+
+def neighbours(edges, names):
+    """Every acyclic graph that is one added, removed or reversed edge away."""
+    for edge in permutations(names, 2):
+        changed = (
+            [edges - {edge}, edges - {edge} | {edge[::-1]}] if edge in edges else [edges | {edge}]
+        )
+        yield from filter(is_acyclic, changed)
+
+
+@cache
+def all_graphs(names):
+    choices = [[(), ((a, b),), ((b, a),)] for a, b in combinations(names, 2)]
+    return list(filter(is_acyclic, (frozenset(sum(chosen, ())) for chosen in product(*choices))))

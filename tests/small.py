@@ -1,5 +1,9 @@
 """Shorthand for the small networks and tables that tests share."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,10 +11,12 @@ from hypothesis import strategies as st
 
 import bnet
 from bnet import CPT, BayesianNetwork
+from tests.reference_data import ROOT
 
 seeds = st.integers(0, 2**32)
 
 NY = ["n", "y"]
+SCORES = ["loglik", "aic", "bic", "k2", "bdeu", "bds"]
 SWEETNESS_EDGES = [("好瓜", "敲声"), ("好瓜", "色泽"), ("甜度", "色泽"), ("甜度", "根蒂")]
 
 
@@ -65,3 +71,11 @@ def melons():
 
 def exactly(value):
     return pytest.approx(value, abs=1e-12, rel=0)
+
+
+def run_python(code, folder, **environment):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
+    command = [sys.executable, "-c", code]
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, check=True
+    ).stdout

@@ -42,3 +42,4 @@ def test_a_small_probability_is_not_shown_as_zero():
 def test_long_tables_are_cut_visibly():
     net = network_on({name: [] for name in "abcdefg"} | {"X": list("abcdefg")})
     assert str(net["X"]).splitlines()[-1] == "... and 68 more rows"
+    assert str(network_on({"X": []}, state_count=100)["X"]).splitlines()[1].endswith("and 60 more")

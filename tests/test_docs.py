@@ -67,3 +67,11 @@ def test_the_watermelon_example(tmp_path):
 def test_the_gaps_example(tmp_path):
     share = re.search(r"(\d+)% of the lost cells", run_example("gaps.py", tmp_path).stdout)
     assert int(share[1]) > 85
+
+
+def test_the_structure_example(tmp_path):
+    climbed, strongest = map(
+        int, re.findall(r"(\d+) errors", run_example("structure.py", tmp_path).stdout)
+    )
+    assert strongest <= min(climbed, 5)
+    assert "X36" in (tmp_path / "output" / "learn_structure.svg").read_text("utf-8")

@@ -1,7 +1,4 @@
-import os
 import pickle
-import subprocess
-import sys
 
 import networkx as nx
 import numpy as np
@@ -12,8 +9,8 @@ from hypothesis import strategies as st
 import bnet
 from bnet import CPT, BayesianNetwork
 from tests.generate import random_network
-from tests.reference_data import ROOT, network_path
-from tests.small import SWEETNESS_EDGES, binary, collider, sprinkler
+from tests.reference_data import network_path
+from tests.small import SWEETNESS_EDGES, binary, collider, run_python, sprinkler
 
 FAIR = {"n": 0.5, "y": 0.5}
 
@@ -116,14 +113,6 @@ def test_the_watermelon_table():
     table = bnet.datasets.watermelon()
     assert (table.shape, table.index.name) == ((17, 9), "编号")
     assert " ".join(map(str, table.loc[1])) == "青绿 蜷缩 浊响 清晰 凹陷 硬滑 0.697 0.46 是"
-
-
-def run_python(code, folder, **environment):
-    environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
-    command = [sys.executable, "-c", code]
-    return subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, check=True
-    ).stdout
 
 
 def test_the_main_job_imports_no_heavy_library(tmp_path):

@@ -43,22 +43,31 @@ def combine(columns: Sequence[Codes], sizes: Sequence[int]) -> Codes:
     return combined
 
 
-def read_column(series: nw.Series[Any]) -> Column:
+def read_column(series: Any, library: nw.Implementation) -> Column:
     """narwhals has no way to encode a column, so each library is asked in its own words."""
-    native = series.to_native()
-    if series.implementation.is_polars():
-        codes, values, declared = _from_polars(native)
-    elif series.implementation.is_pyarrow():
-        codes, values, declared = _from_arrow(native)
-    else:
-        codes, values, declared = _from_pandas(series.to_pandas())
+    read = (
+        _from_polars
+        if library.is_polars()
+        else _from_arrow
+        if library.is_pyarrow()
+        else _from_pandas
+    )
+    codes, values, declared = read(series)
+    if values and isinstance(plain(values[0]), float) and _is_single_precision(series):
+        values = [float(str(np.float32(value))) for value in values]  # 0.1, not 0.10000000149
     narrow = codes.astype(code_type(len(values)), copy=False)
     return Column(narrow, list(map(plain, values)), declared)
 
 
+def _is_single_precision(series: Any) -> bool:
+    name = str(series.dtype if hasattr(series, "dtype") else series.type)
+    return name.lower().removesuffix("[pyarrow]") in ("float32", "float")
+
+
 def _from_pandas(series: Any) -> tuple[Codes, list[Any], bool]:
-    if series.dtype == "category":
-        return series.array.codes, series.array.categories.tolist(), True
+    if series.dtype.name == "category":
+        levels = series.array
+        return levels.codes, levels.categories.tolist(), True
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub":
         return _from_integers(series.to_numpy())
     if hasattr(series.dtype, "pyarrow_dtype"):

@@ -20,8 +20,14 @@ class Frame:
     """Columns found by name, and rows described for messages."""
 
     def __init__(self, data: Any) -> None:
+        self.native = native = _as_dataframe(data)
+        self._repeated = set()
+        if nw.dependencies.is_pandas_dataframe(native) and not native.columns.is_unique:
+            # A repeated title matters only if that column is read.
+            self._repeated = set(native.columns[native.columns.duplicated()])
+            native = native.loc[:, ~native.columns.duplicated()]
         try:
-            self.table = nw.from_native(_as_dataframe(data), eager_only=True)
+            self.table = nw.from_native(native, eager_only=True)
         except nw.exceptions.DuplicateError as error:
             raise DataError(f"Two columns have the same name. {error}") from None
         except TypeError:
@@ -71,17 +77,25 @@ class Frame:
     def hint(self, name: str) -> str:
         return Labels(list(map(str, self.titles))).hint(name, "columns")
 
-    def series(self, title: Any) -> nw.Series[Any]:
-        series: nw.Series[Any] = self.table.get_column(title)
-        if series.dtype.is_nested():
-            raise _not_labels(title)
-        return series
+    def _series(self, title: Any) -> Any:
+        if title in self._repeated:
+            raise DataError(f"Two columns have the same name, {title!r}.")
+        return self.table.to_native()[title]
 
     def column(self, title: Any) -> Column:
+        series = self._series(title)
         try:
-            return read_column(self.series(title))
-        except TypeError:  # a list or a dict in a cell cannot be hashed
-            raise _not_labels(title) from None
+            column = read_column(series, self.table.implementation)
+            hash(tuple(column.values[:1]))
+        except MemoryError:
+            raise
+        except Exception as error:  # each library has its own errors for a type it cannot encode
+            if "unhashable" in str(error) or self.table.schema[title].is_nested():
+                raise DataError(
+                    f"The column {title!r} holds lists or records, not labels."
+                ) from None
+            raise DataError(f"The column {title!r} cannot be read as labels: {error}") from error
+        return column
 
     def describe_row(self, position: int) -> str:
         """A row's position from 0, and its label if the frame has an index of its own."""
@@ -95,7 +109,15 @@ class Frame:
         if given is None:
             return None
         if isinstance(given, str):
-            given = self.series(self.require([given])[given]).to_numpy()
+            given = self._series(self.require([given])[given]).to_numpy()
+        index = nw.maybe_get_index(self.table)
+        if nw.dependencies.is_pandas_series(given) and index is not None:
+            own = given.index
+            if not own.equals(index) and len(own) == len(index) and own.isin(index).all():
+                raise DataError(
+                    "sample_weight has the data's index in another order. Pass "
+                    "weights.loc[data.index] to match by label, or weights.to_numpy() by position."
+                )
         try:
             weights = np.asarray(given, dtype=np.float64)
         except (TypeError, ValueError):
@@ -117,10 +139,6 @@ class Frame:
         if not weights.any():
             raise DataError("Every row has weight 0, so there is nothing to count.")
         return weights
-
-
-def _not_labels(title: object) -> DataError:
-    return DataError(f"The column {title!r} holds lists or records, which cannot be states.")
 
 
 def _as_dataframe(data: Any) -> Any:

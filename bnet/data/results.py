@@ -26,7 +26,7 @@ def frame_like(frame: Frame, titles: Sequence[str], columns: NDArray[np.float64]
 
 def with_filled_gaps(frame: Frame, fills: Mapping[Any, tuple[Sequence[State], Codes]]) -> Any:
     """A copy with the given states written into each column, wherever their code is no gap."""
-    native, library = frame.table.to_native(), frame.table.implementation
+    native, library = frame.native, frame.table.implementation
     result = native.copy() if library.is_pandas() else native
     for title, (states, new_codes) in fills.items():
         column = frame.column(title)
@@ -99,7 +99,10 @@ def _polars(series: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
     import polars as pl
 
     dtype = None if retyped else pl.Enum(values) if series.dtype == pl.Enum else series.dtype
-    distinct = pl.Series(series.name, [*values, None], dtype=dtype)
+    try:
+        distinct = pl.Series(series.name, [*values, None], dtype=dtype)
+    except (TypeError, OverflowError):  # a narrow type does not hold the new numbers
+        distinct = pl.Series(series.name, [*values, None])
     return distinct.gather(np.where(codes == GAP, len(values), codes))
 
 
@@ -110,4 +113,7 @@ def _arrow(dtype: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
     if pa.types.is_dictionary(dtype) and not retyped:
         levels = pa.array(values, dtype.value_type)
         return pa.DictionaryArray.from_arrays(indices, levels, ordered=dtype.ordered).cast(dtype)
-    return pa.array(values, None if retyped else dtype).take(indices)
+    cells = pa.array(values).take(indices)
+    with suppress(pa.ArrowInvalid):  # a narrow type may not hold the new numbers
+        return cells if retyped else cells.cast(dtype)
+    return cells

@@ -1,9 +1,7 @@
 """What every format checks: sizes, cycles, and labels that are not text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from graphlib import CycleError as FoundCycle
-from graphlib import TopologicalSorter
+from collections.abc import Iterable, Sequence
 from math import prod
 
 from bnet.errors import FormatError, TooLarge
@@ -51,20 +49,6 @@ def check_cells(families: Iterable[tuple[Variable, Sequence[Variable]]]) -> None
                 f"The table of {variable.name!r} brings the network to {total:,} probabilities, "
                 f"and the limit for a file is {MAX_CELLS:,}."
             )
-
-
-def check_acyclic(parents: Mapping[str, Sequence[str]]) -> None:
-    """Raise a `Cycle`, which tells a reader whose line to point at."""
-    try:
-        TopologicalSorter(parents).prepare()
-    except FoundCycle as found:
-        raise Cycle(found.args[1]) from None
-
-
-class Cycle(Fault):
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(f"The edges form a cycle: {' -> '.join(map(repr, names))}.")
-        self.names = names
 
 
 def check_unicode(variable: Variable) -> None:

@@ -1,6 +1,6 @@
 """Divide rows with different gaps into batches that each share one plan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.data.columns import GAP, Codes
+from bnet.errors import TooLarge
 from bnet.inference.engine import Engine
 from bnet.inference.model import PLANNED_ROWS, ROW
+from bnet.inference.ordering import HOPELESS_CELLS
 from bnet.inference.planning import Contraction
 from bnet.inference.pruning import Pattern
+from bnet.limits import format_bytes
 
 _PLANNING_PER_TABLE = 40_000  # in multiplications
 _ROW_BY_ROW = 4
@@ -28,6 +31,21 @@ class Batch:
 
     def positions(self, chunk: slice) -> slice | NDArray[np.intp]:
         return chunk if self.rows is None else self.rows[chunk]
+
+
+class RowTooLarge(TooLarge):
+    """Raised for the first row of a batch, so that whoever has the frame can name it."""
+
+    def __init__(self, rows: NDArray[np.intp] | None, size: str, memory_limit: float) -> None:
+        self.row = 0 if rows is None else int(rows[0])
+        super().__init__(
+            f"An exact answer for one row needs {size} of memory, and the limit is "
+            f"{format_bytes(memory_limit)}. Too many of its unknown cells depend on each other: "
+            "leave such rows out, or raise memory_limit."
+        )
+
+    def __reduce__(self) -> tuple[type[TooLarge], tuple[str]]:
+        return TooLarge, (str(self),)
 
 
 class Question(NamedTuple):
@@ -52,22 +70,28 @@ def batches(
     while pending:
         rows, codes, count = pending.pop()
         present = {symbol: int(np.count_nonzero(column != GAP)) for symbol, column in codes.items()}
-        pattern = _pattern(question, present, count)
+        pattern = _pattern(question, present, count, engine.model.constants)
         plan = engine.try_plan(pattern)
         parts = _split(plan, pattern, codes, count, memory_limit)
         if not parts:
-            yield Batch(plan or engine.plan(pattern), rows, codes, count)
+            if not plan:
+                raise RowTooLarge(rows, f"more than {format_bytes(HOPELESS_CELLS)}", memory_limit)
+            yield Batch(plan, rows, codes, count)
         for part in parts:
             own = {symbol: column[part] for symbol, column in codes.items()}
             pending.append((part if rows is None else rows[part], own, len(part)))
 
 
-def _pattern(question: Question, present: Mapping[str, int], count: int) -> Pattern:
+def _pattern(
+    question: Question, present: Mapping[str, int], count: int, constants: Container[str]
+) -> Pattern:
     columns = sorted(present)
     seen = "".join([symbol for symbol in columns if present[symbol]])
     return Pattern(
         targets=question.targets,
-        sources=seen if question.sources is None else question.sources,
+        sources="".join([s for s in seen if s not in constants])
+        if question.sources is None
+        else question.sources,
         observed="".join([symbol for symbol in seen if present[symbol] == count]),
         weighted="".join([symbol for symbol in seen if present[symbol] < count]),
         chosen="".join([s for s in columns if present[s] < count]) if question.choose_gaps else "",

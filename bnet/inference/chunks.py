@@ -1,6 +1,6 @@
 """Run a batch's program on a cache-sized chunk of rows at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from math import inf
 from typing import Any, TypeVar
@@ -9,14 +9,13 @@ import numpy as np
 
 from bnet.data.columns import GAP, Codes, combine
 from bnet.inference import execution
-from bnet.inference.batching import Batch
+from bnet.inference.batching import Batch, RowTooLarge
 from bnet.inference.execution import Outcome, careful_outcome, logarithms, run, run_in_logs
 from bnet.inference.model import PLANNED_ROWS, ROW, Model
-from bnet.inference.planning import ADVICE
 from bnet.inference.program import Program
-from bnet.limits import check_memory
+from bnet.limits import format_bytes
 from bnet.model.rows import Array
-from bnet.workers import map_in_order, thread_count
+from bnet.workers import stream, thread_count
 
 Result = TypeVar("Result")
 
@@ -40,14 +39,15 @@ class Runner:
         self.values = model.values if values is None else values
         plan = batch.plan
         least = program.memory(1, keep_all=bool(plan.pattern.chosen))
-        check_memory(least, memory_limit, "An exact answer for one row", ADVICE)
+        if least > memory_limit:
+            raise RowTooLarge(batch.rows, format_bytes(least), memory_limit)
         per_row = program.memory(2, keep_all=bool(plan.pattern.chosen)) - least + 1
         wanted = _WORK_PER_STEP * (len(program.steps) + 1) * PLANNED_ROWS // (program.cost + 1)
         wanted = max(min(wanted, _MOST_ROWS, _CHUNK_BYTES // per_row), _LEAST_ROWS)
         self._rows = max(
             1, min(wanted, int(min(16 * _CHUNK_BYTES, memory_limit - least) // per_row))
         )
-        self._threads = (least + self._rows * per_row) * thread_count() < memory_limit
+        self._threads = (least + self._rows * per_row) * 3 * thread_count() < memory_limit
         scopes = program.scopes
         self._by_row = [step for step in program.instructions if ROW in scopes[step[2]]]
         kept = {table for step in self._by_row for table in step[:2]}
@@ -80,10 +80,13 @@ class Runner:
         symbols, codes = self.selectors[owner], self.batch.codes
         return combine([codes[s][rows] for s in symbols], [self.model.sizes[s] for s in symbols])
 
-    def map(self, function: Callable[[slice], Result]) -> list[Result]:
+    def stream(self, function: Callable[[slice], Result]) -> Iterator[Result]:
         count, size = self.batch.count, self._rows
-        chunks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-        return map_in_order(function, chunks, self._threads and len(chunks) > 3)
+        chunks = (slice(start, min(start + size, count)) for start in range(0, count, size))
+        return stream(function, chunks, self._threads and count > 3 * size)
+
+    def map(self, function: Callable[[slice], Result]) -> list[Result]:
+        return list(self.stream(function))
 
     def _fixed_inputs(self) -> list[Any]:
         plan, tables = self.batch.plan, self._matrices

@@ -1,16 +1,13 @@
 """Draw states from the rows of a table, for many cases at once."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from bnet.data.columns import Codes, code_type
 from bnet.errors import InvalidArgument
 from bnet.model.rows import Array
-from bnet.workers import map_in_order
-
-Result = TypeVar("Result")
+from bnet.workers import stream
 
 CHUNK_ROWS = 2**15
 
@@ -22,7 +19,6 @@ class Sampler:
         self._states = weights.shape[-1]
         self._width = 1 << (self._states - 1).bit_length()
         sums = weights.reshape(-1, self._states).cumsum(axis=1)
-        self.totals: Array = sums[:, -1].copy()
         bounds = np.ones((len(sums), self._width))
         np.divide(sums, sums[:, -1:], out=bounds[:, : self._states], where=sums[:, -1:] > 0)
         self._bounds = bounds.ravel()
@@ -52,15 +48,16 @@ def seed_sequence(seed: int | np.random.Generator | None) -> np.random.SeedSeque
 
 
 def map_chunks(
-    function: Callable[[slice, np.random.Generator], Result],
+    function: Callable[[slice, np.random.Generator], None],
     count: int,
     seeds: np.random.SeedSequence,
-) -> list[Result]:
+    size: int = CHUNK_ROWS,
+) -> None:
     """Each chunk has its own stream of numbers, so the threads do not change what is drawn."""
 
-    def run(start: int) -> Result:
-        stream = np.random.SeedSequence(seeds.entropy, spawn_key=(start // CHUNK_ROWS,))
-        random = np.random.Generator(np.random.SFC64(stream))
-        return function(slice(start, min(start + CHUNK_ROWS, count)), random)
+    def run(start: int) -> None:
+        own = np.random.SeedSequence(seeds.entropy, spawn_key=(start // size,))
+        function(slice(start, min(start + size, count)), np.random.Generator(np.random.SFC64(own)))
 
-    return map_in_order(run, range(0, count, CHUNK_ROWS), count > CHUNK_ROWS)
+    for _ in stream(run, range(0, count, size), count > size):
+        pass

@@ -1,6 +1,6 @@
 """The ``given``, ``do`` and ``likelihood`` of a question, checked and turned into positions."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from math import inf
 from numbers import Real
 from typing import Any, TypeAlias
@@ -16,7 +16,15 @@ from bnet.model.variable import Variable
 
 Findings: TypeAlias = Mapping[str, Any]
 
-_SEVERAL = (list, set, frozenset, tuple, range, np.ndarray)
+_WIDEST_RATIO = 1e300
+
+
+def _is_several(value: object) -> bool:
+    return (
+        isinstance(value, Collection)
+        and not isinstance(value, str | bytes | Mapping)
+        and getattr(value, "ndim", 1) > 0
+    )
 
 
 class Evidence:
@@ -42,7 +50,7 @@ class Evidence:
         """Add states or sets of states. Return a variable left with no state, if there is one."""
         variables, observed, emptied = self.model.variables, self.observed, None
         for symbol, value in findings.items():
-            several = type(value) is not str and isinstance(value, _SEVERAL)
+            several = type(value) is not str and _is_several(value)
             if several or symbol in self.weights:
                 states = value if several else [value]
                 possible = self.weigh(symbol, _indicator(variables[symbol], states))
@@ -57,7 +65,9 @@ class Evidence:
         """Multiply in weights on a variable's states. Return whether any state is left."""
         if symbol in self.observed:
             return bool(weights[self.observed[symbol]])
-        weights = self.weights[symbol] = weights * self.weights.get(symbol, 1.0)
+        weights = weights * self.weights.get(symbol, 1.0)
+        if weights.min() < 1:  # otherwise they say nothing
+            self.weights[symbol] = weights
         return bool(weights.any())
 
     def unobserved(self, symbols: Iterable[str]) -> str:
@@ -75,8 +85,8 @@ class Evidence:
     def sources(self) -> str:
         """The variables whose tables the evidence bears on."""
         symbols = [*self.observed, *self.weights]
-        if self.forced:
-            symbols = [symbol for symbol in symbols if symbol not in self.forced]
+        if self.forced or self.model.constants:
+            symbols = [s for s in symbols if s not in self.forced and s not in self.model.constants]
         symbols.sort()
         return "".join(symbols)
 
@@ -107,7 +117,7 @@ def read_evidence(
         forced = by_symbol(model, do, "do")
         for symbol, value in forced.items():
             variable = model.variables[symbol]
-            if isinstance(value, _SEVERAL):
+            if _is_several(value):
                 raise InvalidArgument(f"do sets {variable.name!r} to one state, not {value!r}.")
             evidence.observed[symbol] = variable.index(value)
         evidence.forced = "".join(sorted(forced))
@@ -132,6 +142,8 @@ def by_symbol(model: Model, findings: Findings, argument: str) -> dict[str, Any]
         raise WrongType(
             f"{argument} must be a mapping such as {{'Rain': 'yes'}}, not {findings!r}."
         ) from None
+    if type(findings) is not dict and hasattr(findings, "columns"):
+        raise WrongType(f"{argument} takes one case, not a frame. For every row, call query_rows.")
     found = {model.symbol(name): value for name, value in items}
     if len(found) < len(findings):
         raise InvalidArgument(f"{argument} names a variable twice: {listing(findings.keys())}.")
@@ -141,7 +153,7 @@ def by_symbol(model: Model, findings: Findings, argument: str) -> dict[str, Any]
 def single_states(model: Model, findings: Findings | None) -> set[str]:
     """The variables that the findings give one state, rather than a set of them."""
     named = {} if findings is None else by_symbol(model, findings, "given")
-    return {symbol for symbol, value in named.items() if not isinstance(value, _SEVERAL)}
+    return {symbol for symbol, value in named.items() if not _is_several(value)}
 
 
 def _indicator(variable: Variable, states: Iterable[Any]) -> Array:
@@ -164,4 +176,6 @@ def _likelihood(variable: Variable, weights: Any) -> Array:
         if not (isinstance(weight, Real | np.bool_) and 0 <= float(weight) < inf):
             raise InvalidArgument(f"{subject} needs finite weights of 0 or more, not {weight!r}.")
     ordered: Array = np.array([by_state[state] for state in range(len(by_state))], dtype=float)
+    if ordered[ordered > 0].min(initial=inf) < ordered.max() / _WIDEST_RATIO:
+        raise InvalidArgument(f"{subject} has weights that differ by more than {_WIDEST_RATIO}.")
     return ordered / float(ordered.max() or 1)

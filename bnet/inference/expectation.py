@@ -1,6 +1,6 @@
 """The counts that rows with gaps are expected to give: the E-step of EM."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import fsum, inf, prod
 from typing import Any
@@ -12,6 +12,7 @@ from bnet.data.columns import Codes
 from bnet.inference.batching import Question, batches
 from bnet.inference.chunks import Runner
 from bnet.inference.engine import Engine
+from bnet.inference.model import PLANNED_ROWS
 from bnet.model.rows import Array
 
 
@@ -30,7 +31,14 @@ class Expectation:
         question = Question(sources="".join(sorted(owners)))
         self._batches = list(batches(engine, question, codes, len(weights), memory_limit))
 
-    def __call__(self, values: Mapping[str, Array]) -> tuple[dict[str, Array], float]:
+    @property
+    def cost(self) -> int:
+        """The multiplications in one pass up."""
+        return sum(batch.plan.program.cost * batch.count for batch in self._batches) // PLANNED_ROWS
+
+    def __call__(
+        self, values: Mapping[str, Array], advance: Callable[[int], None]
+    ) -> tuple[dict[str, Array], float]:
         """The expected counts of each table, and the weighted log-likelihood of the rows.
 
         A row that the values rule out adds no counts, and makes the log-likelihood -inf.
@@ -41,7 +49,8 @@ class Expectation:
             runner = Runner(self._model, batch, batch.plan.families, self._memory_limit, values)
             weights = self._weights if batch.rows is None else self._weights[batch.rows]
             views = [counts[owner].transpose(runner.axes(owner)) for owner in runner.selectors]
-            for log_likelihood, parts in runner.map(partial(_count_chunk, runner, weights)):
+            for log_likelihood, parts in runner.stream(partial(_count_chunk, runner, weights)):
+                advance(0)
                 logs.append(log_likelihood)
                 for view, part in zip(views, parts, strict=True):
                     view += part.reshape(view.shape)

@@ -11,6 +11,7 @@ from bnet.inference.planning import Contraction, check_size
 from bnet.inference.ranking import Ranking
 from bnet.inference.single import gather
 from bnet.limits import check_memory
+from bnet.progress import Progress
 
 _MOST_ORDERED_BY_NAME = 20
 _BYTES_PER_STATE = 100
@@ -45,10 +46,9 @@ def most_probable(
         factor, own_shift = engine.constant_factor(plan, evidence)
         best = (shift + own_shift - exponent) + tables[plan.program.root] + log2(factor / mantissa)
         ranking = Ranking(plan.decisions, tables)
-        found = [
-            Assignment(states | evidence.observed, float(best - loss))
-            for loss, states in ranking.best(count)
-        ]
+        with Progress("Assignments", count) as progress:
+            ranked = ranking.best(count, progress.advance)
+        found = [Assignment(s | evidence.observed, float(best - loss)) for loss, s in ranked]
         return found, ranking.met_tie
 
     found, met_tie = search(plan)

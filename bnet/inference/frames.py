@@ -1,6 +1,6 @@
 """Questions about each row of a user's frame, a slab of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from math import inf
 from typing import Any
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from bnet.data.columns import GAP
 from bnet.data.frames import MANY_ROWS, Frame
 from bnet.data.results import frame_like, with_filled_gaps
-from bnet.errors import DataError, ImpossibleEvidence
+from bnet.errors import DataError, ImpossibleEvidence, TooLarge, warn
+from bnet.inference.batching import RowTooLarge
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import read_evidence
 from bnet.inference.rows import Rows
@@ -44,17 +45,20 @@ class FrameQuestions:
 
     def posteriors(self, target: str) -> Any:
         self._titles.pop(target, None)
+        if not self._titles and len(self._frame.titles) > 1:
+            warn(
+                "Only the target's own column is a variable of the network, so there is no "
+                f"evidence in any row. The columns are {listing(self._frame.titles)}."
+            )
         states = self._engine.model.variables[target].states
         table = np.empty((len(states), self._frame.rows))
-        for slab, rows in self._slabs():
-            rows.posterior(target, table[:, slab])
+        self._for_each_slab(lambda slab, rows: rows.posterior(target, table[:, slab]))
         self._check(np.isnan(table[0]))
         return frame_like(self._frame, list(map(str, states)), table)
 
     def log_likelihoods(self) -> Array:
         logs = np.empty(self._frame.rows)
-        for slab, rows in self._slabs():
-            logs[slab] = rows.log_likelihood()
+        self._for_each_slab(lambda slab, rows: np.copyto(logs[slab], rows.log_likelihood()))
         self._check(logs == -inf)
         return logs
 
@@ -62,30 +66,36 @@ class FrameQuestions:
         variables, count = self._engine.model.variables, self._frame.rows
         fills: dict[str, Any] = {}
         impossible = np.empty(count, dtype=bool)
-        for slab, rows in self._slabs():
+
+        def fill(slab: slice, rows: Rows) -> None:
             completed, possible = rows.completed()
             impossible[slab] = ~possible
             for symbol, codes in completed.items():
                 if symbol not in fills:
                     fills[symbol] = np.full(count, GAP, codes.dtype)
                 np.copyto(fills[symbol][slab], codes, where=rows.codes[symbol] == GAP)
+
+        self._for_each_slab(fill)
         self._check(impossible)
         by_title = {self._titles[s]: (variables[s].states, codes) for s, codes in fills.items()}
         return with_filled_gaps(self._frame, by_title)
 
-    def _slabs(self) -> Iterator[tuple[slice, Rows]]:
+    def _for_each_slab(self, answer: Callable[[slice, Rows], None]) -> None:
         count, (least, most) = self._frame.rows, _SLAB_ROWS
         size = min(max(_SLAB_CELLS // (len(self._titles) + 1), least), most)
         with Progress("Rows", count) as progress:
             for start in range(0, count, size):
                 slab = slice(start, min(start + size, count))
                 codes = self._encode(self._frame.part(slab))
-                yield (
-                    slab,
-                    Rows(
-                        self._engine, codes, slab.stop - start, self._memory_limit, progress.advance
-                    ),
+                rows = Rows(
+                    self._engine, codes, slab.stop - start, self._memory_limit, progress.advance
                 )
+                try:
+                    answer(slab, rows)
+                except RowTooLarge as error:
+                    raise TooLarge(
+                        f"In {self._frame.describe_row(start + error.row)}: {error}"
+                    ) from None
 
     def _encode(self, frame: Frame) -> dict[str, Any]:
         def encode(symbol: str) -> Any:

@@ -77,6 +77,9 @@ class Model:
     def names(self, scope: Iterable[str]) -> list[str]:
         return [self.variables[symbol].name for symbol in scope]
 
+    def with_zeros(self, symbols: str) -> str:
+        return "".join([symbol for symbol in symbols if not all(self.always_possible(symbol))])
+
     def always_possible(self, symbol: str) -> list[bool]:
         """For each state, whether it can occur under every configuration of the parents."""
         flags = self._always_possible.get(symbol)

@@ -13,8 +13,8 @@ from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.limits import CELL_BYTES, check_memory, format_bytes
 
 ADVICE = (
-    "Ask about fewer variables at once, raise memory_limit, "
-    'or get an estimate from query(..., method="sampling").'
+    "Ask about fewer variables at once, or raise memory_limit. "
+    'query and marginals can also give an estimate, with method="sampling".'
 )
 _MOST_COST_BY_NAME = 50_000
 _PRICE_ALONG_ROWS = 0.25  # of a multiplication, against one in a single case's short loops

@@ -5,7 +5,7 @@ deviates once more than an earlier one, and is completed with the best choices.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush, nsmallest
 from math import inf
 from typing import Any
@@ -19,7 +19,7 @@ class Ranking:
         self._losses = [0.0, inf]
         self.met_tie = False
 
-    def best(self, count: int) -> list[tuple[float, dict[str, int]]]:
+    def best(self, count: int, advance: Callable[[], None]) -> list[tuple[float, dict[str, int]]]:
         """Assignments with their losses against the best. Ties go to the earlier choices."""
         found: list[tuple[float, dict[str, int]]] = []
         queue: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
@@ -29,6 +29,7 @@ class Ranking:
             wanted = count - len(found) - 1
             states, choices, deviations = self._complete(start, worst - loss + TIE if wanted else 0)
             found.append((loss, states))
+            advance()
             ranked = [
                 # Among equal losses, this is the order of the full lists of choices.
                 (self._snapped(loss + extra), later, -depth if later else depth, choice)

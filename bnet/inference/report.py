@@ -17,7 +17,7 @@ class Plan(Tabular):
     order: tuple[str, ...]
     """The variables that are summed out, in order. Pruned ones are not among them."""
     cost: int
-    """The number of multiplications."""
+    """The multiplications, with any that check findings which cannot change the answer."""
     largest_table: int
     """The cells of the largest table that is read or made."""
     memory: int
@@ -38,17 +38,27 @@ class Plan(Tabular):
 
 
 def describe(engine: Engine, targets: str, evidence: Evidence) -> Plan:
-    model = engine.model
-    given = sorted({*evidence.observed, *evidence.weights} - model.constants.keys())
-    condition = f" | {listing(model.names(given), str)}" if given else ""
+    model, free, sources = engine.model, evidence.unobserved(targets), evidence.sources()
+    given = [*model.names(sources), *(f"do({name})" for name in model.names(evidence.forced))]
+    condition = f" | {listing(given, str)}" if given else ""
     title = f"P({listing(model.names(targets), str)}{condition})"
-    free = evidence.unobserved(targets)
-    if not free:
-        return Plan(title, (), 0, 0, 0, ())
-    plan = engine.plan(evidence.pattern(free, evidence.sources())).program
+    main = engine.plan(evidence.pattern(free, sources)) if free else None
+    # Whatever their states, these findings may need a check that they are possible together.
+    doubtful = model.with_zeros(main.unused if main else sources)
+    check = engine.plan(evidence.pattern("", doubtful)).program
+    if main is None:
+        return Plan(title, (), check.cost, max(check.cells, default=0), check.memory(), ())
+    plan = main.program
     scopes, cells, steps = plan.scopes, plan.cells, []
     for made, (left, _, _) in enumerate(plan.steps, len(scopes) - len(plan.steps)):
         if summed := model.names(symbol for symbol in scopes[left] if symbol not in scopes[made]):
             steps.append((tuple(summed), tuple(model.names(scopes[made])), cells[made]))
     order = tuple(name for summed, _, _ in steps for name in summed)
-    return Plan(title, order, plan.cost, max(cells), plan.memory(), tuple(steps))
+    return Plan(
+        title,
+        order,
+        plan.cost + check.cost,
+        max(cells + check.cells),
+        max(plan.memory(), check.memory()),
+        tuple(steps),
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.data.columns import GAP, Codes
-from bnet.inference.batching import Batch, Question, batches
+from bnet.inference.batching import Batch, Question, RowTooLarge, batches
 from bnet.inference.chunks import Runner
 from bnet.inference.decisions import TIE, choice_scores
 from bnet.inference.engine import Engine
@@ -64,11 +64,13 @@ class Rows:
             runner = self._runner(batch)
             runner.map(partial(fill, runner))
             # Cells that cannot change the answer can still contradict each other.
-            if doubtful := "".join(
-                [s for s in batch.plan.unused if not all(model.always_possible(s))]
-            ):
+            if doubtful := model.with_zeros(batch.plan.unused):
                 others = Rows(self.engine, batch.codes, batch.count, self.memory_limit)
-                wrong = np.flatnonzero(others.log_likelihood(doubtful) == -inf)
+                try:
+                    wrong = np.flatnonzero(others.log_likelihood(doubtful) == -inf)
+                except RowTooLarge as error:
+                    error.row = error.row if batch.rows is None else int(batch.rows[error.row])
+                    raise
                 out[:, wrong if batch.rows is None else batch.rows[wrong]] = np.nan
 
     def completed(self) -> tuple[dict[str, Codes], NDArray[np.bool_]]:

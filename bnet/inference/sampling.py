@@ -15,8 +15,9 @@ from bnet.inference.execution import run_in_logs
 from bnet.inference.model import Model
 from bnet.inference.planning import check_size
 from bnet.inference.single import gather
-from bnet.limits import check_memory
+from bnet.limits import CELL_BYTES, check_memory
 from bnet.progress import Progress
+from bnet.workers import thread_count
 
 _MOST_SCORES = 2**20
 
@@ -36,6 +37,12 @@ def sample(
     )
     plan = engine.plan(evidence.pattern("", evidence.sources()))
     check_size(plan.program, limit, keep_all=True)
+    if plan.decisions:
+        scratch = CELL_BYTES * min(
+            8 * plan.program.cost, _MOST_SCORES * (len(plan.decisions) // 8 + 4 * thread_count())
+        )
+        needed += scratch + plan.program.memory(keep_all=True)
+        check_memory(needed, limit, f"A sample of {count:,} rows", "Raise memory_limit.")
     tables = gather(plan, plan.program, evidence, logs=True)
     run_in_logs(plan.program, tables, plan.program.instructions, keep_all=True)
     if (tables and tables[-1] == -np.inf) or not engine.constant_factor(plan, evidence)[0]:

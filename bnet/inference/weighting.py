@@ -9,7 +9,7 @@ import numpy as np
 
 from bnet.data.columns import Codes
 from bnet.errors import TooFewSamples, TooLarge, warn
-from bnet.inference.draws import Sampler, map_chunks
+from bnet.inference.draws import CHUNK_ROWS, Sampler, map_chunks
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.execution import logarithms
@@ -18,8 +18,11 @@ from bnet.inference.sampling import rows_of
 from bnet.limits import CELL_BYTES, check_memory
 from bnet.model.rows import Array
 from bnet.progress import Progress
+from bnet.workers import thread_count
 
 _CHECK_BYTES = 2**24
+_CHUNK_CELLS = 2**23
+_MOST_FLOOR = 0.05
 _FEW_EFFECTIVE = 100
 
 
@@ -40,18 +43,17 @@ def estimate(
     """The joint distribution of each group of variables, all from the same weighted samples."""
     model = engine.model
     shapes = [[model.sizes[symbol] for symbol in group] for group in groups]
+    simulated = _simulated(engine, "".join(groups), evidence)
+    size = min(max(_CHUNK_CELLS // (len(simulated) + 1), 1024), CHUNK_ROWS)
     needed = 8 * CELL_BYTES * sum(map(prod, shapes))
-    check_memory(needed, memory_limit, "The answer", "Ask about fewer variables at once.")
-    steps: list[tuple[str, Sampler | None, Array | None]] = []
-    for symbol in _simulated(engine, "".join(groups), evidence):
-        table, state = model.values[symbol], evidence.observed.get(symbol)
-        if state is not None:
-            steps.append((symbol, None, logarithms([table[..., state].ravel()])[0]))
-        elif symbol in evidence.weights:
-            sampler = Sampler(table * evidence.weights[symbol])
-            steps.append((symbol, sampler, logarithms([sampler.totals])[0]))
-        else:
-            steps.append((symbol, Sampler(table), None))
+    needed += thread_count() * min(size, samples) * (2 * len(simulated) + 8 * CELL_BYTES)
+    check_memory(
+        needed,
+        memory_limit,
+        "An estimate",
+        "Ask about fewer variables at once, or raise memory_limit.",
+    )
+    steps = _steps(evidence, simulated)
     sums = _Sums(list(map(prod, shapes)))
 
     def simulate(chunk: slice, random: np.random.Generator) -> None:
@@ -65,12 +67,13 @@ def estimate(
             if sampler:
                 states[symbol] = sampler.draw(rows, random, count)
             if log_weights is not None:
-                logs += log_weights if rows is None else log_weights.take(rows)
+                cells = rows_of(model, model.families[symbol], states) if sampler else rows
+                logs += log_weights if cells is None else log_weights.take(cells)
         sums.add(logs, [rows_of(model, group, states) for group in groups])
         progress.advance(count)
 
     with Progress("Sampling", samples) as progress:
-        map_chunks(simulate, samples, seeds)
+        map_chunks(simulate, samples, seeds, size)
     if sums.exponent == -inf:
         raise TooFewSamples(
             f"None of the {samples:,} samples fits the evidence, which is very rare or impossible. "
@@ -89,6 +92,48 @@ def estimate(
             "is rare. The estimate may be further off than its standard error says: raise samples."
         )
     return answers
+
+
+def _steps(
+    evidence: Evidence, simulated: Sequence[str]
+) -> list[tuple[str, Sampler | None, Array | None]]:
+    """How to draw each variable, and the log weight of each cell that it may land in.
+
+    A rare cause can be the likeliest one given the evidence, and samples that never met it would
+    look sure of the wrong answer. So ancestors of the evidence draw their rare states more often
+    than their tables say, and the weights make up for it.
+    """
+    model = evidence.model
+    causes, _ = ancestral_scopes(model, evidence.pattern("", evidence.sources()))
+    targets = {
+        symbol: model.values[symbol] * evidence.weights.get(symbol, 1.0)
+        for symbol in simulated
+        if symbol not in evidence.observed
+    }
+    rare = [
+        symbol
+        for symbol, table in targets.items()
+        if symbol in causes and table[table > 0].min(initial=1) < _MOST_FLOOR
+    ]
+    steps: list[tuple[str, Sampler | None, Array | None]] = []
+    for symbol in simulated:
+        table = targets.get(symbol)
+        if table is None:
+            column = model.values[symbol][..., evidence.observed[symbol]]
+            steps.append((symbol, None, logarithms([column.ravel()])[0]))
+        elif symbol in causes:
+            # Together, the floors leave most samples as they would have been.
+            floor = min(_MOST_FLOOR, 0.5 / (len(rare) or 1) / model.sizes[symbol])
+            drawn = np.maximum(table, floor * table.sum(axis=-1, keepdims=True)) * (table > 0)
+            ratio = np.divide(table, drawn, out=np.zeros(table.shape), where=table > 0)
+            weights = ratio * drawn.sum(axis=-1, keepdims=True)
+            unchanged = np.array_equal(drawn, model.values[symbol])
+            steps.append(
+                (symbol, Sampler(drawn), None if unchanged else logarithms([weights.ravel()])[0])
+            )
+        else:
+            steps.append((symbol, Sampler(table), None))
+    return steps
 
 
 def _simulated(engine: Engine, targets: str, evidence: Evidence) -> list[str]:

@@ -1,6 +1,6 @@
 """The one routine that counts rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -32,10 +32,6 @@ def count(cases: Cases, families: Sequence[Sequence[str]]) -> list[Array]:
     return [counts[member] for member in range(len(families))]
 
 
-def _shape(cases: Cases, names: Iterable[str]) -> list[int]:
-    return [len(cases.variables[name].states) for name in names]
-
-
 def _share_passes(
     cases: Cases, families: Sequence[Sequence[str]]
 ) -> list[tuple[list[str], list[int]]]:
@@ -44,12 +40,12 @@ def _share_passes(
     alone: list[tuple[list[str], list[int]]] = []
     shared: list[tuple[list[str], list[int]]] = []
     for member, family in enumerate(families):
-        if 1 in _shape(cases, family) or not cases.with_gaps.isdisjoint(family):
+        if 1 in cases.shape(family) or not cases.with_gaps.isdisjoint(family):
             alone.append((list(family), [member]))
             continue
         for names, members in shared[:-9:-1]:
             new = [name for name in family if name not in names]
-            if prod(_shape(cases, names + new)) <= most_cells:
+            if prod(cases.shape(names + new)) <= most_cells:
                 names += new
                 members.append(member)
                 break
@@ -59,7 +55,7 @@ def _share_passes(
 
 
 def _count_joint(cases: Cases, names: Sequence[str]) -> Array:
-    shape = _shape(cases, names)
+    shape = cases.shape(names)
     cells = prod(shape)
     total = np.zeros(cells + 1)  # rows with gaps fall in the spare cell
     step = max(_CHUNK_ROWS, cells)

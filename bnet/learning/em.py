@@ -1,19 +1,20 @@
 """Expectation maximisation: fill the gaps with what the tables expect, refit, and repeat."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from bnet.data.columns import GAP
-from bnet.errors import warn
+from bnet.errors import TooLarge, warn
 from bnet.inference.engine import Engine
 from bnet.inference.expectation import Expectation
 from bnet.learning.cases import Cases, distinct_rows
 from bnet.learning.counting import count
 from bnet.learning.tables import probabilities
+from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model.answers import Trace
 from bnet.model.cpt import CPT, Tally
 from bnet.model.graphs import topological_order
@@ -21,16 +22,18 @@ from bnet.model.rows import Array
 from bnet.model.variable import Variable
 from bnet.progress import Progress
 
+MAX_ITER, TOLERANCE = 500, 1e-6
 _RESTARTS_FOR_HIDDEN = 4
 
 
 @dataclass(frozen=True)
 class Settings:
-    max_iter: int
-    tol: float
-    restarts: int | None
-    seeds: np.random.SeedSequence
-    memory_limit: float
+    max_iter: int = MAX_ITER
+    tol: float = TOLERANCE
+    restarts: int | None = None
+    seeds: np.random.SeedSequence = field(default_factory=lambda: np.random.SeedSequence(0))
+    memory_limit: float = DEFAULT_MEMORY_LIMIT
+    most_cost: float = inf
 
 
 class _Run(NamedTuple):
@@ -45,12 +48,15 @@ def expected_counts(
     settings: Settings,
 ) -> tuple[dict[str, Array], Trace]:
     """The counts to add to ``before``, from the best of the runs, with that run's trace."""
-    problem = _Problem(families, before, cases, settings.memory_limit)
+    progress = Progress("EM iterations", None)
+    problem = _Problem(families, before, cases, settings.memory_limit, progress)
+    if problem.expectation.cost > settings.most_cost:
+        raise TooLarge("EM on these rows would take too long.")
     random = np.random.default_rng(settings.seeds)
     restarts = settings.restarts
     if restarts is None:
         restarts = _RESTARTS_FOR_HIDDEN if problem.uninformed else 0
-    with Progress("EM iterations", None) as progress:
+    with progress:
         best = _climb(problem, problem.first_start(random), settings, progress)
         for _ in range(restarts):
             run = _climb(
@@ -72,32 +78,31 @@ def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Pro
     logs: list[float] = []
     objectives: list[float] = []
     path: list[Array] = []
+    longest = 4.0
     latest, leaping, converged, iterations = counts, False, False, 0
     while iterations < settings.max_iter and not converged:
         expected, log_likelihood, objective = problem.step(counts)
         iterations += 1
         progress.advance()
         if leaping and not objective >= objectives[-1]:
-            counts, leaping, path = latest, False, [latest]
+            counts, leaping, path, longest = latest, False, [latest], max(longest / 16, 2)
             continue
         logs.append(log_likelihood)
         objectives.append(objective)
-        change = np.abs(expected - counts).max()
-        converged = iterations > 1 and bool(change <= settings.tol * problem.total_weight)
+        converged = iterations > 1 and problem.change(counts, expected) <= settings.tol
         counts = latest = expected
         path.append(expected)
         leaping = len(path) == 3
         if leaping:
-            counts, path = _leap(*path), []
+            counts, path, longest = _leap(*path, longest=longest), [], min(4 * longest, 1e4)
     return _Run(latest, Trace(tuple(logs), tuple(objectives), iterations, converged))
 
 
-def _leap(first: Array, second: Array, third: Array) -> Array:
+def _leap(*path: Array, longest: float) -> Array:
     """Squared extrapolation (SQUAREM), on square roots so that no count goes below zero."""
-    start = np.sqrt(first)
-    step = np.sqrt(second) - start
-    bend = np.sqrt(third) - start - 2 * step
-    length = np.clip(np.sqrt((step @ step) / max(bend @ bend, 1e-300)), 1, 64)
+    start, second, third = map(np.sqrt, path)
+    step, bend = second - start, third - 2 * second + start
+    length = np.clip(np.sqrt((step @ step) / max(bend @ bend, 1e-300)), 1, longest)
     counts: Array = (start + 2 * length * step + length**2 * bend) ** 2
     return counts
 
@@ -111,22 +116,18 @@ class _Problem:
         before: Mapping[str, Tally],
         cases: Cases,
         memory_limit: float,
+        progress: Progress,
     ) -> None:
-        self._before = before
+        self._before, self._progress = before, progress
         self._names = {name: [v.name for v in families[name]] for name in sorted(families)}
         self._priors = {name: before[name].counts + before[name].prior for name in self._names}
         self._ends = np.cumsum([prior.size for prior in self._priors.values()])
         self._flat_prior = self._flat(self._priors)
         weights = np.ones(cases.rows) if cases.weights is None else cases.weights
         self.total_weight = float(weights.sum())
+        self._row_weight = float(weights[weights > 0].min())
         self.uncertain = [n for n, own in self._names.items() if cases.with_gaps.intersection(own)]
-        hidden = {name for name, tally in before.items() if tally.hidden}
-        self.uninformed = [
-            name
-            for name, own in self._names.items()
-            if hidden.intersection(own)
-            and not (before[name].counts.any() or isinstance(before[name].prior, np.ndarray))
-        ]
+        hidden = {name for name in cases.with_gaps if cases.codes[name].max() == GAP}
         # Whole rows, and tables without gaps, are counted once. Only the rest needs inference.
         gappy = np.zeros(cases.rows, dtype=bool)
         for name in cases.with_gaps:
@@ -138,6 +139,13 @@ class _Problem:
         self._available = self._flat(available)
         self._known = self._flat(available | dict(zip(self.uncertain, whole, strict=True)))
 
+        unnamed = hidden - self._told_apart(hidden)
+        self.uninformed = [name for name, own in self._names.items() if unnamed.intersection(own)]
+        widths = [prior.shape[-1] for prior in self._priors.values()]
+        self._row_widths = np.repeat(
+            widths, [prior[..., 0].size for prior in self._priors.values()]
+        )
+
         order = topological_order({name: own[:-1] for name, own in self._names.items()})
         engine = Engine(
             CPT.from_variables(families[n][-1], families[n][:-1], probabilities(available[n], 1))
@@ -148,7 +156,23 @@ class _Problem:
         codes, row_weights = distinct_rows(cases, columns, weights * gappy)
         owners = "".join([symbols[name] for name in self.uncertain])
         by_symbol = {symbols[name]: column for name, column in codes.items()}
-        self._expectation = Expectation(engine, owners, by_symbol, row_weights, memory_limit)
+        self.expectation = Expectation(engine, owners, by_symbol, row_weights, memory_limit)
+
+    def _told_apart(self, hidden: set[str]) -> set[str]:
+        """The hidden variables whose states differ in the prior of some child."""
+        return {
+            parent
+            for name, family in self._names.items()
+            for axis, parent in enumerate(family[:-1])
+            if parent in hidden and np.ptp(probabilities(self._priors[name], 0), axis).max() > 1e-9
+        }
+
+    def change(self, old: Array, new: Array) -> float:
+        """The most that a count moved, as a share of its row of the table."""
+        starts = np.cumsum(self._row_widths) - self._row_widths
+        moved = np.maximum.reduceat(np.abs(new - old), starts)
+        totals = np.add.reduceat(new + self._flat_prior, starts)
+        return float((moved / np.maximum(totals, self._row_weight)).max())
 
     def _flat(self, tables: Mapping[str, Array]) -> Array:
         return np.concatenate([tables[name].ravel() for name in self._names])
@@ -160,7 +184,9 @@ class _Problem:
     def step(self, counts: Array) -> tuple[Array, float, float]:
         """Fit tables to the counts. Return the counts they expect, with how well they fit."""
         tables = {n: probabilities(c, self._priors[n]) for n, c in self.by_table(counts).items()}
-        found, log_likelihood = self._expectation({self._symbols[n]: t for n, t in tables.items()})
+        found, log_likelihood = self.expectation(
+            {self._symbols[n]: t for n, t in tables.items()}, self._progress.advance
+        )
         values = self._flat(tables)
         log_likelihood += _sum_of_logs(self._known, values)
         expected = self._known + self._flat({n: found[s] for n, s in self._symbols.items()})
@@ -173,8 +199,7 @@ class _Problem:
         stated = any(isinstance(tally.prior, np.ndarray) for tally in self._before.values())
         if stated and self.step(start)[1] > -inf:
             return start
-        smallest = float(self._available[self._available > 0].min(initial=1))
-        return np.where(self._flat_prior == 0, start + smallest, start)
+        return np.where(self._flat_prior + start == 0, self._row_weight / 2, start)
 
     def random_start(self, random: np.random.Generator, names: Sequence[str]) -> Array:
         start = self._available.copy()

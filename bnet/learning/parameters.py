@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from math import inf
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
@@ -14,9 +13,15 @@ from bnet.inference.draws import seed_sequence
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
 from bnet.learning.cases import Cases, read_cases, with_hidden
 from bnet.learning.counting import count
-from bnet.learning.em import Settings, expected_counts
+from bnet.learning.em import MAX_ITER, TOLERANCE, Settings, expected_counts
 from bnet.learning.tables import check_sizes, embed, estimate
-from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit, check_table_size
+from bnet.limits import (
+    DEFAULT_MEMORY_LIMIT,
+    check_count,
+    check_limit,
+    check_non_negative,
+    check_table_size,
+)
 from bnet.model.cpt import Tally
 from bnet.model.graphs import Parents
 from bnet.model.rows import Array
@@ -39,8 +44,8 @@ def fit(
     latent: Mapping[str, Iterable[State] | int] | OneOrMore = (),
     discrete: OneOrMore = (),
     ignore: OneOrMore = (),
-    max_iter: int = 500,
-    tol: float = 1e-7,
+    max_iter: int = MAX_ITER,
+    tol: float = TOLERANCE,
     restarts: int | None = None,
     seed: Seed = 0,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -62,9 +67,9 @@ def fit(
     parents = parents_of(structure)
     names = Names(list(parents))
     known = structure.tables if isinstance(structure, BayesianNetwork) else ()
-    alpha = _non_negative("alpha", alpha)
+    alpha = check_non_negative("alpha", alpha)
     if prior_weight is not None:
-        prior_weight = _non_negative("prior_weight", prior_weight)
+        prior_weight = check_non_negative("prior_weight", prior_weight)
         if not known or alpha != 1:
             raise InvalidArgument(
                 "prior_weight takes the prior from a network's tables, in place of alpha. "
@@ -76,7 +81,7 @@ def fit(
         raise InvalidArgument(f"Cannot ignore {listing(needed)}, which the structure needs.")
     settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
 
-    frame = Frame(data)
+    frame = data if isinstance(data, Frame) else Frame(data)
     fixed = {table.name: table.variable for table in known}
     for name, declared in _in_structure(states or {}, names, frame).items():
         fixed[name] = Variable(name, declared)
@@ -91,19 +96,25 @@ def fit(
         [name for name in parents if name not in hidden],
         sample_weight,
         fixed=fixed,
-        growing={},
         discrete=_in_structure(dict.fromkeys(as_names(discrete, "discrete")), names, frame),
-        gaps_as_states=missing == "state",
+        missing=missing,
     )
     cases = with_hidden(cases, hidden)
     families = _families(parents, cases, memory_limit)
     priors: dict[str, float | Array] = dict.fromkeys(parents, alpha)
     if prior_weight is not None:
         priors = {t.name: prior_weight * embed(t.values, t, families[t.name]) for t in known}
-    before = {}
+    before, undecided = {}, _undecided_parents(structure, parents)
     for name, family in families.items():
         nothing = np.zeros([len(variable.states) for variable in family])
-        before[name] = Tally(nothing, priors[name], name in fixed or name in hidden, name in hidden)
+        before[name] = Tally(
+            nothing,
+            priors[name],
+            fixed_states=name in fixed or name in hidden or name in cases.with_levels,
+            levels=name in cases.with_levels,
+            hidden=name in hidden,
+            undecided=undecided.get(name),
+        )
     return _count_in(before, families, cases, missing, settings)
 
 
@@ -113,8 +124,8 @@ def update(
     *,
     sample_weight: Any = None,
     missing: Missing = "em",
-    max_iter: int = 500,
-    tol: float = 1e-7,
+    max_iter: int = MAX_ITER,
+    tol: float = TOLERANCE,
     restarts: int | None = None,
     seed: Seed = 0,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
@@ -135,14 +146,17 @@ def update(
     settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
     frame = Frame(data)
     variables = {table.name: table.variable for table in net.tables}
-    hidden = {name: one for name, one in variables.items() if tallies[name].hidden}
+    present = frame.match(variables)
+    hidden = {n: one for n, one in variables.items() if tallies[n].hidden and n not in present}
     cases = read_cases(
         frame,
         [name for name in variables if name not in hidden],
         sample_weight,
         fixed={name: one for name, one in variables.items() if tallies[name].fixed_states},
-        growing=variables,
-        gaps_as_states=missing == "state",
+        growing={
+            n: v for n, v in variables.items() if tallies[n].levels or not tallies[n].fixed_states
+        },
+        missing=missing,
     )
     cases = with_hidden(cases, hidden)
     families = _families(parents_of(net), cases, memory_limit)
@@ -162,7 +176,7 @@ def _count_in(
     missing: Missing,
     settings: Settings,
 ) -> BayesianNetwork:
-    hidden = [name for name, tally in before.items() if tally.hidden]
+    hidden = [name for name, tally in before.items() if tally.hidden and name in cases.with_gaps]
     if hidden and missing == "available":
         raise InvalidArgument(
             f'No row has the hidden {listing(hidden)}. Leave out missing="available".'
@@ -175,6 +189,19 @@ def _count_in(
         counts = dict(zip(families, count(cases, columns), strict=True))
     after = {n: tally._replace(counts=tally.counts + counts[n]) for n, tally in before.items()}
     return BayesianNetwork(estimate(families, after), trace)
+
+
+def _undecided_parents(structure: Structure, parents: Parents) -> dict[str, tuple[str, ...]]:
+    """What a search recorded about the edges that the structure still has."""
+    if isinstance(structure, BayesianNetwork):
+        edges = structure.undecided_edges
+    else:
+        edges = getattr(structure, "graph", {}).get("undecided")
+    marked = set(map(tuple, edges or ()))
+    return {
+        name: tuple(parent for parent in own if (parent, name) in marked)
+        for name, own in (parents.items() if edges is not None else ())
+    }
 
 
 def _hidden_variables(
@@ -211,12 +238,6 @@ def _in_structure(options: Mapping[str, Any], names: Names, frame: Frame) -> dic
     }
 
 
-def _non_negative(argument: str, value: object) -> float:
-    if not (isinstance(value, Real) and 0 <= float(value) < inf):
-        raise InvalidArgument(f"{argument} must be a finite number of 0 or more, not {value!r}.")
-    return float(value)
-
-
 def _em_settings(
     missing: Missing,
     max_iter: int,
@@ -229,7 +250,7 @@ def _em_settings(
     check_choice("missing", missing, ["em", "available", "state"])
     return Settings(
         max_iter=check_count("max_iter", max_iter, least=1),
-        tol=_non_negative("tol", tol),
+        tol=check_non_negative("tol", tol),
         restarts=None if restarts is None else check_count("restarts", restarts, least=0),
         seeds=seed_sequence(seed),
         memory_limit=memory_limit,

@@ -1,5 +1,6 @@
 """Decide a variable's states from the values in its column."""
 
+import re
 from collections.abc import Sequence
 from numbers import Number
 from typing import Any
@@ -10,6 +11,8 @@ from bnet.model.variable import Variable
 
 MISSING_STATE = "(missing)"
 DISCRETE_SPAN = 20
+
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def new_variable(name: str, values: list[Any], declared: bool, discrete: bool) -> Variable:
@@ -37,18 +40,26 @@ def as_states(values: Sequence[Any]) -> list[State]:
 def grown(variable: Variable, values: list[Any], declared: bool) -> Variable:
     """The variable with a state for each new value of its own type, as one fit would give it."""
     old = [state for state in variable.states if state != MISSING_STATE]
-    unknown = [value for value in values if not variable.matches(value)]
-    kind = type(variable.states[0])
-    if kind is not str:
-        unknown = [value for value in unknown if type(as_states([value])[0]) is kind]
+    kind, bare = type(variable.states[0]), {str(state).strip() for state in variable.states}
+    unknown = [
+        value
+        for value in values
+        if (
+            value.strip() not in bare if type(value) is str is kind else not variable.matches(value)
+        )
+        and (kind is str or type(as_states([value])[0]) is kind)
+    ]
     if not unknown:
         return variable
-    new = _without_padded_twins([kind(state) for state in as_states(unknown)])
-    states = [*old, *new]
+    numeric = all(map(_is_number, values)) and all(map(_NUMERAL.fullmatch, map(str, old)))
+    fractions = numeric and any("." in str(state) for state in old)
+    new = [kind(state) for state in (unknown if fractions else as_states(unknown))]
+    states = [*old, *_without_padded_twins(new)]
+    key: Any = float if numeric else None
     if declared and set(states) == set(levels := as_states(values)):
         states = levels
-    elif old == sorted(old):
-        states.sort()
+    elif old == sorted(old, key=key):
+        states.sort(key=key)
     return Variable(variable.name, [*states, *variable.states[len(old) :]])
 
 
@@ -58,8 +69,15 @@ def with_missing_state(variable: Variable) -> Variable:
     return Variable(variable.name, [*map(str, variable.states), MISSING_STATE])
 
 
+def identify_rows(values: Sequence[Any], rows: int) -> bool:
+    """Whether these distinct values are text for over half the rows, or number them all."""
+    if all(map(_is_whole, values)):
+        return bool(len(values) == rows and max(values) - min(values) == rows - 1)
+    return 2 * len(values) > rows and not all(map(_is_number, values))
+
+
 def case_twins(labels: Sequence[Any]) -> list[str]:
-    """The text labels that differ from another only in letter case."""
+    """The text labels that differ from another only in letter case or trailing zeros."""
     groups: dict[str, set[str]] = {}
     for label in labels:
         if isinstance(label, str):
@@ -89,6 +107,7 @@ def _require_discrete(name: str, numbers: list[Any]) -> None:
     if not all(map(_is_whole, numbers)) or max(numbers) - min(numbers) >= DISCRETE_SPAN:
         raise DataError(
             f"The column {name!r} is continuous ({listing(sorted(numbers)[:3])}, ... up to "
-            f"{max(numbers)}), and only discrete columns can be fitted. Cut it into intervals, "
-            f"for example with pandas.cut, or pass discrete=[{name!r}] to make each number a state."
+            f"{max(numbers)}), and only discrete columns can be used. Cut it into intervals, "
+            f"for example with pandas.cut, or pass discrete=[{name!r}] to make each number a "
+            "state. A search can also leave it out, with ignore=."
         )

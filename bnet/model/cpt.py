@@ -14,7 +14,7 @@ from bnet.display import Grid, Tabular, format_probability
 from bnet.errors import CycleError, InvalidTable, WrongType
 from bnet.labels import State, as_names, listing, plain
 from bnet.limits import check_table_size
-from bnet.model.rows import Array, normalise_rows, numbers_in_shape, read_rows
+from bnet.model.rows import Array, check_frame_labels, normalise_rows, numbers_in_shape, read_rows
 from bnet.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -28,9 +28,13 @@ class Tally(NamedTuple):
     prior: float | Array
     """Pseudo-counts: one number for every cell, or an array shaped like the counts."""
     fixed_states: bool
-    """True if the user declared the states, so that a new value in the data is a mistake."""
+    """True if the states were declared, so that a new value in the data is a mistake."""
+    levels: bool = False
+    """True if they were a categorical column's levels, which another such column may add to."""
     hidden: bool = False
     """True if the variable has no column in the data."""
+    undecided: tuple[str, ...] | None = None
+    """If a search found the parents: those whose edge could as well point the other way."""
 
 
 class CPT(Tabular):
@@ -49,6 +53,8 @@ class CPT(Tabular):
     def __init__(
         self, name: str, table: Mapping[Any, Any], parents: str | Iterable[str] = ()
     ) -> None:
+        if isinstance(parents, set | frozenset) and len(parents) > 1:
+            raise WrongType(f"The parents of {name!r} must be a list, in the order of the keys.")
         self._fill(*read_rows(name, table, as_names(parents, "parents")), tally=None)
 
     @classmethod
@@ -73,7 +79,9 @@ class CPT(Tabular):
         parents: Mapping[str, Iterable[State]] | None = None,
     ) -> CPT:
         """A table from an array whose axes are the parents in order, then the variable."""
-        return cls.from_variables(Variable(name, states), _as_variables(name, parents), values)
+        variable, inputs = Variable(name, states), _as_variables(name, parents)
+        check_frame_labels(variable, inputs, values)
+        return cls.from_variables(variable, inputs, values)
 
     @classmethod
     def noisy_or(
@@ -133,7 +141,13 @@ class CPT(Tabular):
         inputs = _as_variables(name, parents)
         shape = [len(parent.states) for parent in inputs]
         check_table_size(name, [*shape, 2])
-        results = [plain(function(*row)) for row in product(*(p.states for p in inputs))]
+        try:
+            results = [plain(function(*row)) for row in product(*(p.states for p in inputs))]
+        except TypeError as error:
+            raise WrongType(
+                f"The function of {name!r} failed on a state of each of "
+                f"{listing(parent.name for parent in inputs)}: {error}"
+            ) from error
         if states is None:
             one_of_each = {(type(result), str(result)): result for result in results}
             states = sorted(Variable(name, one_of_each.values()).states)

@@ -25,7 +25,9 @@ def topological_order(parents: Parents) -> list[str]:
         return list(sorter.static_order())
     except FoundCycle as found:
         cycle = " -> ".join(map(repr, found.args[1]))
-        raise CycleError(f"The edges form a cycle: {cycle}. Remove or reverse one.") from None
+        error = CycleError(f"The edges form a cycle: {cycle}. Remove or reverse one.")
+        error.names = tuple(found.args[1])
+        raise error from None
 
 
 def connect(tables: Iterable[CPT]) -> dict[str, CPT]:
@@ -96,12 +98,19 @@ def _node_name(node: object) -> str:
     return str(plain(node))
 
 
-def frozen_graph(parents: Parents) -> nx.DiGraph[str]:
+def as_graph(parents: Parents) -> nx.DiGraph[str]:
     import networkx as nx
 
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(parents)
     graph.add_edges_from((parent, name) for name, own in parents.items() for parent in own)
+    return graph
+
+
+def frozen_graph(parents: Parents) -> nx.DiGraph[str]:
+    import networkx as nx
+
+    graph = as_graph(parents)
     nx.freeze(graph)
     return graph
 

@@ -19,10 +19,17 @@ EXACT_TOLERANCE = 1e-14
 ROUNDING_TOLERANCE = 0.002 + EXACT_TOLERANCE
 
 
+class WrongRow(InvalidTable):
+    row: int
+    """Its place, for a reader to find the line by."""
+
+
 def read_rows(
     name: str, table: Mapping[Any, Any], parent_names: Sequence[str]
 ) -> tuple[Variable, tuple[Variable, ...], Array]:
     """The variable, its parents and the numbers. States take the order they first appear in."""
+    if hasattr(table, "items") and not isinstance(table, Mapping) and not parent_names:
+        table = dict(table.items())  # such as a pandas Series
     if not isinstance(table, Mapping) or not table:
         raise InvalidTable(
             f"The table of {name!r} must be a non-empty mapping, such as "
@@ -69,6 +76,18 @@ def numbers_in_shape(variables: Sequence[Variable], values: ArrayLike, what: str
     return array
 
 
+def check_frame_labels(variable: Variable, parents: Sequence[Variable], values: Any) -> None:
+    """An array is read by position, so a pandas object's own labels must not say otherwise."""
+    axes = getattr(values, "axes", ())
+    for axis, own in zip(axes[::-1], [variable, *parents[-1:]], strict=False):
+        found = [own.find(label) for label in axis]
+        if None not in found and found != list(range(len(found))) and not hasattr(axis, "step"):
+            raise InvalidTable(
+                f"The values of {variable.name!r} are labelled {listing(map(plain, axis))}, but "
+                f"the states of {own.name!r} are given as {listing(own.states)}. Use one order."
+            )
+
+
 def normalise_rows(variable: Variable, parents: Sequence[Variable], values: Array) -> None:
     """Remove rounding error from each row, in place, and refuse a row that is really wrong."""
     rows = values.reshape(-1, values.shape[-1])
@@ -89,10 +108,12 @@ def _wrong_row(
 ) -> InvalidTable:
     at = tuple(map(int, np.unravel_index(row, values.shape[:-1])))
     cells = values[at].tolist()
-    return InvalidTable(
+    error = WrongRow(
         f"{_name_row(variable, parents, at)}: {listing(cells)} sum to {sum(cells):.10g}. "
         "Probabilities must each be between 0 and 1, and sum to 1."
     )
+    error.row = row
+    return error
 
 
 def _name_row(variable: Variable, parents: Sequence[Variable], at: Sequence[int]) -> str:

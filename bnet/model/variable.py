@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import isnan
 
 from bnet.errors import InvalidTable, UnknownState, WrongType
 from bnet.labels import Labels, State, listing, plain
@@ -24,6 +25,8 @@ class Variable(Labels[State]):
         return position
 
     def describe_unknown(self, value: object) -> str:
+        if value is None or (isinstance(value, float) and isnan(value)):
+            return f"{self.name!r} has no state {value!r}. If its state is unknown, leave it out."
         return f"{self.name!r} has no state {plain(value)!r}. {self.hint(value, 'states')}"
 
     def __eq__(self, other: object) -> bool:

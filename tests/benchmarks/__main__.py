@@ -5,7 +5,7 @@ import logging
 import sys
 
 import bnet
-from tests.benchmarks import bnlearn, files, frames, learning, questions
+from tests.benchmarks import bnlearn, files, frames, learning, questions, search
 from tests.benchmarks.harness import report
 from tests.benchmarks.inputs import GENERATED, STANDARD, available
 from tests.reference_data import ABSENT
@@ -34,6 +34,12 @@ FITS = sized(
     ("many-states", MILLION, "categorical"),
 )
 SAMPLES = sized(("alarm", MILLION), ("hepar2", MILLION), ("barley", MILLION), ("random", 100_000))
+SEARCHES = sized(
+    *[(name, 20_000) for name in ("alarm", "insurance", "hepar2", "win95pts")],
+    *[("andes", 10_000), ("pigs", 5000), ("alarm", MILLION)],
+)
+OTHER_SEARCHES = sized(("alarm", 200), ("barley", 20_000), ("random", 5000), ("chain", 1000))
+QUALITY = "with BIC against the true graph's, and SHD"
 BENCHMARKS = {
     "query": on_networks("One query, new pattern", questions.new_patterns),
     "repeat": on_networks("One query, same pattern", questions.same_pattern),
@@ -46,6 +52,15 @@ BENCHMARKS = {
     "sample": [("Forward sampling", frames.sampling(SAMPLES))],
     "fit": [("Fitting", learning.fit(FITS))],
     "em": [("One EM iteration, 10% gaps", learning.em(sized(("alarm", 20_000), ("random", 200))))],
+    "hill-climb": [
+        (f"Hill climbing, {QUALITY}", search.hill_climb(SEARCHES)),
+        ("Hill climbing on other shapes", search.hill_climb(OTHER_SEARCHES)),
+    ],
+    "learn-structure": [
+        (f"The strongest search, {QUALITY}", search.learn_structure(SEARCHES)),
+        ("The strongest search on other shapes", search.learn_structure(OTHER_SEARCHES[:-1])),
+    ],
+    "compile": [("Compiling or loading the search kernels", search.compilation())],
     "load": on_networks("Loading BIF", files.loading),
     "start": [
         ("New process: import, load, query", files.new_process(available(["alarm", "grid"])))

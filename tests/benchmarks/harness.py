@@ -42,6 +42,7 @@ class Case:
     name: str
     contenders: dict[str, Callable[[], Callable[[], Any]]]
     agree: Callable[[Any, Any], bool] = lambda ours, theirs: np.allclose(ours, theirs, 0, 1e-5)
+    show: Callable[[Any], str] | None = None
 
 
 def _memory(field):
@@ -130,10 +131,11 @@ def _duration(seconds):
     return f"{seconds * 1e9:.3g} ns"
 
 
-def _cell(result):
+def _cell(result, show):
     if isinstance(result, str):
         return result
-    return _duration(result.seconds) + (f" ({format_bytes(result.peak)})" if result.peak else "")
+    memory = f" ({format_bytes(result.peak)})" if result.peak else ""
+    return _duration(result.seconds) + memory + (f"; {show(result.answer)}" if show else "")
 
 
 def report(title, cases, chosen=None):
@@ -156,7 +158,7 @@ def report(title, cases, chosen=None):
             lead = f"{ratios[-1]:.1f}x"
         else:
             lead = ""
-        cells = [_cell(results.get(name, "")) for name in names]
+        cells = [_cell(results.get(name, ""), case.show) for name in names]
         print(f"| {case.name} |", " | ".join(cells), f"| {lead} |", flush=True)
     if len(ratios) > 1:
         print(f"\nGeometric mean {geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x.")

@@ -10,6 +10,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteMLE
 
 import bnet
+from bnet.workers import thread_count
 from tests.benchmarks import bnlearn
 from tests.benchmarks.harness import Case, Timed
 from tests.benchmarks.inputs import SCRATCH, as_agrum, bif_file, network, rows, with_gaps
@@ -125,6 +126,7 @@ def em(sizes):
         model = as_agrum(network(name))
         learner = pyagrum.BNLearner(frame.astype(object).fillna("?"), model, ["?"])
         learner.useSmoothingPrior(1)
+        learner.setNumberOfThreads(thread_count())
         learner.useEM(1e-4)
         learner.EMsetMaxIter(PEER_ITERATIONS)
 

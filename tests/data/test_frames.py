@@ -134,3 +134,14 @@ def test_a_value_that_first_appears_late_is_counted(library):
     cells = ["a"] * 30_000 + [None, "late", "".join(["la", "te"])]
     frame = LIBRARIES[library]({"A": cells, "B": ["x"] * len(cells)})
     assert fit_column(frame) == typed({"a": 30_000, "late": 2})
+
+
+def test_odd_columns():
+    repeated = pd.DataFrame([["n", "x", 1, 2]], columns=["A", "B", "other", "other"])
+    assert fit_column(repeated) == typed({"n": 1})
+    assert bnet.fit(AB, repeated).impute(repeated).equals(repeated)
+    single = pd.DataFrame({"A": np.float32([0.1, 0.2]), "B": "x"})
+    assert fit_column(single, discrete="A") == typed({"0.1": 1, "0.2": 1})
+    assert fit_column(pa.table({"A": [0.0, -0.0], "B": ["x", "x"]})) == typed({0: 2})
+    with pytest.raises(bnet.DataError, match="'A' cannot be read as labels"):
+        fit_column(pl.DataFrame({"A": pl.Series([object()], dtype=pl.Object), "B": ["x"]}))

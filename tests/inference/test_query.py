@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -313,3 +314,40 @@ def test_bad_questions(arguments, error, message):
     with pytest.raises(error, match=message) as caught:
         sprinkler().query(**{"variables": "Rain"} | arguments)
     assert isinstance(caught.value, bnet.BnetError)
+
+
+def test_findings_that_say_nothing_do_not_stop_pruning():
+    constant = CPT.from_array("k", [[1], [1]], ["only"], {"g35_35": ["s0", "s1"]})
+    net = grid(36).replace(constant)
+    for findings in [{}, {"k": "only"}, {"g35_35": ["s0", "s1"]}]:
+        assert net.query("g0_0", findings)["s0"] == exactly(net["g0_0"]["s0"])
+    assert net.log_likelihood({"g0_0": ["s0"], "k": ["only"]}) == approx(
+        math.log(net["g0_0"]["s0"])
+    )
+
+
+def test_plan_counts_the_check_for_impossible_evidence():
+    corner = grid(8)["g7_7"]
+    values = np.where([[[1, 1], [1, 1]], [[1, 1], [0, 0]]], corner.values, [0, 1])
+    net = grid(8).replace(
+        binary("lone", 0.5), CPT.from_array("g7_7", values, corner.states, corner.parent_states)
+    )
+    needed = net.plan("lone", ["g7_7"]).memory
+    assert net.query("lone", {"g7_7": "s0"}, memory_limit=needed)["y"] == 0.5
+    with pytest.raises(bnet.TooLarge):
+        net.query("lone", {"g7_7": "s0"}, memory_limit=needed - 1)
+    assert str(net.plan("lone", "g0_0", do="g1_1")).startswith("P(lone | g0_0, do(g1_1))")
+
+
+def test_any_collection_gives_several_states_or_names():
+    net, column = sprinkler(), pd.Series(["wet", "wet"])
+    expected = exactly(dict(net.query("Rain", {"Grass": "wet"})))
+    for states in (column.unique(), pd.Index(["wet"]), {"wet": 1}.keys(), np.array(["wet"])):
+        assert dict(net.query("Rain", {"Grass": states})) == expected
+    names = pd.Index(["Sprinkler", "Grass"])
+    assert net.plan("Rain", names) == net.plan("Rain", list(names))
+    assert net.independent("Rain", "Grass", given=names)
+    with pytest.raises(bnet.WrongType, match="query_rows"):
+        net.query("Rain", column.to_frame("Grass"))
+    with pytest.raises(bnet.InvalidArgument, match="differ by more than"):
+        net.query("Rain", likelihood={"Grass": {"wet": 1e-200, "dry": 1e200}})

@@ -193,3 +193,25 @@ def test_a_frame_must_share_a_column_with_the_network():
         collider().query_rows("A", words("XY: nn"))
     with pytest.raises(bnet.InvalidArgument, match="unknown must be one of"):
         collider().log_likelihood(words("A: n"), unknown="skip")
+
+
+def test_a_frame_with_only_the_targets_column_gets_a_warning():
+    with pytest.warns(bnet.BnetWarning, match="no evidence in any row"):
+        collider().query_rows("A", words("AX: nn"))
+
+
+def test_a_row_that_is_too_large_is_named():
+    net, _ = hub([(0.2, 0.9)] * 40)
+    frame = forward_sample(net, 100).drop(columns="C")
+    frame.iloc[57] = None
+    with pytest.raises(bnet.TooLarge, match="In row 57: "):
+        net.impute(frame)
+
+
+def test_impute_widens_a_type_that_is_too_narrow():
+    net = BayesianNetwork([CPT("A", {1: 0.1, 300: 0.9}), CPT("B", {"n": 0.1, "y": 0.9})])
+    table = pa.table(
+        {"A": pa.array([1, None], pa.int8()), "B": pa.array(["n", None], pa.string_view())}
+    )
+    assert net.impute(table).to_pydict() == {"A": [1, 300], "B": ["n", "y"]}
+    assert net.impute(pl.from_arrow(table))["A"].to_list() == [1, 300]

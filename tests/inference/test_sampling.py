@@ -147,12 +147,28 @@ def test_weights_do_not_underflow():
     assert net.query("C", findings, method="sampling")["y"] == pytest.approx(0.7, abs=0.01)
 
 
+def test_a_rare_cause_that_the_evidence_makes_likely_is_found():
+    net, findings = hub([(0.01, 0.99)] * 3, prior=1e-5)
+    for seed in range(5):
+        estimate = net.query("C", findings, method="sampling", seed=seed)
+        assert (
+            abs(estimate["y"] - net.query("C", findings)["y"])
+            < 4 * estimate.standard_error["y"]
+            < 0.05
+        )
+
+
 def test_rare_evidence_is_reported_and_not_called_impossible():
-    net = BayesianNetwork([binary("A", 1e-3), binary("B", [0, 1], "A")])
+    def all_heads(count):
+        coins = [binary(f"coin{i}", 0.5) for i in range(count)]
+        runs = [binary(f"run{i + 1}", [0, 0, 0, 1], f"run{i}", f"coin{i}") for i in range(count)]
+        net = BayesianNetwork([*coins, binary("run0", 1), *runs])
+        return net.query("coin0", {f"run{count}": "y"}, method="sampling", samples=20_000)
+
     with pytest.warns(bnet.BnetWarning, match="worth only about"):
-        net.query("A", {"B": "y"}, method="sampling", samples=20_000)
+        all_heads(10)
     with pytest.raises(bnet.TooFewSamples, match="Raise samples"):
-        net.replace(binary("A", 1e-12)).query("A", {"B": "y"}, method="sampling")
+        all_heads(40)
 
 
 def test_sampling_is_never_chosen_silently():

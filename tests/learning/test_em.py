@@ -168,3 +168,27 @@ def test_stopping_early_is_reported():
 def test_bad_hidden_variables(options, message):
     with pytest.raises(bnet.BnetError, match=message):
         bnet.fit(AB, pd.DataFrame({"B": NY}), **options)
+
+
+def test_hidden_states_that_the_prior_does_not_tell_apart_are_still_found(mixture):
+    truth, frame = mixture
+    flat, _ = hub([(0.5, 0.5)] * 5, prior=0.5)
+    for net in [
+        bnet.fit(flat, frame, prior_weight=2, latent="C"),
+        bnet.fit(truth, frame, prior_weight=0, latent="C"),
+        bnet.fit(truth, frame.assign(C=None)),
+    ]:
+        assert sorted(net["C"].values) == approx([0.3, 0.7], abs=0.02)
+
+
+def test_a_rare_configuration_converges_beside_many_other_rows():
+    weights = [1e8, 1e8, 1, 0.001, 3, 1000]
+    net = bnet.fit(AB, words("AB: nn ny yn ?n yy y?"), alpha=0, sample_weight=weights)
+    assert net["B"]["y"]["y"] == approx(0.75, abs=1e-3)
+
+
+def test_update_reads_a_column_for_a_variable_that_was_hidden(mixture):
+    truth, frame = mixture
+    net = bnet.fit(truth, frame[:100], latent="C", prior_weight=5)
+    added = bnet.update(net, frame[:50].assign(C="n"))["C"].counts - net["C"].counts
+    assert added == approx([50, 0])

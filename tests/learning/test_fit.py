@@ -208,3 +208,36 @@ def test_bad_fits(arguments, error, message):
     with pytest.raises(error, match=message) as caught:
         bnet.fit(**{"structure": AB, "data": words("AB: nn yy")} | arguments)
     assert isinstance(caught.value, bnet.BnetError)
+
+
+@pytest.mark.filterwarnings("ignore:.*letter case")
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        (["Aa"], ["AA", "aa"], {}),
+        (["Aa", "aa"], ["AA", "aa "], {}),
+        ([2, 10, None], [3], {"missing": "state"}),
+        ([0.5, 10.0], [2.0], {"discrete": "A"}),
+        (pd.Categorical(["b"]), pd.Categorical(["a"]), {}),
+    ],
+)
+def test_update_finds_the_states_that_one_fit_would(first, second, options):
+    def frame(cells):
+        return pd.DataFrame({"A": cells, "B": "x"})
+
+    net = bnet.update(bnet.fit(AB, frame(first), **options), frame(second))
+    assert net == bnet.fit(AB, frame([*first, *second]), **options)
+
+
+def test_levels_do_not_grow_by_a_typing_mistake(tmp_path):
+    bnet.fit(AB, pd.DataFrame({"A": pd.Categorical(["lo", "hi"]), "B": "x"})).save(
+        tmp_path / "n.json"
+    )
+    with pytest.raises(bnet.UnknownState, match="Did you mean 'hi'"):
+        bnet.update(bnet.load(tmp_path / "n.json"), {"A": ["hii"], "B": ["x"]})
+
+
+def test_weights_in_another_order_are_not_read_by_position():
+    frame = pd.DataFrame({"A": ["y", "n"], "B": "x", "w": [9, 1]})
+    with pytest.raises(bnet.DataError, match="another order"):
+        bnet.fit(AB, frame.sort_values("A"), sample_weight=frame["w"])

@@ -4,6 +4,7 @@ import pickle
 from enum import StrEnum
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bnet
@@ -139,3 +140,18 @@ def test_to_frame():
     assert frame.loc[("no", "on"), "wet"] == 0.9
     assert sprinkler()["Sprinkler"].to_frame().loc["no", "on"] == 0.4
     assert sprinkler()["Rain"].to_frame().to_dict("records") == [{"yes": 0.2, "no": 0.8}]
+
+
+def test_nothing_with_labels_or_without_order_is_read_by_position():
+    shares = pd.Series({"y": 0.9, "n": 0.1})
+    assert CPT("A", shares)["y"] == CPT.from_array("A", shares, ["y", "n"])["y"] == 0.9
+    frame = binary("B", [0.1, 0.8], "A").to_frame()
+    for make in [
+        lambda: CPT.from_array("A", shares, NY),
+        lambda: CPT.from_array("B", frame[::-1], NY, {"A": NY}),
+        lambda: CPT("C", dict.fromkeys([(0, 0)], FAIR), parents={"A", "B"}),
+    ]:
+        with pytest.raises(bnet.BnetError, match="order"):
+            make()
+    with pytest.raises(bnet.WrongType, match="function of 'C'"):
+        CPT.deterministic("C", lambda: 1, {"A": NY})

@@ -2,14 +2,15 @@
 
 import re
 
-from bnet.errors import InvalidTable, WrongType
+from bnet.errors import CycleError, InvalidTable, WrongType
 from bnet.formats.bif.blocks import Block, blocks_in
 from bnet.formats.bif.rows import RowParser
 from bnet.formats.bif.source import Source
 from bnet.formats.bif.tables import TableBlock
-from bnet.formats.checks import Cycle, Fault, check_acyclic, check_cells, clipped
+from bnet.formats.checks import Fault, check_cells, clipped
 from bnet.labels import Names, listing
 from bnet.model.cpt import CPT
+from bnet.model.graphs import topological_order
 from bnet.model.variable import Variable
 
 _XML = re.compile(r"\s*+<(?:\?xml|!|bif\b)", re.IGNORECASE)
@@ -32,8 +33,8 @@ def read(text: str) -> list[CPT]:
                 block.start, f"{name!r} has no probability block. Is the file cut short?"
             )
     try:
-        check_acyclic({name: [p.name for p in table.parents] for name, table in tables.items()})
-    except Cycle as cycle:
+        topological_order({name: [p.name for p in table.parents] for name, table in tables.items()})
+    except CycleError as cycle:
         raise source.fault(max(tables[name].start for name in cycle.names), str(cycle)) from None
     check_cells((table.variable, table.parents) for table in tables.values())
     parser = RowParser(source)

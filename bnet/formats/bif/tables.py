@@ -7,13 +7,12 @@ from math import prod
 
 import numpy as np
 
-from bnet.errors import InvalidTable
 from bnet.formats.bif.blocks import Block
 from bnet.formats.bif.rows import BadRow, RowParser, packed_numbers
 from bnet.formats.bif.source import Source
 from bnet.formats.checks import Fault
 from bnet.model.cpt import CPT
-from bnet.model.rows import ROUNDING_TOLERANCE, Array
+from bnet.model.rows import Array, WrongRow
 from bnet.model.variable import Variable, describe_row
 
 _FUNCTION = re.compile(r"\s*+function\b[\s=]*+(\w++)\s*+\Z", re.IGNORECASE)
@@ -70,8 +69,8 @@ class TableBlock:
         try:
             shaped = values.reshape(*self._shape, width)
             return CPT.from_variables(self.variable, self.parents, shaped)
-        except InvalidTable as error:
-            raise self._source.fault(self._wrong_row_start(values, places), str(error)) from None
+        except WrongRow as error:
+            raise self._source.fault(self._wrong_row_start(error.row, places), str(error)) from None
 
     def _numbers(self, kind: str, size: int) -> Array:
         try:
@@ -104,12 +103,7 @@ class TableBlock:
             index -= len(rows)
         raise IndexError(index)
 
-    def _wrong_row_start(self, values: Array, places: list[int]) -> int:
-        """Where the refused row is: the first out of range, or else the first with a bad sum."""
-        right = ((values >= 0) & (values <= 1 + ROUNDING_TOLERANCE)).all(axis=1)
-        if right.all():
-            right = np.abs(values.sum(axis=1) - 1) <= ROUNDING_TOLERANCE
-        place = int(right.argmin())
+    def _wrong_row_start(self, place: int, places: list[int]) -> int:
         if place in places:
             return self._row_start(places.index(place))
         kind = "table" if "table" in self._flat else "default"

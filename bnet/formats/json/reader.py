@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bnet.errors import CycleError, InvalidTable, WrongType
-from bnet.formats.checks import Fault, check_acyclic, check_cells, check_unicode, clipped
+from bnet.formats.checks import Fault, check_cells, check_unicode, clipped
 from bnet.formats.json.writer import FORMAT, VERSION
 from bnet.labels import Names, listing
 from bnet.model.cpt import CPT, Tally
+from bnet.model.graphs import topological_order
 from bnet.model.rows import Array
 from bnet.model.variable import Variable, describe_row
 
@@ -44,9 +45,11 @@ _FITTED: _Keys = {
     "counts": {list},
     "prior": {list, *_NUMBER},
     "fixed_states": {bool},
+    "levels": {bool},
     "hidden": {bool},
+    "undecided": {list},
 }
-_OPTIONAL = {"fitted", "hidden"}
+_OPTIONAL = {"fitted", "levels", "hidden", "undecided"}
 
 
 def read(text: str) -> list[CPT]:
@@ -58,7 +61,7 @@ def read(text: str) -> list[CPT]:
             if variables.setdefault(variable.name, variable) is not variable:
                 raise Fault(f"The variable {variable.name!r} is declared twice.")
         families = [(variables[entry["name"]], _parents(entry, variables)) for entry in entries]
-        check_acyclic({entry["name"]: entry["parents"] for entry in entries})
+        topological_order({entry["name"]: entry["parents"] for entry in entries})
         check_cells(families)
         return [_table(entry, *family) for entry, family in zip(entries, families, strict=True)]
     except (InvalidTable, WrongType, CycleError) as error:
@@ -152,7 +155,13 @@ def _table(entry: Mapping[str, Any], variable: Variable, parents: Sequence[Varia
         else:
             prior = _doubles([prior], f"the 'prior' of {variable.name!r}").item()
         counts = _array(fitted, "counts", variable, parents)
-        tally = Tally(counts, prior, fitted["fixed_states"], fitted.get("hidden", False))
+        undecided = tuple(fitted["undecided"]) if "undecided" in fitted else None
+        if any(name not in entry["parents"] for name in undecided or ()):
+            raise Fault(
+                f"In 'fitted' of {variable.name!r}, 'undecided' must list only its parents."
+            )
+        flags = {flag: fitted.get(flag, False) for flag in ("fixed_states", "levels", "hidden")}
+        tally = Tally(counts, prior, undecided=undecided, **flags)
     return CPT.from_variables(variable, parents, values, tally)
 
 

@@ -33,7 +33,9 @@ def _entry(table: CPT) -> dict[str, object]:
             "counts": tally.counts,
             "prior": tally.prior,
             "fixed_states": bool(tally.fixed_states),
+            **({"levels": True} if tally.levels else {}),
             **({"hidden": True} if tally.hidden else {}),
+            **({} if tally.undecided is None else {"undecided": tally.undecided}),
         }
     return entry
 

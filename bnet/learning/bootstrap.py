@@ -1,0 +1,76 @@
+"""How sure the data is of each edge, from searches on resampled rows."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from bnet.inference.draws import seed_sequence
+from bnet.labels import check_choice
+from bnet.learning.cases import Cases, in_sorted_order
+from bnet.learning.scores import ScoreName
+from bnet.learning.search.budget import Budget
+from bnet.learning.search.strategies import HillClimbing, Strategy, Strongest
+from bnet.learning.structure import SearchOptions, prepare
+from bnet.limits import check_count, check_non_negative
+from bnet.model.equivalence import undecided_edges
+from bnet.progress import Progress
+from bnet.structures.confidence import EdgeConfidence
+
+
+def edge_confidence(
+    data: Any,
+    score: ScoreName = "bic",
+    *,
+    resamples: int = 100,
+    search: Literal["learn_structure", "hill_climb"] = "learn_structure",
+    effort: float = 0.25,
+    **options: Unpack[SearchOptions],
+) -> EdgeConfidence:
+    """How often each edge is found when the rows are drawn again with replacement.
+
+    The options are those of ``learn_structure``. With a ``time_limit``, the resamples that were
+    finished by then count, and there is always one.
+    """
+    check_choice("search", search, ["learn_structure", "hill_climb"])
+    resamples = check_count("resamples", resamples, least=1)
+    strategy: Strategy = Strongest(check_non_negative("effort", effort))
+    template, selection = prepare(
+        data, HillClimbing() if search == "hill_climb" else strategy, score, options
+    )
+    cases, votes, done = in_sorted_order(selection.cases), Counter[tuple[str, str]](), 0
+    with Progress("Resamples", resamples) as progress:
+        for seeds in seed_sequence(options.get("seed", 0)).spawn(resamples):
+            random = np.random.default_rng(seeds)
+            # A search breaks ties by position, which must not favour an edge in every resample.
+            constraints = template.constraints.reordered(
+                random.permutation(len(cases.codes)).tolist()
+            )
+            sample = _resample(cases, constraints.names.labels, random)
+            found, _ = replace(template, constraints=constraints, budget=Budget()).run(
+                sample, random
+            )
+            parents = constraints.by_name(found.graph)
+            undecided = undecided_edges(parents, constraints.fixes_direction)
+            for edge in ((parent, child) for child, own in parents.items() for parent in own):
+                votes.update([edge, edge[::-1] if edge in undecided else edge])
+            done += 1
+            progress.advance()
+            if not template.budget.has_time():
+                break
+    return EdgeConfidence(selection.names, {edge: n / 2 for edge, n in votes.items()}, done)
+
+
+def _resample(cases: Cases, names: tuple[str, ...], random: np.random.Generator) -> Cases:
+    """A row of weight w stands for w rows, so each of those is drawn by itself."""
+    cases = replace(
+        cases,
+        variables={name: cases.variables[name] for name in names},
+        codes={name: cases.codes[name] for name in names},
+    )
+    if cases.weights is None:
+        return cases.take(np.sort(random.integers(cases.rows, size=cases.rows)))
+    total = cases.total_weight
+    drawn = random.multinomial(round(min(total, 2**62)), cases.weights / total)
+    return replace(cases, weights=drawn.astype(float)).take(np.flatnonzero(drawn))

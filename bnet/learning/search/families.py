@@ -1,0 +1,163 @@
+"""Score a family together with all its neighbours: one parent more, or one fewer."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import combine
+from bnet.errors import TooLarge
+from bnet.learning.cases import Cases
+from bnet.learning.scores import Score
+from bnet.learning.search import kernels
+from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory
+from bnet.model.rows import Array
+from bnet.workers import map_in_order
+
+MOST_CELLS = 2**22
+"""A search gives no variable a table larger than this."""
+
+_TINY_WORK = 500_000  # cells of data visited: a fraction of a second, even uncompiled
+_BLOCK_COUNTS = 2**20
+_MOST_BITS_PER_VARIABLE = 32
+_BIT_COUNTS_PER_WORD = 250
+_THREADED_WORK = 10_000_000
+_CACHE_BYTES = 2**29
+
+
+def members(mask: int) -> list[int]:
+    found = []
+    while mask:
+        lowest = mask & -mask
+        found.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return found
+
+
+class Families:
+    """The data of one search, and the scores found so far."""
+
+    def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
+        """``expected_work`` is roughly how many cells of data the search will visit."""
+        self.score, self.rows = score, cases.rows
+        self._names = list(cases.codes)
+        self._codes = list(cases.codes.values())
+        self.sizes = [len(variable.states) for variable in cases.variables.values()]
+        self._size_array = np.array(self.sizes, float)
+        self._starts = np.cumsum([0, *self.sizes], dtype=np.intp)
+        self._width = int(self._starts[-1])
+        widest = max(cases.variables.values(), key=lambda variable: len(variable.states))
+        self._most_states = len(widest.states)
+        check_memory(
+            4 * CELL_BYTES * len(widest.states) * self._width,
+            DEFAULT_MEMORY_LIMIT,
+            f"Searching with the {len(widest.states):,} states of {widest.name!r}",
+            f"Merge its rare states, or pass ignore=[{widest.name!r}].",
+        )
+        self.known: dict[tuple[int, int], Array] = {}
+        self._weights = cases.weights
+        self._tiny = expected_work < _TINY_WORK
+        self._in_bits = not self._tiny and cases.weights is None
+        self._in_bits &= self._width <= _MOST_BITS_PER_VARIABLE * len(self.sizes)
+        if self._in_bits:
+            self._bits = kernels.pack_bits(self._codes, self.sizes)
+        score.compile = not self._tiny
+
+    @cached_property
+    def _columns(self) -> tuple[NDArray[Any], Array]:
+        columns = np.empty((len(self.sizes), self.rows), np.min_scalar_type(max(self._width, 256)))
+        for line, codes, start in zip(columns, self._codes, self._starts, strict=False):
+            np.add(codes, columns.dtype.type(start), out=line, casting="unsafe")
+        weights = np.ones(self.rows) if self._weights is None else np.array(self._weights)
+        return np.ascontiguousarray(columns.T), weights
+
+    def neighbours(self, child: int, parents: int) -> Array:
+        """Entry j is the score once j is added to the parents or taken from them. The child's own
+        entry is the score as it is."""
+        scores = self.known.get((child, parents))
+        if scores is None:
+            self.prepare([(child, parents)])
+            scores = self.known[child, parents]
+        return scores
+
+    def prepare(self, families: Iterable[tuple[int, int]]) -> None:
+        """Score many families at once."""
+        if len(self.known) * len(self.sizes) * CELL_BYTES > _CACHE_BYTES:
+            self.known.clear()
+        new = [family for family in families if family not in self.known]
+        threads = len(new) > 1 and self.rows * self._width > _THREADED_WORK
+        self.known.update(zip(new, map_in_order(self._work_out, new, threads), strict=True))
+
+    def _work_out(self, family: tuple[int, int]) -> Array:
+        child, parents = family[0], members(family[1])
+        score, states = self.score, self.sizes[child]
+        shape = [self.sizes[variable] for variable in (*parents, child)]
+        configurations = prod(shape) // states
+        if prod(shape) > MOST_CELLS:  # only the user's own edges can make it so
+            raise TooLarge(
+                f"The required and start edges give {self._names[child]!r} a table of "
+                f"{prod(shape):,} cells, and a search allows {MOST_CELLS:,}. Give it fewer parents."
+            )
+        seen, blocks = self._counter([*parents, child], shape)
+        starts, extended = self._starts[:-1], configurations * self._size_array
+        used = extended
+        if score.name == "bds":
+            occurring = sum(counts.any(axis=1).sum(axis=0) for counts in blocks())
+            used = np.add.reduceat(occurring, starts).astype(float)
+        scores, parts = -score.cost(extended, states), []
+        for counts in blocks():
+            scores += score.fit(counts, starts, used)
+            parts.append(
+                counts[:, :, starts[child] : starts[child] + states].diagonal(0, 1, 2).copy()
+            )
+        if configurations * states * self._most_states > MOST_CELLS:
+            scores[extended * states > MOST_CELLS] = -np.inf
+
+        table = np.concatenate(parts)
+        if seen is not None:
+            table, occurring_rows = np.zeros((configurations, states), table.dtype), table
+            table[seen] = occurring_rows
+        scores[child] = score.of_table(table, configurations)
+        for axis, parent in enumerate(parents):
+            split = table.reshape(prod(shape[:axis]), shape[axis], -1, states)
+            fewer = np.add.reduce(split, 1, table.dtype)
+            scores[parent] = score.of_table(fewer, configurations // shape[axis])
+        return np.asarray(scores)
+
+    def _counter(
+        self, family: list[int], shape: list[int]
+    ) -> tuple[NDArray[np.intp] | None, Callable[[], Iterable[Array]]]:
+        """The configurations that are counted, or None for all, and a function that gives their
+        counts a bounded number at a time."""
+        states, width, size = shape[-1], self._width, prod(shape)
+        sparse = size > 8 * states and size * 8 > self.rows  # most configurations have no rows
+        # A word's rows fall in up to 64 cells, and each of those costs a count of every state.
+        cheap = min(size, 32) * width < _BIT_COUNTS_PER_WORD * len(self.sizes)
+        if self._in_bits and cheap and not sparse and size * width <= _BLOCK_COUNTS:
+            counts = np.zeros((size, width))
+            bits, totals = self._bits
+            kernels.count_bits.compiled(np.array(family), bits, self._starts, totals, counts)
+            return None, lambda: [counts.reshape(-1, states, width)]
+
+        cells, seen, height = combine([self._codes[v] for v in family], shape), None, size // states
+        if sparse:
+            own = cells // states
+            occurs = np.zeros(height, bool)
+            occurs[own] = True
+            seen = np.flatnonzero(occurs)
+            cells, height = (occurs.cumsum() - 1).take(own) * states + cells % states, len(seen)
+        kernel = (
+            kernels.count_weighted.for_tiny_job if self._tiny else kernels.count_weighted.compiled
+        )
+        step = max(1, _BLOCK_COUNTS // (states * width))
+
+        def blocks() -> Iterator[Array]:
+            for first in range(0, height, step):
+                counts = np.zeros((min(step, height - first) * states, width))
+                kernel(cells.astype(np.int32) - first * states, *self._columns, counts)
+                yield counts.reshape(-1, states, width)
+
+        return seen, blocks

@@ -1,0 +1,107 @@
+"""The searches, each from scored families and a graph to start from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from bnet.learning.search import exact
+from bnet.learning.search.budget import Budget
+from bnet.learning.search.climbing import climb, hill_climb
+from bnet.learning.search.constraints import Constraints
+from bnet.learning.search.families import Families
+from bnet.learning.search.moves import Move, Position
+from bnet.learning.search.orders import search_orders
+
+_EXACT_WORK = 60_000_000  # in rows, where each family costs at least the next figure
+_LEAST_ROWS = 15_000
+
+
+class Found(NamedTuple):
+    graph: list[int]
+    method: str
+    moves: Sequence[Move] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    families: Families
+    constraints: Constraints
+    start: Sequence[int]
+    random: np.random.Generator
+    budget: Budget
+
+
+class Strategy(Protocol):
+    def expected_families(self, variables: int) -> int: ...
+
+    def __call__(self, task: Task) -> Found: ...
+
+
+@dataclass(frozen=True)
+class HillClimbing:
+    tabu: int = 0
+    restarts: int = 0
+
+    def expected_families(self, variables: int) -> int:
+        return (4 + self.restarts) * variables + 2 * self.tabu
+
+    def __call__(self, task: Task) -> Found:
+        position = Position(task.families, task.constraints, task.start)
+        random = Random(int(task.random.integers(2**63)))
+        hill_climb(position, self.tabu, self.restarts, random, task.budget)
+        return Found(position.graph, "hill climbing", position.moves)
+
+
+@dataclass(frozen=True)
+class Strongest:
+    effort: float = 1
+
+    def expected_families(self, variables: int) -> int:
+        return int(variables * min(2 ** (variables - 2), 64))
+
+    def __call__(self, task: Task) -> Found:
+        families, constraints, budget = task.families, task.constraints, task.budget
+        # Hill climbing comes first, so that there is a good answer whenever time runs out.
+        graph, count = HillClimbing()(task).graph, len(task.start)
+        if count <= exact.MOST_VARIABLES:
+            most = _EXACT_WORK * self.effort / (families.rows + _LEAST_ROWS)
+            best = exact.best_graph(
+                families, constraints, np.inf if count <= exact.ALWAYS_EXACT else most, budget
+            )
+            if best is not None:
+                return Found(best, "exact")
+        if not budget.has_time():
+            return Found(graph, "hill climbing")
+        graph = search_orders(families, constraints, graph, self.effort, task.random, budget)
+        position = Position(families, constraints, graph)
+        climb(position, budget)
+        return Found(position.graph, "orders")
+
+
+@dataclass(frozen=True)
+class SpanningTree:
+    """Chow and Liu's tree, by Prim's algorithm on the gain in log-likelihood of each edge."""
+
+    root: int
+
+    def expected_families(self, variables: int) -> int:
+        return variables
+
+    def __call__(self, task: Task) -> Found:
+        families, count = task.families, len(task.start)
+        families.prepare((child, 0) for child in range(count))
+        graph, outside = [0] * count, np.ones(count, bool)
+        gains, nearest, newest = np.full(count, -1.0), np.full(count, self.root), self.root
+        for _ in range(count - 1):
+            outside[newest] = False
+            scores = families.neighbours(newest, 0)
+            # Mutual information is symmetric, so one family gives the gain of all its edges.
+            better = scores - scores[newest] > gains + families.score.tolerance
+            gains[better], nearest[better] = scores[better] - scores[newest], newest
+            top = gains[outside].max()
+            newest = int((outside & (gains > top - families.score.tolerance)).argmax())
+            graph[newest] = 1 << int(nearest[newest])
+        return Found(graph, "Chow-Liu")

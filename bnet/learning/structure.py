@@ -1,0 +1,139 @@
+"""Learn a graph from data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from bnet.inference.draws import seed_sequence
+from bnet.labels import Names, OneOrMore, check_options
+from bnet.learning.parameters import fit
+from bnet.learning.scores import ScoreName, check_score
+from bnet.learning.scoring import score_if_quick
+from bnet.learning.search.budget import Budget
+from bnet.learning.search.constraints import Constraints, EdgeOptions
+from bnet.learning.search.running import Search
+from bnet.learning.search.strategies import HillClimbing, SpanningTree, Strategy, Strongest
+from bnet.learning.selection import DataOptions, Selection, select_columns
+from bnet.limits import check_count, check_non_negative
+from bnet.model.equivalence import undecided_edges
+from bnet.model.graphs import as_graph
+from bnet.network import BayesianNetwork
+from bnet.questions import Seed
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class SearchOptions(DataOptions, EdgeOptions, total=False):
+    ess: float
+    seed: Seed
+    time_limit: float | None
+
+
+def hill_climb(
+    data: Any,
+    score: ScoreName = "bic",
+    *,
+    tabu: int = 0,
+    restarts: int = 0,
+    **options: Unpack[SearchOptions],
+) -> nx.DiGraph[str]:
+    """A graph that no single added, removed or reversed edge improves.
+
+    ``graph.graph`` holds its ``"score"``, and the ``"moves"`` that lead to it from the start.
+    ``tabu`` is how many moves to go on past an optimum, and ``restarts`` how often to climb again
+    from a disturbed copy of the best graph. The other options are those of ``learn_structure``.
+    """
+    strategy = HillClimbing(check_count("tabu", tabu, 0), check_count("restarts", restarts, 0))
+    return _learn_graph(*prepare(data, strategy, score, options), options.get("seed", 0))
+
+
+def learn_structure(
+    data: Any, score: ScoreName = "bic", *, effort: float = 1, **options: Unpack[SearchOptions]
+) -> nx.DiGraph[str]:
+    """A graph from the strongest search: exact for few variables, and otherwise over orders.
+
+    Constraints: ``max_parents``, ``required`` and ``forbidden`` edges, ``tiers`` and ``start``.
+    Data: ``ignore``, ``discrete``, ``states``, ``sample_weight`` and ``missing``.
+    ``effort`` scales a count of work, so results repeat; ``time_limit``, in seconds, stops early
+    with the best graph so far.
+
+    >>> from bnet import datasets
+    >>> graph = learn_structure(datasets.asia().sample(5000, seed=0)[["tub", "lung", "either"]])
+    >>> sorted(graph.edges)
+    [('lung', 'either'), ('tub', 'either')]
+    """
+    strategy = Strongest(check_non_negative("effort", effort))
+    return _learn_graph(*prepare(data, strategy, score, options), options.get("seed", 0))
+
+
+def learn(
+    data: Any,
+    score: ScoreName = "bic",
+    *,
+    target: str | None = None,
+    alpha: float = 1.0,
+    effort: float = 1,
+    **options: Unpack[SearchOptions],
+) -> BayesianNetwork:
+    """``learn_structure``, then ``fit``. The ``target`` is never left out as an identifier."""
+    check_non_negative("alpha", alpha)
+    strategy = Strongest(check_non_negative("effort", effort))
+    search, selection = prepare(data, strategy, score, options, keep=target or ())
+    graph = _learn_graph(search, selection, options.get("seed", 0), score_gaps=False)
+    return fit(
+        graph,
+        selection.frame,
+        alpha,
+        states=options.get("states"),
+        sample_weight=options.get("sample_weight"),
+        missing=options.get("missing", "em"),
+        discrete=options.get("discrete", ()),
+    )
+
+
+def chow_liu(
+    data: Any, root: str | None = None, *, seed: Seed = 0, **options: Unpack[DataOptions]
+) -> nx.DiGraph[str]:
+    """The tree of greatest likelihood, with its edges leading away from ``root``.
+
+    Data cannot decide the root. By default it is the first name in sorted order.
+    """
+    check_options(options, DataOptions)
+    selection = select_columns(data, options, keep=root or ())
+    names = list(selection.cases.codes)
+    tree = SpanningTree(0 if root is None else Names(names).index(root))
+    search = Search(tree, "loglik", 1, Constraints(names, (), {}), Budget("Search steps"))
+    return _learn_graph(search, selection, seed)
+
+
+def prepare(
+    data: Any, strategy: Strategy, score: str, options: SearchOptions, keep: OneOrMore = ()
+) -> tuple[Search, Selection]:
+    check_options(options, SearchOptions)
+    budget = Budget("Search steps", options.get("time_limit"))
+    name, ess = check_score(score, options.get("ess", 1.0))
+    selection = select_columns(data, options, keep)
+    constraints = Constraints(list(selection.cases.codes), selection.left_out, options)
+    return Search(strategy, name, ess, constraints, budget), selection
+
+
+def _learn_graph(
+    search: Search, selection: Selection, seed: Seed, score_gaps: bool = True
+) -> nx.DiGraph[str]:
+    with search.budget:
+        found, score = search.run(selection.cases, np.random.default_rng(seed_sequence(seed)))
+    constraints = search.constraints
+    parents, names = constraints.by_name(found.graph), constraints.names.labels
+    if score is None and score_gaps and search.budget.has_time():
+        score = score_if_quick(parents, selection.cases, search.score)
+    graph = as_graph({name: parents[name] for name in selection.names})
+    graph.graph.update(
+        score=score,
+        method=found.method,
+        moves=tuple((kind, names[a], names[b], gain) for kind, a, b, gain in found.moves),
+        undecided=tuple(sorted(undecided_edges(parents, constraints.fixes_direction))),
+    )
+    return graph

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bnet.learning.compiling import Kernel
+from bnet.learning.scores import Score
+from bnet.learning.search import families
+from bnet.learning.selection import select_columns
+from tests import reference
+from tests.generate import forward_sample, random_network
+from tests.small import SCORES, seeds
+
+
+@pytest.mark.parametrize("route", ["uncompiled", "bits", "weights", "blocks"])
+@settings(max_examples=40)
+@given(seeds, st.sampled_from(SCORES), st.sampled_from([1, 40, 700]))
+def test_every_neighbour_has_the_score_of_the_plain_formula(monkeypatch, route, seed, score, size):
+    if route == "uncompiled":
+        monkeypatch.setattr(Kernel, "for_tiny_job", property(lambda kernel: kernel._plain))
+    if route == "blocks":
+        monkeypatch.setattr(families, "_BLOCK_COUNTS", 300)
+    rng = np.random.default_rng(seed)
+    frame = forward_sample(
+        random_network(seed, size=7, max_states=30 if seed % 4 == 0 else 4, max_parents=2),
+        size,
+        seed,
+    )
+    weights = 1 + rng.random(size) if route == "weights" else None
+    cases = select_columns(frame, {"sample_weight": weights, "discrete": frame.columns}).cases
+    names = list(cases.codes)
+    scorer = Score(score, 2.0, cases.total_weight)
+    found = families.Families(cases, scorer, 0 if route == "uncompiled" else np.inf)
+    child, *parents = rng.permutation(7)[: rng.integers(1, 3 if seed % 4 == 0 else 5)].tolist()
+    scores = found.neighbours(child, sum(1 << parent for parent in parents))
+    rows, states = frame.to_dict("records"), {n: v.states for n, v in cases.variables.items()}
+    for other in range(7):
+        toggled = [names[parent] for parent in ({other} ^ {*parents}) - {child}]
+        expected = reference.family_score(rows, states, names[child], toggled, score, 2.0, weights)
+        assert scores[other] == pytest.approx(expected, rel=1e-10, abs=1e-9)
