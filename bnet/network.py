@@ -69,7 +69,10 @@ class BayesianNetwork(Questions, Tabular):
     @cached_property
     def graph(self) -> nx.DiGraph[str]:
         """The structure, as a frozen networkx graph."""
-        return graphs.frozen_graph(self._parents)
+        graph = graphs.frozen_graph(self._parents)
+        if self.undecided_edges is not None:
+            graph.graph["undecided"] = self.undecided_edges
+        return graph
 
     def states(self, name: str) -> tuple[State, ...]:
         return self[name].states

@@ -34,6 +34,5 @@ for search in (bnet.hill_climb, bnet.learn_structure):
     differences = bnet.compare(graph, truth)
     picture = output / f"{search.__name__}.svg"
     differences.draw().save(picture)
-    print(
-        f"{search.__name__}: BIC {graph.graph['score']:,.0f}, {differences.shd} errors; see {picture}"
-    )
+    score = graph.graph["score"]
+    print(f"{search.__name__}: BIC {score:,.0f}, {differences.shd} errors; see {picture}")

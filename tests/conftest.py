@@ -50,7 +50,7 @@ def route(request, monkeypatch):
             (batching, "_PLANNING_PER_TABLE", 1),
         ]
     if request.param in ("logarithms", "scaled matrices"):
-        changes += [(execution, "TRUSTED", math.inf), (single, "_AMPLE_TOTAL", math.inf)]
+        changes += [(execution, "TRUSTED", math.inf), (single, "AMPLE_TOTAL", math.inf)]
         changes += [(kernels, "_BLOCK_CELLS", 4), (engine, "_MOST_SHARED_COST", 0)]
     if request.param == "logarithms":
         changes += [(batching, "_PLANNING_PER_TABLE", 5), (frames, "_SLAB_ROWS", (4, 4))]

@@ -13,7 +13,7 @@ from bnet.inference.memo import Memo
 from bnet.inference.model import Model
 from bnet.inference.planning import ADVICE, Contraction, check_size, hopeless, try_plan
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
-from bnet.inference.single import contract
+from bnet.inference.single import AMPLE_TOTAL, contract
 from bnet.labels import listing
 from bnet.limits import CELL_BYTES, check_memory
 from bnet.model.cpt import CPT
@@ -22,6 +22,7 @@ from bnet.model.rows import Array
 _CACHED_STEPS = 100_000
 _MOST_SHARED_COST = 10**8
 _BYTES_PER_COST = 32
+_MOST_JOINT_COST = 4_000_000
 _MOST_TRIALS = 60
 _TRIAL_BYTES = 2**22
 
@@ -50,11 +51,10 @@ class Engine:
         """
         model = self.model
         if len({*asked, *evidence.observed}) == len(model.variables):
-            constants, weighted = (
-                "".join(sorted(model.constants)),
-                "".join(sorted(evidence.weights)),
+            constants = "".join(sorted(model.constants))
+            plan = self.try_plan(
+                Pattern("", model.everything, constants, evidence.pattern("", "").weighted)
             )
-            plan = self.try_plan(Pattern("", model.everything, constants, weighted))
             if plan and plan.program.cost < min(_MOST_SHARED_COST, memory_limit / _BYTES_PER_COST):
                 return plan
         return self.plan(evidence.pattern_for_all(asked, choose))
@@ -66,13 +66,34 @@ class Engine:
         sources = evidence.sources()
         plan = self.plan(evidence.pattern(targets, sources))
         check_size(plan.program, memory_limit)
+        if plan.has_run and (joint := self._joint(plan, evidence, memory_limit)) is not None:
+            table: Array = joint[tuple(map(evidence.observed.__getitem__, sources))]
+            if (total := float(np.add.reduce(table, None))) > AMPLE_TOTAL:
+                return table / total
         self.require_possible(plan.unused, evidence, memory_limit)
         table, _, total, _ = contract(plan, plan.program, evidence, self.memo)
         if not total:
             raise self.impossible(evidence)
-        if len(targets) > 1:
-            table = table.transpose([plan.program.scopes[-1].index(symbol) for symbol in targets])
-        return table / float(total)
+        return plan.in_order(table) / float(total)
+
+    def _joint(self, plan: Contraction, evidence: Evidence, memory_limit: float) -> Array | None:
+        """The joint of the findings and the targets, if it is cheap. It answers a pattern that
+        returns for all values at once."""
+        if evidence.weights or evidence.forced or memory_limit < 8 * _TRIAL_BYTES:
+            return None
+        key = plan.identity, "joint"
+        joint: Array | None = self.memo.get(key)
+        if joint is None and key not in self.memo:
+            asked = plan.pattern.sources + plan.pattern.targets
+            cells = prod(map(self.model.sizes.__getitem__, plan.pattern.sources))
+            if cells * plan.program.cost < _MOST_JOINT_COST:
+                nothing = evidence.without(plan.pattern.sources)
+                wider = try_plan(self.model, nothing.pattern(asked, ""))
+                if wider and wider.program.cost < _TRIAL_BYTES // CELL_BYTES:
+                    table, _, _, exponent = contract(wider, wider.program, nothing)
+                    joint = wider.in_order(table) * 2.0**exponent
+            self.memo.keep(key, joint, 0 if joint is None else joint.nbytes)
+        return joint
 
     def _with_observed_targets(self, targets: str, evidence: Evidence, limit: float) -> Array:
         shape = [self.model.sizes[symbol] for symbol in targets]

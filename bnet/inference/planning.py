@@ -11,6 +11,7 @@ from bnet.inference.ordering import HOPELESS_CELLS, find_schedule
 from bnet.inference.program import Program
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.limits import CELL_BYTES, check_memory, format_bytes
+from bnet.model.rows import Array
 
 ADVICE = (
     "Ask about fewer variables at once, or raise memory_limit. "
@@ -68,6 +69,11 @@ class Contraction:
         if rows:  # the row is the last axis, so that inner loops are long
             schedule.scopes[:] = [s.replace(ROW, "") + ROW if ROW in s else s for s in schedule[0]]
         self.program = Program(schedule, model.sizes, len(inputs), len(schedule.scopes) - 1, rows)
+
+    def in_order(self, root: Array) -> Array:
+        """The program's result, with its axes in the order of the targets."""
+        targets, scope = self.pattern.targets, self.program.scopes[-1]
+        return root if scope == targets else root.transpose(list(map(scope.index, targets)))
 
     @cached_property
     def identity(self) -> int:

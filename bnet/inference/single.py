@@ -12,7 +12,7 @@ from bnet.inference.planning import Contraction
 from bnet.inference.program import Program
 
 # Above this total, even a probability of 1e-240 in the answer has all its digits.
-_AMPLE_TOTAL = 1e-30
+AMPLE_TOTAL = 1e-30
 _ALL = slice(None)
 
 
@@ -72,7 +72,7 @@ def contract(
         run(program, tables, program.instructions)
     root = tables[program.root]
     total = np.add.reduce(root, None)
-    if total > _AMPLE_TOTAL or root.min() > execution.TRUSTED:
+    if total > AMPLE_TOTAL or root.min() > execution.TRUSTED:
         return Outcome(root, [tables[output] for output in program.outputs], total, 0)
     return careful_outcome(program, gather(plan, program, evidence))
 

@@ -23,6 +23,7 @@ from bnet.limits import (
     check_table_size,
 )
 from bnet.model.cpt import Tally
+from bnet.model.equivalence import undecided_edges
 from bnet.model.graphs import Parents
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
@@ -193,10 +194,15 @@ def _count_in(
 
 def _undecided_parents(structure: Structure, parents: Parents) -> dict[str, tuple[str, ...]]:
     """What a search recorded about the edges that the structure still has."""
+    edges: Iterable[tuple[str, str]] | None
     if isinstance(structure, BayesianNetwork):
         edges = structure.undecided_edges
     else:
-        edges = getattr(structure, "graph", {}).get("undecided")
+        record = getattr(structure, "graph", {})
+        edges = record.get("undecided")
+        if "known" in record:  # worked out again, since the graph may have been edited
+            known = set(map(tuple, record["known"]))
+            edges = [*(edges or ()), *undecided_edges(parents, lambda *edge: edge in known)]
     marked = set(map(tuple, edges or ()))
     return {
         name: tuple(parent for parent in own if (parent, name) in marked)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from bnet.data.frames import Frame
 from bnet.errors import DataError, InvalidArgument, TooLarge, WrongType, warn
-from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
+from bnet.labels import Names, OneOrMore, State, as_names, check_choice, is_gap, listing
 from bnet.learning.cases import Cases, read_cases
 from bnet.model.variable import Variable
 
@@ -39,6 +39,8 @@ def select_columns(
     if not isinstance(declared, Mapping):
         raise WrongType(f"states must map each name to a list of states, not {declared!r}.")
     frame = Frame(data)
+    if only is None and any(is_gap(title) and not isinstance(title, str) for title in frame.titles):
+        raise DataError("A column has no title. Name it, or drop it.")
     titles = list(map(str, frame.titles))
     if only is not None:
         taken = set(map(str, frame.require(only).values()))

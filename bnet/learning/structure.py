@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from bnet.errors import WrongType
 from bnet.inference.draws import seed_sequence
 from bnet.labels import Names, OneOrMore, check_options
 from bnet.learning.parameters import fit
@@ -81,7 +82,7 @@ def learn(
     """``learn_structure``, then ``fit``. The ``target`` is never left out as an identifier."""
     check_non_negative("alpha", alpha)
     strategy = Strongest(check_non_negative("effort", effort))
-    search, selection = prepare(data, strategy, score, options, keep=target or ())
+    search, selection = prepare(data, strategy, score, options, keep=_one_name(target, "target"))
     graph = _learn_graph(search, selection, options.get("seed", 0), score_gaps=False)
     return fit(
         graph,
@@ -102,11 +103,17 @@ def chow_liu(
     Data cannot decide the root. By default it is the first name in sorted order.
     """
     check_options(options, DataOptions)
-    selection = select_columns(data, options, keep=root or ())
+    selection = select_columns(data, options, keep=_one_name(root, "root"))
     names = list(selection.cases.codes)
     tree = SpanningTree(0 if root is None else Names(names).index(root))
     search = Search(tree, "loglik", 1, Constraints(names, (), {}), Budget("Search steps"))
     return _learn_graph(search, selection, seed)
+
+
+def _one_name(name: str | None, argument: str) -> tuple[str, ...]:
+    if name is not None and not isinstance(name, str):
+        raise WrongType(f"{argument} must be the name of one column, not {name!r}.")
+    return () if name is None else (name,)
 
 
 def prepare(
@@ -127,13 +134,14 @@ def _learn_graph(
         found, score = search.run(selection.cases, np.random.default_rng(seed_sequence(seed)))
     constraints = search.constraints
     parents, names = constraints.by_name(found.graph), constraints.names.labels
-    if score is None and score_gaps and search.budget.has_time():
+    if score is None and score_gaps and not search.budget.is_limited:
         score = score_if_quick(parents, selection.cases, search.score)
     graph = as_graph({name: parents[name] for name in selection.names})
     graph.graph.update(
         score=score,
         method=found.method,
         moves=tuple((kind, names[a], names[b], gain) for kind, a, b, gain in found.moves),
+        known=tuple(sorted(edge for edge in graph.edges if constraints.fixes_direction(*edge))),
         undecided=tuple(sorted(undecided_edges(parents, constraints.fixes_direction))),
     )
     return graph

@@ -77,8 +77,8 @@ def test_a_cached_plan_answers_for_new_values():
     assert net.query("Rain", {"Grass": "wet"})["yes"] == approx(0.357688, abs=1e-6)
 
 
-@given(seeds, st.sampled_from([0, 0.3]))
-def test_one_pattern_with_many_values_agrees_with_a_new_network(seed, zeros):
+@given(seeds, st.sampled_from([0, 0.3]), st.booleans())
+def test_one_pattern_with_many_values_agrees_with_a_new_network(seed, zeros, only_given):
     net, rng = random_network(seed, size=25, zeros=zeros), np.random.default_rng(seed)
     target, soft, forced, *observed = rng.permutation(net.variables)[: rng.integers(4, 14)].tolist()
 
@@ -89,6 +89,7 @@ def test_one_pattern_with_many_values_agrees_with_a_new_network(seed, zeros):
         try:
             return [
                 *network.query(target, **evidence).values(),
+                *network.query([soft, target], **evidence).values(),
                 network.probability({target: first}, **evidence),
             ]
         except bnet.ImpossibleEvidence:
@@ -101,6 +102,8 @@ def test_one_pattern_with_many_values_agrees_with_a_new_network(seed, zeros):
             "do": {forced: pick(forced)},
             "likelihood": {soft: {state: rng.random() for state in net.states(soft)}},
         }
+        if only_given:
+            evidence = {"given": evidence["given"]}
         assert ask(net, evidence) == exactly(ask(BayesianNetwork(net.tables), evidence))
 
 
@@ -279,7 +282,7 @@ def test_threads_share_a_network():
     questions = [random_event(rng, net, 0.1) for _ in range(50)] * 4
     expected = [pickle.loads(pickle.dumps(net)).query("v15", q)["s0"] for q in questions[:50]] * 4
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda q: net.query("v15", q)["s0"], questions)) == expected
+        assert list(pool.map(lambda q: net.query("v15", q)["s0"], questions)) == exactly(expected)
 
 
 @pytest.mark.parametrize(

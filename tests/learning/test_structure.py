@@ -322,3 +322,36 @@ def test_edge_confidence_keeps_constraints_and_reads_weights_as_rows(search):
     }
     confidence = bnet.edge_confidence(frame, search=search, resamples=10, **options)
     assert dict(confidence) == dict.fromkeys([("B", "A"), ("A", "C"), ("B", "C")], (1, 1))
+
+
+@pytest.mark.parametrize("search", [bnet.hill_climb, bnet.learn_structure])
+def test_heavy_rows_with_gaps_invent_no_edges(search):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(2, size=(50_000, 4)), columns=list("abcd"))
+    frame = frame.mask(rng.random(frame.shape) < 0.2)
+    counted = frame.groupby(list(frame), dropna=False).size().rename("w").reset_index()
+    assert not search(counted, sample_weight="w").edges
+    with pytest.raises(bnet.TooLarge, match="Scale the weights down"):
+        search(counted.assign(w=counted["w"] * 1e9), sample_weight="w")
+
+
+def test_tabu_gives_a_constant_column_no_edges():
+    frame = sample(4, 15, rows=2000)
+    graph = bnet.hill_climb(frame.assign(constant=0), tabu=50)
+    assert set(graph.edges) == set(bnet.hill_climb(frame, tabu=50).edges)
+
+
+def test_undecided_directions_follow_an_edited_graph():
+    frame = forward_sample(collider(), 5000)
+    graph = bnet.learn_structure(frame)
+    assert bnet.fit(graph, frame).undecided_edges == ()
+    graph.remove_edge("A", "C")
+    net = bnet.fit(graph, frame)
+    assert net.undecided_edges == bnet.fit(net.graph, frame).undecided_edges == (("B", "C"),)
+
+
+def test_the_exact_search_gives_way_where_it_would_be_slow():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(19, size=(3000, 8))).add_prefix("x")
+    assert bnet.learn_structure(frame, "bdeu", effort=0.3).graph["method"] == "orders"
+    with pytest.raises(bnet.WrongType, match="target must be the name of one column"):
+        bnet.learn(frame, target=0)

@@ -13,7 +13,7 @@ class Budget(Progress):
     def __init__(self, description: str = "", time_limit: float | None = None) -> None:
         super().__init__(description, None)
         seconds = inf if time_limit in (None, inf) else check_non_negative("time_limit", time_limit)
-        self._deadline = monotonic() + seconds
+        self._deadline, self.is_limited = monotonic() + seconds, seconds < inf
 
     def has_time(self) -> bool:
         return monotonic() < self._deadline

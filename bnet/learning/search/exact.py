@@ -10,14 +10,15 @@ from bnet.learning.search.families import Families, members
 from bnet.model.rows import Array
 
 MOST_VARIABLES = 16
-ALWAYS_EXACT = 8
+ALWAYS_EXACT = 5
+_WORK_PER_FAMILY = 15_000  # beyond its rows and counts, in the time of one row
 
 
 def best_graph(
-    families: Families, constraints: Constraints, most_families: float, budget: Budget
+    families: Families, constraints: Constraints, most_work: float, budget: Budget
 ) -> list[int] | None:
-    """None if that would mean scoring more than ``most_families``, or if time runs out."""
-    scores = _score_all_sets(families, constraints, most_families, budget)
+    """None if that would mean more than ``most_work``, or if time runs out."""
+    scores = _score_all_sets(families, constraints, most_work, budget)
     if scores is None:
         return None
     count, tolerance = len(scores), families.score.tolerance
@@ -52,10 +53,10 @@ def best_graph(
 
 
 def _score_all_sets(
-    families: Families, constraints: Constraints, most_families: float, budget: Budget
+    families: Families, constraints: Constraints, most_work: float, budget: Budget
 ) -> Array | None:
     """``scores[child, parents]``, or -inf for a set that is not allowed or cannot be the best."""
-    count, score = len(families.sizes), families.score
+    count, width, score = len(families.sizes), sum(families.sizes), families.score
     scores = np.full((count, 2**count), -inf)
     # A set grows only by variables after those it last took, so that each is reached once.
     level = []
@@ -77,8 +78,9 @@ def _score_all_sets(
             ]
             if free and mask.bit_count() < constraints.max_parents:
                 growing.append((child, mask, free, to_beat))
-        most_families -= len(growing)
-        if most_families < 0:
+                counts = min(configurations, families.rows) * families.sizes[child] * width
+                most_work -= _WORK_PER_FAMILY + families.rows + counts
+        if most_work < 0:
             return None
         level = []
         for start in range(0, len(growing), 64):

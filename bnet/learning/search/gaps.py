@@ -7,6 +7,7 @@ inference in the graph would be.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -15,23 +16,37 @@ from bnet.inference.draws import Sampler
 from bnet.learning.cases import Cases
 from bnet.learning.counting import count
 from bnet.learning.tables import probabilities
+from bnet.limits import DEFAULT_MEMORY_LIMIT, check_memory
 
 _ENOUGH_ROWS = 10_000
 _MOST_COPIES = 20
+_BYTES_PER_CELL, _BYTES_PER_ROW = 8, 64
 _BLOCK_CELLS = 2**20
 
 
 class Completion:
-    """Copies of the rows, each with its own draws. A copy is worth ``unit`` of a row."""
+    """Copies of the rows, each with its own draws. A copy is worth ``unit`` times its weight."""
 
     def __init__(self, cases: Cases, random: np.random.Generator) -> None:
         """The rows must be in an order that does not depend on how they were given."""
-        copies = min(max(_ENOUGH_ROWS // cases.rows, 1), _MOST_COPIES)
-        codes = {name: np.tile(column, copies) for name, column in cases.codes.items()}
-        weights = None if cases.weights is None else np.tile(cases.weights, copies)
+        copies = min(max(int(_ENOUGH_ROWS / cases.total_weight), 1), _MOST_COPIES)
         self.unit, self._random = 1 / copies, random
+        repeats: Any = copies
+        if cases.weights is not None:
+            # One draw cannot stand for many rows: its noise would be scored as evidence.
+            gappy = np.any([cases.codes[name] == GAP for name in cases.with_gaps], axis=0)
+            draws = np.where(gappy, np.ceil(cases.weights * copies), 1)
+            advice = 'Scale the weights down, or pass missing="state".'
+            needed = int(draws.sum()) * (_BYTES_PER_CELL * len(cases.codes) + _BYTES_PER_ROW)
+            check_memory(
+                needed, DEFAULT_MEMORY_LIMIT, "Drawing the gaps of these weighted rows", advice
+            )
+            self.unit, repeats = 1, draws.astype(np.intp)
+            cases = replace(cases, weights=cases.weights / draws)
+        self.cases = cases.take(np.repeat(np.arange(cases.rows), repeats))
+        codes = self.cases.codes
         self._gaps = {name: np.flatnonzero(codes[name] == GAP) for name in sorted(cases.with_gaps)}
-        self.cases = replace(cases, codes=codes, weights=weights, rows=cases.rows * copies)
+        self.share = sum(map(len, self._gaps.values())) / self.cases.rows / len(codes)
         self.redraw(dict.fromkeys(codes, ()))
         self.cases = replace(self.cases, with_gaps=frozenset())
 

@@ -1,6 +1,7 @@
 """A graph under search, which knows the gain of every move and keeps that up to date."""
 
 from collections.abc import Container, Sequence
+from itertools import islice
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -27,6 +28,8 @@ class Position:
         self._families, self._constraints = families, constraints
         self.tolerance = families.score.tolerance
         count = len(graph)
+        varies = np.array(families.sizes) > 1  # an edge at a constant is free, and means nothing
+        self._allowed = constraints.allowed & varies & varies[:, None]
         self.graph = [0] * count
         self.moves: list[Move] = []
         self._parents: list[list[int]] = [[] for _ in graph]
@@ -90,7 +93,7 @@ class Position:
         scores = self._families.neighbours(child, self.graph[child])
         self._scores[child] = own = scores.item(child)
         room = len(parents) < constraints.max_parents
-        gains = np.where(constraints.allowed[child] if room else False, scores - own, -inf)
+        gains = np.where(self._allowed[child] if room else False, scores - own, -inf)
         for parent in parents:
             required = constraints.required[child] >> parent & 1
             gains[parent] = -inf if required else scores.item(parent) - own
@@ -123,16 +126,18 @@ class Position:
                 break
             self._close(child, parent)
         least = max(top - self.tolerance, above)
-        moves = [
+        reversals = [
             Move("reverse", *edge, gain) for edge, gain in self._reversals.items() if gain > least
         ]
-        for child in (self._best > least).nonzero()[0].tolist():
-            moves += [
-                self._toggle(p, child) for p in (self._open[child] > least).nonzero()[0].tolist()
-            ]
-        moves = list(filter(permitted, moves))
-        least = max((move.gain for move in moves), default=0) - self.tolerance
-        tied = (move for move in moves if move.gain > least)
+        reversals = list(filter(permitted, reversals))
+        least = max([least, *(move.gain - self.tolerance for move in reversals)])
+        tied = [move for move in reversals if move.gain > least]
+        children = (self._best > least).nonzero()[0]
+        parents, rows = (self._open[children] > least).T.nonzero()  # in the order of their names
+        toggles = (
+            self._toggle(int(p), children.item(row)) for p, row in zip(parents, rows, strict=True)
+        )
+        tied += islice(filter(permitted, toggles), 1)
         return min(tied, key=lambda move: (move.parent, move.child, move.kind), default=None)
 
     def _toggle(self, parent: int, child: int) -> Move:

@@ -12,8 +12,10 @@ from bnet.learning.search.families import Families
 from bnet.learning.search.gaps import Completion
 from bnet.learning.search.strategies import Found, Strategy, Strongest, Task
 
-_EM_ROUNDS = 6
+_LEAST_ROUNDS = 4
+_ROUNDS_PER_SHARE = 40  # the more is missing, the longer the draws take to settle
 _SWEEPS = 3
+_PRICES = (0.2, 0.7)
 _EARLY_EFFORT = 0.2
 
 
@@ -36,21 +38,30 @@ class Search:
         completion, early = Completion(in_sorted_order(cases), random), self.strategy
         if isinstance(early, Strongest):
             early = Strongest(early.effort * _EARLY_EFFORT)
-        found, _ = self._on(completion.cases, completion.unit, early, random)
-        for rounds_left in reversed(range(_EM_ROUNDS)):
+        rounds = _LEAST_ROUNDS + round(_ROUNDS_PER_SHARE * completion.share)
+        # Draws confirm the absence of any edge that their graph lacks. So the graphs that fill
+        # the gaps pay less for their edges, and only the last round pays in full.
+        found, _ = self._on(completion.cases, completion.unit, early, random, _PRICES[0])
+        for price in [*np.linspace(*_PRICES, rounds - 1).tolist(), 1]:
             for _ in range(_SWEEPS):
                 if self.budget.step():
                     completion.redraw(self.constraints.by_name(found.graph))
-            strategy = early if rounds_left else self.strategy
+            strategy = early if price < 1 else self.strategy
             if self.budget.has_time():
-                latest, _ = self._on(completion.cases, completion.unit, strategy, random)
+                latest, _ = self._on(completion.cases, completion.unit, strategy, random, price)
                 found = latest if self.budget.has_time() else found
         return found, None
 
     def _on(
-        self, cases: Cases, unit: float, strategy: Strategy, random: np.random.Generator
+        self,
+        cases: Cases,
+        unit: float,
+        strategy: Strategy,
+        random: np.random.Generator,
+        price: float = 1,
     ) -> tuple[Found, float]:
         score = Score(self.score, self.ess, cases.total_weight * unit, unit)
+        score.penalty = score.penalty and score.penalty * price
         work = cases.rows * len(cases.codes) * strategy.expected_families(len(cases.codes))
         families = Families(cases, score, work)
         found = strategy(

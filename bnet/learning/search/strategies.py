@@ -15,8 +15,7 @@ from bnet.learning.search.families import Families
 from bnet.learning.search.moves import Move, Position
 from bnet.learning.search.orders import search_orders
 
-_EXACT_WORK = 60_000_000  # in rows, where each family costs at least the next figure
-_LEAST_ROWS = 15_000
+_EXACT_WORK = 100_000_000
 
 
 class Found(NamedTuple):
@@ -67,10 +66,8 @@ class Strongest:
         # Hill climbing comes first, so that there is a good answer whenever time runs out.
         graph, count = HillClimbing()(task).graph, len(task.start)
         if count <= exact.MOST_VARIABLES:
-            most = _EXACT_WORK * self.effort / (families.rows + _LEAST_ROWS)
-            best = exact.best_graph(
-                families, constraints, np.inf if count <= exact.ALWAYS_EXACT else most, budget
-            )
+            most_work = np.inf if count <= exact.ALWAYS_EXACT else _EXACT_WORK * self.effort
+            best = exact.best_graph(families, constraints, most_work, budget)
             if best is not None:
                 return Found(best, "exact")
         if not budget.has_time():
