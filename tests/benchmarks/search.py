@@ -39,7 +39,8 @@ def _quality(name, count, edges):
 
 def _bnet(search, name, count):
     frame = _shuffled(name, count)[0]
-    search(frame.iloc[:5000, :30])  # loads the compiled kernels
+    for weights in (None, np.ones(5000)):  # loads the compiled kernels
+        search(np.random.default_rng(0).integers(2, size=(5000, 20)), sample_weight=weights)
 
     def job():
         graph = search(frame)

@@ -29,7 +29,7 @@ def hill_climb(
 
 def climb(position: Position, budget: Budget) -> None:
     while budget.step() and (move := position.best_move(above=position.tolerance)):
-        position.make(move)
+        position.make(position.better_way_round(move))
 
 
 def cross_plateaus(position: Position, budget: Budget) -> None:

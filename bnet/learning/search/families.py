@@ -133,7 +133,7 @@ class Families:
         """The configurations that are counted, or None for all, and a function that gives their
         counts a bounded number at a time."""
         states, width, size = shape[-1], self._width, prod(shape)
-        sparse = size > 8 * states and size * 8 > self.rows  # most configurations have no rows
+        sparse = size > max(8 * states, self.rows / 8, 256)  # most configurations have no rows
         # A word's rows fall in up to 64 cells, and each of those costs a count of every state.
         cheap = min(size, 32) * width < _BIT_COUNTS_PER_WORD * len(self.sizes)
         if self._in_bits and cheap and not sparse and size * width <= _BLOCK_COUNTS:

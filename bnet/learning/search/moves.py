@@ -140,6 +140,23 @@ class Position:
         tied += islice(filter(permitted, toggles), 1)
         return min(tied, key=lambda move: (move.parent, move.child, move.kind), default=None)
 
+    def better_way_round(self, move: Move) -> Move:
+        """Where a new edge gains the same either way, point it where it makes a further parent
+        worth more, as it does at a common effect."""
+        kind, a, b, gain = move
+        if kind != "add" or self.graph[a] != self.graph[b]:
+            return move
+        other = self._toggle(b, a)
+        if other.gain < gain - self.tolerance or not self.is_legal(other):
+            return move
+
+        def opens(parent: int, child: int) -> float:
+            after = self._families.neighbours(child, self.graph[child] | 1 << parent)
+            extra = after - after[child] - np.maximum(self._gains[child], 0)
+            return float(extra.max(where=self._allowed[child], initial=0))
+
+        return other if opens(b, a) > opens(a, b) + self.tolerance else move
+
     def _toggle(self, parent: int, child: int) -> Move:
         gain = self._gains.item(child, parent)
         return Move("remove" if self.graph[child] >> parent & 1 else "add", parent, child, gain)
