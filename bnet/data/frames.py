@@ -86,7 +86,7 @@ class Frame:
         series = self._series(title)
         try:
             column = read_column(series, self.table.implementation)
-            hash(tuple(column.values[:1]))
+            hash(tuple(column.values[:1]))  # polars encodes lists without complaint
         except MemoryError:
             raise
         except Exception as error:  # each library has its own errors for a type it cannot encode

@@ -11,7 +11,14 @@ from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.evidence import Evidence
 from bnet.inference.memo import Memo
 from bnet.inference.model import Model
-from bnet.inference.planning import ADVICE, Contraction, check_size, hopeless, try_plan
+from bnet.inference.planning import (
+    ADVICE,
+    BYTES_PER_MULTIPLICATION,
+    Contraction,
+    check_size,
+    hopeless,
+    try_plan,
+)
 from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.inference.single import AMPLE_TOTAL, contract
 from bnet.labels import listing
@@ -22,7 +29,8 @@ from bnet.model.rows import Array
 _CACHED_STEPS = 100_000
 _MOST_SHARED_COST = 10**8
 _BYTES_PER_COST = 32
-_MOST_JOINT_COST = 4_000_000
+_MOST_JOINT_COST = 4_000_000  # estimated, before the joint is planned
+_MOST_JOINT_WORK = 2**19  # as planned
 _MOST_TRIALS = 60
 _TRIAL_BYTES = 2**22
 
@@ -79,7 +87,11 @@ class Engine:
     def _joint(self, plan: Contraction, evidence: Evidence, memory_limit: float) -> Array | None:
         """The joint of the findings and the targets, if it is cheap. It answers a pattern that
         returns for all values at once."""
-        if evidence.weights or evidence.forced or memory_limit < 8 * _TRIAL_BYTES:
+        if (
+            evidence.weights
+            or evidence.forced
+            or memory_limit < BYTES_PER_MULTIPLICATION * _MOST_JOINT_WORK
+        ):
             return None
         key = plan.identity, "joint"
         joint: Array | None = self.memo.get(key)
@@ -89,7 +101,7 @@ class Engine:
             if cells * plan.program.cost < _MOST_JOINT_COST:
                 nothing = evidence.without(plan.pattern.sources)
                 wider = try_plan(self.model, nothing.pattern(asked, ""))
-                if wider and wider.program.cost < _TRIAL_BYTES // CELL_BYTES:
+                if wider and wider.program.cost < _MOST_JOINT_WORK:
                     table, _, _, exponent = contract(wider, wider.program, nothing)
                     joint = wider.in_order(table) * 2.0**exponent
             self.memo.keep(key, joint, 0 if joint is None else joint.nbytes)

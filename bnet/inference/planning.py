@@ -17,6 +17,8 @@ ADVICE = (
     "Ask about fewer variables at once, or raise memory_limit. "
     'query and marginals can also give an estimate, with method="sampling".'
 )
+BYTES_PER_MULTIPLICATION = 8 * CELL_BYTES
+"""A quick bound on a program's memory, from its cost."""
 _MOST_COST_BY_NAME = 50_000
 _PRICE_ALONG_ROWS = 0.25  # of a multiplication, against one in a single case's short loops
 
@@ -133,5 +135,5 @@ def try_plan(model: Model, pattern: Pattern) -> Contraction | None:
 
 
 def check_size(program: Program, memory_limit: float, keep_all: bool = False) -> None:
-    if 8 * CELL_BYTES * program.cost > memory_limit:  # a quick bound on the memory
+    if BYTES_PER_MULTIPLICATION * program.cost > memory_limit:
         check_memory(program.memory(keep_all=keep_all), memory_limit, "An exact answer", ADVICE)

@@ -124,7 +124,7 @@ class _Problem:
         self._ends = np.cumsum([prior.size for prior in self._priors.values()])
         self._flat_prior = self._flat(self._priors)
         weights = np.ones(cases.rows) if cases.weights is None else cases.weights
-        self.total_weight = float(weights.sum())
+        self.total_weight = cases.total_weight
         self._row_weight = float(weights[weights > 0].min())
         self.uncertain = [n for n, own in self._names.items() if cases.with_gaps.intersection(own)]
         hidden = {name for name in cases.with_gaps if cases.codes[name].max() == GAP}

@@ -14,6 +14,7 @@ from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
 from bnet.learning.cases import Cases, read_cases, with_hidden
 from bnet.learning.counting import count
 from bnet.learning.em import MAX_ITER, TOLERANCE, Settings, expected_counts
+from bnet.learning.states import declared_states
 from bnet.learning.tables import check_sizes, embed, estimate
 from bnet.limits import (
     DEFAULT_MEMORY_LIMIT,
@@ -76,15 +77,14 @@ def fit(
                 "prior_weight takes the prior from a network's tables, in place of alpha. "
                 "Pass a network as the structure, and leave alpha out."
             )
-    if states is not None and not isinstance(states, Mapping):
-        raise WrongType(f"states must map each name to a list of states, not {states!r}.")
+    states = declared_states(states)
     if needed := [name for name in as_names(ignore, "ignore") if names.find(name) is not None]:
         raise InvalidArgument(f"Cannot ignore {listing(needed)}, which the structure needs.")
     settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
 
-    frame = data if isinstance(data, Frame) else Frame(data)
+    frame = Frame(data)
     fixed = {table.name: table.variable for table in known}
-    for name, declared in _in_structure(states or {}, names, frame).items():
+    for name, declared in _in_structure(states, names, frame).items():
         fixed[name] = Variable(name, declared)
     hidden = _hidden_variables(latent, names, fixed)
     childless = set(hidden).difference(*parents.values())

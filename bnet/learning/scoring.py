@@ -13,6 +13,7 @@ from bnet.learning.counting import count
 from bnet.learning.em import Settings, expected_counts
 from bnet.learning.scores import Score, ScoreName, check_score
 from bnet.learning.selection import DataOptions, select_columns
+from bnet.learning.states import declared_states
 from bnet.learning.tables import check_sizes
 from bnet.limits import check_table_size
 from bnet.model.cpt import Tally
@@ -43,9 +44,8 @@ def score(
     name, ess = check_score(score, ess)
     parents = parents_of(graph)
     if isinstance(graph, BayesianNetwork):
-        options["states"] = {t.name: t.states for t in graph.tables} | dict(
-            options.get("states") or {}
-        )
+        own = {table.name: table.states for table in graph.tables}
+        options["states"] = {**own, **declared_states(options.get("states"))}
     cases = select_columns(data, options, only=list(parents)).cases
     scorer = Score(name, ess, cases.total_weight)
     if cases.with_gaps:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from bnet.data.frames import Frame
-from bnet.errors import DataError, InvalidArgument, TooLarge, WrongType, warn
+from bnet.errors import DataError, InvalidArgument, TooLarge, warn
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, is_gap, listing
 from bnet.learning.cases import Cases, read_cases
+from bnet.learning.states import declared_states
 from bnet.model.variable import Variable
 
 MOST_COLUMNS = 10_000
@@ -21,7 +22,6 @@ class DataOptions(TypedDict, total=False):
 
 
 class Selection(NamedTuple):
-    frame: Frame
     cases: Cases
     """Its columns are in the order of their names."""
     names: list[str]
@@ -35,9 +35,7 @@ def select_columns(
     """Every column but the ignored, the weights and the identifiers, or ``only`` those named."""
     missing, weights = options.get("missing", "em"), options.get("sample_weight")
     check_choice("missing", missing, ["em", "state"])
-    declared = options.get("states") or {}
-    if not isinstance(declared, Mapping):
-        raise WrongType(f"states must map each name to a list of states, not {declared!r}.")
+    declared = declared_states(options.get("states"))
     frame = Frame(data)
     if only is None and any(is_gap(title) and not isinstance(title, str) for title in frame.titles):
         raise DataError("A column has no title. Name it, or drop it.")
@@ -82,4 +80,4 @@ def select_columns(
             "rows. Scale them to sum to the number of rows that they stand for."
         )
     names = [name for name in names if name in cases.codes]
-    return Selection(frame, cases, names, [*ignored, *identifiers])
+    return Selection(cases, names, [*ignored, *identifiers])

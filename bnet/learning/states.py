@@ -1,11 +1,11 @@
 """Decide a variable's states from the values in its column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
-from bnet.errors import DataError
+from bnet.errors import DataError, WrongType
 from bnet.labels import State, listing, spelling
 from bnet.model.variable import Variable
 
@@ -13,6 +13,13 @@ MISSING_STATE = "(missing)"
 DISCRETE_SPAN = 20
 
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+
+
+def declared_states(states: object) -> Mapping[str, Iterable[State]]:
+    """The user's ``states=``, which may be left out."""
+    if states is not None and not isinstance(states, Mapping):
+        raise WrongType(f"states must map each name to a list of states, not {states!r}.")
+    return states or {}
 
 
 def new_variable(name: str, values: list[Any], declared: bool, discrete: bool) -> Variable:

@@ -86,7 +86,7 @@ def learn(
     graph = _learn_graph(search, selection, options.get("seed", 0), score_gaps=False)
     return fit(
         graph,
-        selection.frame,
+        data,
         alpha,
         states=options.get("states"),
         sample_weight=options.get("sample_weight"),

@@ -52,7 +52,7 @@ class Families:
         widest = max(cases.variables.values(), key=lambda variable: len(variable.states))
         self._most_states = len(widest.states)
         check_memory(
-            4 * CELL_BYTES * len(widest.states) * self._width,
+            4 * CELL_BYTES * self._most_states * self._width,
             DEFAULT_MEMORY_LIMIT,
             f"Searching with the {len(widest.states):,} states of {widest.name!r}",
             f"Merge its rare states, or pass ignore=[{widest.name!r}].",
@@ -118,12 +118,12 @@ class Families:
 
         table = np.concatenate(parts)
         if seen is not None:
-            table, occurring_rows = np.zeros((configurations, states), table.dtype), table
+            table, occurring_rows = np.zeros((configurations, states)), table
             table[seen] = occurring_rows
         scores[child] = score.of_table(table, configurations)
         for axis, parent in enumerate(parents):
             split = table.reshape(prod(shape[:axis]), shape[axis], -1, states)
-            fewer = np.add.reduce(split, 1, table.dtype)
+            fewer = np.add.reduce(split, 1)
             scores[parent] = score.of_table(fewer, configurations // shape[axis])
         return np.asarray(scores)
 
