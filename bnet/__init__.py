@@ -33,7 +33,10 @@ if TYPE_CHECKING:
     from bnet.learning.structure import chow_liu, hill_climb, learn, learn_structure
     from bnet.model.answers import Estimate, Explanation, Trace
     from bnet.model.cpt import CPT
+    from bnet.model.cuts import between
     from bnet.model.distribution import Distribution, Marginals
+    from bnet.model.gaussian import Gaussian
+    from bnet.model.mixture import JointMixture, Mixture, MixtureEstimate
     from bnet.network import BayesianNetwork, from_pgmpy, load
     from bnet.structures.classes import cpdag
     from bnet.structures.comparison import Comparison, compare
@@ -56,14 +59,18 @@ __all__ = [
     "Estimate",
     "Explanation",
     "FormatError",
+    "Gaussian",
     "ImpossibleEvidence",
     "InvalidArgument",
     "InvalidStructure",
     "InvalidTable",
+    "JointMixture",
     "Marginals",
     "MissingFile",
     "MissingFont",
     "MissingPackage",
+    "Mixture",
+    "MixtureEstimate",
     "Plan",
     "TooFewSamples",
     "TooLarge",
@@ -71,6 +78,7 @@ __all__ = [
     "UnknownState",
     "UnknownVariable",
     "WrongType",
+    "between",
     "chow_liu",
     "compare",
     "cpdag",
@@ -97,9 +105,14 @@ _HOMES = {
     "EdgeConfidence": "structures.confidence",
     "Estimate": "model.answers",
     "Explanation": "model.answers",
+    "Gaussian": "model.gaussian",
+    "JointMixture": "model.mixture",
     "Marginals": "model.distribution",
+    "Mixture": "model.mixture",
+    "MixtureEstimate": "model.mixture",
     "Plan": "inference.report",
     "Trace": "model.answers",
+    "between": "model.cuts",
     "chow_liu": "learning.structure",
     "compare": "structures.comparison",
     "cpdag": "structures.classes",

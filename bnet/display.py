@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import inf, log10
 
 MOST_ROWS = 60
 MOST_COLUMNS = 40
@@ -13,6 +14,15 @@ MOST_COLUMNS = 40
 def format_probability(value: float) -> str:
     """Six decimals, or an exponent where they would hide a value that is not zero."""
     return f"{value:.2e}" if 0 < value < 1e-4 else f"{value:.6f}"
+
+
+def format_number(value: float, spread: float = inf, digits: int = 6) -> str:
+    """A few digits, with more where they are needed to show a ``spread`` around the value."""
+    if 0 < spread < abs(value) < inf:
+        digits = min(max(digits, int(log10(abs(value) / spread)) + digits // 2 + 1), 17)
+    if 1 <= abs(value) < 1e7:  # whole digits read better than an exponent
+        digits = max(digits, int(log10(abs(value) + 0.5)) + 1)
+    return f"{value + 0.0:.{digits}g}"
 
 
 def printable(label: object) -> str:

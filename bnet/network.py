@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from bnet.display import Grid, Tabular
+from bnet.errors import InvalidArgument
 from bnet.files import PathLike
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Findings, read_evidence
@@ -15,7 +16,9 @@ from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model import graphs
 from bnet.model.answers import Trace
 from bnet.model.cpt import CPT
-from bnet.questions import Questions
+from bnet.model.graphs import Table
+from bnet.questions.rows import RowQuestions
+from bnet.questions.single import CaseQuestions, Method
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 Structure: TypeAlias = "BayesianNetwork | nx.DiGraph[str] | Iterable[tuple[str, str]]"
 
 
-class BayesianNetwork(Questions, Tabular):
+class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
     """An immutable network, valid from construction. Its edges follow from its tables.
 
     >>> net = BayesianNetwork([
@@ -43,7 +46,7 @@ class BayesianNetwork(Questions, Tabular):
     ``likelihood={name: {state: weight}}``, and a ``memory_limit`` in bytes.
     """
 
-    def __init__(self, tables: Iterable[CPT], em_trace: Trace | None = None) -> None:
+    def __init__(self, tables: Iterable[Table], em_trace: Trace | None = None) -> None:
         self._em_trace = em_trace
         self._tables = graphs.connect(tables)
         self._parents = {name: table.parents for name, table in self._tables.items()}
@@ -58,7 +61,7 @@ class BayesianNetwork(Questions, Tabular):
         return self._names.labels
 
     @property
-    def tables(self) -> tuple[CPT, ...]:
+    def tables(self) -> tuple[Table, ...]:
         return tuple(self._tables.values())
 
     @property
@@ -75,11 +78,23 @@ class BayesianNetwork(Questions, Tabular):
         return graph
 
     def states(self, name: str) -> tuple[State, ...]:
-        return self[name].states
+        table = self[name]
+        if not isinstance(table, CPT):
+            raise InvalidArgument(f"{table.name!r} is continuous, so it has no states.")
+        return table.states
 
-    def replace(self, *tables: CPT) -> BayesianNetwork:
+    def replace(self, *tables: Table) -> BayesianNetwork:
         """A new network with these tables in place of those of the same names, or added."""
         return BayesianNetwork((self._tables | graphs.tables_by_name(tables)).values())
+
+    def without_cuts(self) -> BayesianNetwork:
+        """The same network with its intervals as plain states, for formats that have no cuts."""
+        return BayesianNetwork(
+            CPT.from_variables(t.variable.with_cuts(None), t.parent_variables, t.values, t.tally)
+            if isinstance(t, CPT)
+            else t
+            for t in self.tables
+        )
 
     def independent(self, a: OneOrMore, b: OneOrMore, given: OneOrMore | None = None) -> bool:
         """Whether the graph makes ``a`` independent of ``b`` once ``given`` is observed."""
@@ -101,6 +116,7 @@ class BayesianNetwork(Questions, Tabular):
         only: OneOrMore | None = None,
         around: OneOrMore | None = None,
         direction: Literal["down", "right"] = "down",
+        method: Method = "exact",
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
     ) -> Diagram:
         """A diagram of the structure, with ``tables`` or ``beliefs`` if asked.
@@ -126,7 +142,7 @@ class BayesianNetwork(Questions, Tabular):
         marginals = None
         if beliefs:
             marginals = self.marginals(
-                shown, given, do=do, likelihood=likelihood, memory_limit=memory_limit
+                shown, given, do=do, likelihood=likelihood, method=method, memory_limit=memory_limit
             )
         return draw_network(
             self._parents,
@@ -144,12 +160,12 @@ class BayesianNetwork(Questions, Tabular):
         write_tables(self.tables, path)
 
     def to_pgmpy(self) -> Any:
-        """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
+        """The same network as pgmpy's discrete or linear Gaussian one."""
         from bnet.formats.pgmpy import to_model
 
         return to_model(self.tables)
 
-    def __getitem__(self, name: str) -> CPT:
+    def __getitem__(self, name: str) -> Table:
         return self._tables[self._names.resolve(name)]
 
     def __iter__(self) -> Iterator[str]:
@@ -172,7 +188,11 @@ class BayesianNetwork(Questions, Tabular):
 
     def _grid(self) -> Grid:
         edges = sum(map(len, self._parents.values()))
-        rows = ([t.name, listing(t.states, str), listing(t.parents, str)] for t in self.tables)
+        states = (
+            listing(t.states, str) if isinstance(t, CPT) else "(Gaussian)" for t in self.tables
+        )
+        pairs = zip(self.tables, states, strict=True)
+        rows = ([table.name, own, listing(table.parents, str)] for table, own in pairs)
         title = f"BayesianNetwork (variables: {len(self):,}, edges: {edges:,})"
         return Grid(title, ["variable", "states", "parents"], rows, len(self), label_columns=3)
 
@@ -194,7 +214,7 @@ def load(path: PathLike) -> BayesianNetwork:
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork:
-    """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
+    """The same network as pgmpy's discrete or linear Gaussian one."""
     from bnet.formats.pgmpy import from_model
 
     return BayesianNetwork(from_model(model))

@@ -59,6 +59,28 @@ def read_column(series: Any, library: nw.Implementation) -> Column:
     return Column(narrow, list(map(plain, values)), declared)
 
 
+def read_numbers(series: Any, library: nw.Implementation) -> NDArray[Any] | None:
+    """Integers without gaps keep their type. Anything else becomes floats."""
+    if library.is_polars():
+        if not series.dtype.is_numeric():
+            return None
+        numbers = (series.cast(float) if series.dtype.is_decimal() else series).to_numpy()
+    elif library.is_pyarrow():
+        from pyarrow import types
+
+        if not (types.is_integer(series.type) or types.is_floating(series.type)):
+            return None
+        numbers = series.to_numpy()
+    elif series.dtype.kind not in "iuf":
+        return None
+    elif isinstance(series.dtype, np.dtype):
+        numbers = series.to_numpy()
+    else:
+        dtype = np.float32 if _is_single_precision(series) else np.float64
+        numbers = series.to_numpy(dtype, na_value=np.nan)
+    return np.asarray(numbers)
+
+
 def _is_single_precision(series: Any) -> bool:
     name = str(series.dtype if hasattr(series, "dtype") else series.type)
     return name.lower().removesuffix("[pyarrow]") in ("float32", "float")

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.data.columns import Column, read_column
+from bnet.data.columns import Column, read_column, read_numbers
 from bnet.errors import DataError, WrongType
 from bnet.labels import Labels, Names, listing, plain
 
@@ -39,12 +39,14 @@ class Frame:
         self.rows = len(self.table)
         self.titles: list[Any] = self.table.columns
         self._first_row = 0
+        self._fetched: dict[Any, Any] = {}
 
     def part(self, rows: slice) -> "Frame":
         """Consecutive rows, which messages still number as in the whole frame."""
         if rows.stop - rows.start == self.rows:
             return self
         part = copy(self)
+        part._fetched = {}
         part.table, part.rows, part._first_row = (
             self.table[rows],
             rows.stop - rows.start,
@@ -80,7 +82,9 @@ class Frame:
     def _series(self, title: Any) -> Any:
         if title in self._repeated:
             raise DataError(f"Two columns have the same name, {title!r}.")
-        return self.table.to_native()[title]
+        if title not in self._fetched:
+            self._fetched[title] = self.table.to_native()[title]
+        return self._fetched[title]
 
     def column(self, title: Any) -> Column:
         series = self._series(title)
@@ -96,6 +100,10 @@ class Frame:
                 ) from None
             raise DataError(f"The column {title!r} cannot be read as labels: {error}") from error
         return column
+
+    def numbers(self, title: Any) -> NDArray[Any] | None:
+        """A column of a numeric type, with NaN for its gaps. None for a column of another type."""
+        return read_numbers(self._series(title), self.table.implementation)
 
     def describe_row(self, position: int) -> str:
         """A row's position from 0, and its label if the frame has an index of its own."""

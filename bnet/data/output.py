@@ -35,11 +35,14 @@ def packaged_frame(path: Path, index: str) -> pd.DataFrame:
     return pd.read_csv(path, index_col=index, encoding="utf-8")
 
 
-def categorical_frame(columns: Mapping[str, tuple[Sequence[State], NDArray[Any]]]) -> pd.DataFrame:
-    """A frame from each column's states and codes."""
+def coded_frame(columns: Mapping[str, tuple[Sequence[State], NDArray[Any]]]) -> pd.DataFrame:
+    """A frame from each column's states and codes. A column without states holds numbers."""
     kinds: dict[tuple[type, tuple[State, ...]], pd.CategoricalDtype] = {}
-    built = {}
+    built: dict[str, Any] = {}
     for name, (states, codes) in columns.items():
+        if not states:
+            built[name] = codes
+            continue
         key = type(states[0]), tuple(states)
         if key not in kinds:  # making one costs more than filling a short column
             kinds[key] = pd.CategoricalDtype(list(states))

@@ -41,6 +41,32 @@ def with_filled_gaps(frame: Frame, fills: Mapping[Any, tuple[Sequence[State], Co
     return result
 
 
+def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) -> Any:
+    """A copy with the given numbers written into each column, wherever they are not NaN."""
+    filled = {}
+    for title, new in fills.items():
+        old = frame.numbers(title)
+        if old is None:
+            codes, values, _ = frame.column(title)
+            old = np.array([*map(_number_or_gap, values), np.nan]).take(codes)
+        dtype = old.dtype if old.dtype.kind == "f" else np.float64
+        filled[title] = np.where(np.isnan(new), old, new).astype(dtype)
+    if frame.table.implementation.is_pandas():
+        result = frame.native.copy()
+        for title, numbers in filled.items():
+            result[title] = numbers
+        return result
+    backend = frame.table.implementation
+    columns = [nw.new_series(t, numbers, backend=backend) for t, numbers in filled.items()]
+    return frame.table.with_columns(column.fill_nan(None) for column in columns).to_native()
+
+
+def _number_or_gap(value: Any) -> float:
+    with suppress(TypeError, ValueError):
+        return float(value)
+    return np.nan
+
+
 def _merged(column: Column, states: Sequence[State], new: Codes) -> tuple[list[Any], Codes, bool]:
     """The column's values and codes after filling, and whether they had to become text.
 

@@ -7,16 +7,17 @@ from graphviz import Digraph
 
 from bnet.drawing import style
 from bnet.drawing.bars import belief_bars
+from bnet.drawing.densities import density_panel
 from bnet.drawing.diagram import Diagram
 from bnet.drawing.edges import Marks, note_cell
 from bnet.drawing.layout import layout_settings
 from bnet.drawing.markup import table, visible
 from bnet.drawing.nodes import card_node, count_node, plain_node
 from bnet.drawing.style import Finding
-from bnet.drawing.tables import probability_table
-from bnet.model.cpt import CPT
+from bnet.drawing.tables import parameter_table
 from bnet.model.distribution import Distribution
-from bnet.model.graphs import Parents
+from bnet.model.graphs import Parents, Table
+from bnet.model.mixture import Mixture
 
 _CUT = {
     "arrowsize": "0.9",
@@ -32,8 +33,8 @@ def draw_network(
     parents: Parents,
     shown: Sequence[str],
     *,
-    tables: Mapping[str, CPT] | None = None,
-    beliefs: Mapping[str, Distribution] | None = None,
+    tables: Mapping[str, Table] | None = None,
+    beliefs: Mapping[str, Distribution | Mixture] | None = None,
     findings: Mapping[str, Finding] | None = None,
     marks: Marks | None = None,
     direction: str = "down",
@@ -47,10 +48,13 @@ def draw_network(
     for name, node in ids.items():
         finding = findings.get(name)
         panels = []
-        if beliefs and name in beliefs:
-            panels.append(belief_bars(beliefs[name], style.LOOKS[finding].bar))
+        belief, colour = beliefs.get(name) if beliefs else None, style.LOOKS[finding].bar
+        if isinstance(belief, Mixture):
+            panels.append(density_panel(belief, colour))
+        elif belief is not None:
+            panels.append(belief_bars(belief, colour))
         if tables and name in tables:
-            panels.append(probability_table(tables[name]))
+            panels.append(parameter_table(tables[name]))
         attributes = card_node(name, finding, panels) if panels else plain_node(name, finding)
         graph.node(node, **attributes)
     for name, node in ids.items():

@@ -1,13 +1,17 @@
-"""A conditional probability table, cut to a size that can be read."""
+"""A variable's table, cut to a size that can be read."""
 
+from collections.abc import Callable, Sequence
 from itertools import islice, product
 
 import numpy as np
 
+from bnet.display import format_number
 from bnet.drawing.markup import cell, element, table, visible
 from bnet.drawing.numbers import decimal
 from bnet.drawing.style import MUTED, NOTE_SIZE, RULE
 from bnet.model.cpt import CPT
+from bnet.model.graphs import Table
+from bnet.model.rows import Array
 
 MOST_ROWS = 16
 MOST_STATES = 8
@@ -15,26 +19,42 @@ MOST_PARENTS = 6
 _GAP = 8
 
 
-def probability_table(cpt: CPT) -> str:
-    """A row for each configuration of the parents and a column for each state, as far as fits."""
-    values = cpt.values.reshape(-1, len(cpt.states))
+def parameter_table(own: Table) -> str:
+    """A row for each configuration of the discrete parents, as far as fits."""
+    if isinstance(own, CPT):
+        return _grid(own, own.states, "states", _probabilities)
+    titles = ["intercept" if own.continuous_parents else "mean", "sd"]
+    return _grid(own, titles + [f"× {p}" for p in own.continuous_parents], "columns", _parameters)
+
+
+def _probabilities(row: Array) -> list[str]:
+    certain = bool(np.count_nonzero(row) == 1)
+    return [decimal(p, certain) for p in row[:MOST_STATES]]
+
+
+def _parameters(row: Array) -> list[str]:
+    rest = [format_number(number, digits=3) for number in row[1:MOST_STATES]]
+    return [format_number(row[0], row[1], digits=3), *rest]
+
+
+def _grid(
+    own: Table, titles: Sequence[object], noun: str, texts_of: Callable[[Array], list[str]]
+) -> str:
+    values, parents = own.values.reshape(-1, len(titles)), list(own.parent_states)
     # The last parents are the ones that vary in the first rows.
-    parents, states = cpt.parents[-MOST_PARENTS:], cpt.states[:MOST_STATES]
-    header = [cell(visible(parent), colour=MUTED, gap=_GAP) for parent in parents]
-    header += [cell(visible(state), bold=True, right=True, gap=_GAP) for state in states]
+    header = [cell(visible(parent), colour=MUTED, gap=_GAP) for parent in parents[-MOST_PARENTS:]]
+    header += [cell(visible(t), bold=True, right=True, gap=_GAP) for t in titles[:MOST_STATES]]
     rows = [header, [element("td", colspan=len(header), height=1, bgcolor=RULE)]]
-    keys = islice(product(*cpt.parent_states.values()), MOST_ROWS)
+    keys = islice(product(*own.parent_states.values()), MOST_ROWS)
     for key, row in zip(keys, values, strict=False):
-        certain = bool(np.count_nonzero(row) == 1)
         labels = [cell(visible(state), gap=_GAP) for state in key[-MOST_PARENTS:]]
-        numbers = [cell(decimal(p, certain), right=True, gap=_GAP) for p in row[:MOST_STATES]]
-        rows.append(labels + numbers)
+        rows.append(labels + [cell(text, right=True, gap=_GAP) for text in texts_of(row)])
     cuts = [
         f"{which} {most} of {total:,} {what}"
         for which, most, total, what in [
             ("first", MOST_ROWS, len(values), "rows"),
-            ("first", MOST_STATES, len(cpt.states), "states"),
-            ("last", MOST_PARENTS, len(cpt.parents), "parents"),
+            ("first", MOST_STATES, len(titles), noun),
+            ("last", MOST_PARENTS, len(parents), "parents"),
         ]
         if total > most
     ]

@@ -1,4 +1,4 @@
-"""Conversion to and from pgmpy's ``DiscreteBayesianNetwork``. No array or list is shared."""
+"""Conversion to and from pgmpy's discrete and linear Gaussian networks. Nothing is shared."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,13 +8,21 @@ import numpy as np
 from bnet.errors import InvalidStructure, InvalidTable, MissingPackage, WrongType
 from bnet.labels import listing, plain
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import Gaussian
+from bnet.model.graphs import Table
 from bnet.model.variable import Variable
 
 _PGMPY_TOLERANCE = 0.01 + 1e-5  # how far from 1 pgmpy lets a row's sum be
 
 
-def to_model(tables: Sequence[CPT]) -> Any:
-    network_class, cpd_class = _classes()
+def to_model(tables: Sequence[Table]) -> Any:
+    kinds = {isinstance(table, Gaussian): table.name for table in tables}
+    if len(kinds) > 1:
+        raise InvalidStructure(
+            f"pgmpy has no network that mixes discrete variables, such as {kinds[False]!r}, with "
+            f"Gaussian ones, such as {kinds[True]!r}."
+        )
+    network_class, cpd_class = _classes()[True in kinds]
     model = network_class()
     model.add_nodes_from([table.name for table in tables])
     model.add_edges_from([(parent, table.name) for table in tables for parent in table.parents])
@@ -22,28 +30,40 @@ def to_model(tables: Sequence[CPT]) -> Any:
     return model
 
 
-def from_model(model: Any) -> list[CPT]:
-    network_class, cpd_class = _classes()
-    if not isinstance(model, network_class):
-        raise WrongType(f"Expected a pgmpy DiscreteBayesianNetwork, not {type(model).__name__}.")
-    cpds = _cpds_by_node(model, cpd_class)
+def from_model(model: Any) -> Sequence[Table]:
+    discrete, linear = _classes()
+    if isinstance(model, linear[0]):
+        return list(map(_from_linear_cpd, _cpds_by_node(model, linear[1]).values()))
+    if not isinstance(model, discrete[0]):
+        raise WrongType(
+            "Expected a pgmpy DiscreteBayesianNetwork or LinearGaussianBayesianNetwork, "
+            f"not {type(model).__name__}."
+        )
+    cpds = _cpds_by_node(model, discrete[1])
     variables = {node: _variable(cpd, node) for node, cpd in cpds.items()}
     return [_from_cpd(cpd, variables) for cpd in cpds.values()]
 
 
-def _classes() -> tuple[Any, Any]:
+def _classes() -> list[tuple[Any, Any]]:
     try:
+        from pgmpy.factors.continuous import LinearGaussianCPD
         from pgmpy.factors.discrete import TabularCPD
-        from pgmpy.models import DiscreteBayesianNetwork
+        from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
     except ImportError as error:
         raise MissingPackage(
             f"This conversion needs pgmpy 1.1 or later, which could not be imported ({error}). "
             "Run: pip install pgmpy"
         ) from error
-    return DiscreteBayesianNetwork, TabularCPD
+    return [
+        (DiscreteBayesianNetwork, TabularCPD),
+        (LinearGaussianBayesianNetwork, LinearGaussianCPD),
+    ]
 
 
-def _to_cpd(table: CPT, cpd_class: Any) -> Any:
+def _to_cpd(table: Table, cpd_class: Any) -> Any:
+    if isinstance(table, Gaussian):
+        beta = [table.intercept, *table.weights.values()]
+        return cpd_class(table.name, beta, table.sd, list(table.parents))
     family = (table.variable, *table.parent_variables)
     return cpd_class(
         table.name,
@@ -67,7 +87,9 @@ def _cpds_by_node(model: Any, cpd_class: Any) -> dict[str, Any]:
     for cpd in model.cpds:
         node = cpd.variable
         if not isinstance(cpd, cpd_class):
-            raise WrongType(f"{node!r} has a {type(cpd).__name__}. Only a TabularCPD converts.")
+            raise WrongType(
+                f"{node!r} has a {type(cpd).__name__}. Only a {cpd_class.__name__} converts."
+            )
         if node not in model.nodes:
             raise InvalidStructure(f"The model has a CPD for {node!r}, but no such node.")
         if node in cpds:
@@ -84,6 +106,16 @@ def _cpds_by_node(model: Any, cpd_class: Any) -> dict[str, Any]:
             f"The model has no CPD for {listing(absent)}. Add CPDs or fit the model first."
         )
     return {node: cpds[node] for node in model.nodes}
+
+
+def _from_linear_cpd(cpd: Any) -> Gaussian:
+    beta = np.ravel(cpd.beta).tolist()
+    if len(beta) != len(cpd.evidence) + 1:
+        raise InvalidTable(
+            f"The CPD of {cpd.variable!r} has {len(beta)} numbers in beta, but needs an intercept "
+            f"and a weight for each of {listing(cpd.evidence) or 'no parents'}."
+        )
+    return Gaussian(cpd.variable, beta[0], cpd.std, dict(zip(cpd.evidence, beta[1:], strict=True)))
 
 
 def _variable(cpd: Any, node: str) -> Variable:

@@ -1,6 +1,6 @@
 """Divide rows with different gaps into batches that each share one plan."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _LEAST_GAIN = 0.08  # the share of its cost that a split must save to repay movi
 
 @dataclass(frozen=True)
 class Batch:
+    engine: Engine
     plan: Contraction
     rows: NDArray[np.intp] | None
     """The rows' positions, or None for all of them."""
@@ -55,6 +56,10 @@ class Question(NamedTuple):
     sources: str | None = None
     """By default, the columns that have any value."""
     choose_gaps: bool = False
+    wanted: str = ""
+    """The Gaussians whose moments are needed."""
+    only_wanted: bool = False
+    """Whether to leave out the equations of the other measured Gaussians."""
 
 
 def batches(
@@ -76,7 +81,7 @@ def batches(
         if not parts:
             if not plan:
                 raise RowTooLarge(rows, f"more than {format_bytes(HOPELESS_CELLS)}", memory_limit)
-            yield Batch(plan, rows, codes, count)
+            yield Batch(engine, plan, rows, codes, count)
         for part in parts:
             own = {symbol: column[part] for symbol, column in codes.items()}
             pending.append((part if rows is None else rows[part], own, len(part)))
@@ -117,8 +122,13 @@ def _split(
             parts = list(_split_by_columns(plan, codes, count, planning))
             return parts if len(parts) > 1 else []
     # Running one row costs more than planning it, so each pattern of gaps gets its own plan.
-    gaps = np.packbits([codes[symbol] == GAP for symbol in pattern.weighted], axis=0)
-    _, groups, sizes = np.unique(gaps, axis=1, return_inverse=True, return_counts=True)
+    return by_pattern([codes[symbol] == GAP for symbol in pattern.weighted])
+
+
+def by_pattern(gaps: Sequence[NDArray[np.bool_]]) -> list[NDArray[np.intp]]:
+    """The rows with each pattern of gaps in these columns."""
+    packed = np.packbits(gaps, axis=0)
+    _, groups, sizes = np.unique(packed, axis=1, return_inverse=True, return_counts=True)
     return np.split(np.argsort(groups.ravel(), kind="stable"), sizes.cumsum()[:-1])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from math import inf
+from math import inf, log
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from bnet.data.columns import GAP, Codes, combine
 from bnet.inference import execution
 from bnet.inference.batching import Batch, RowTooLarge
 from bnet.inference.execution import Outcome, careful_outcome, logarithms, run, run_in_logs
-from bnet.inference.model import PLANNED_ROWS, ROW, Model
+from bnet.inference.model import PLANNED_ROWS, ROW
 from bnet.inference.program import Program
 from bnet.limits import format_bytes
 from bnet.model.rows import Array
@@ -29,12 +29,12 @@ class Runner:
 
     def __init__(
         self,
-        model: Model,
         batch: Batch,
         program: Program,
         memory_limit: float,
         values: Mapping[str, Array] | None = None,
     ) -> None:
+        model = batch.engine.model
         self.model, self.batch, self.program = model, batch, program
         self.values = model.values if values is None else values
         plan = batch.plan
@@ -44,6 +44,8 @@ class Runner:
         per_row = program.memory(2, keep_all=bool(plan.pattern.chosen)) - least + 1
         wanted = _WORK_PER_STEP * (len(program.steps) + 1) * PLANNED_ROWS // (program.cost + 1)
         wanted = max(min(wanted, _MOST_ROWS, _CHUNK_BYTES // per_row), _LEAST_ROWS)
+        if model.factors:  # solving a block takes many calls, however small its table
+            wanted = max(wanted, min(_MOST_ROWS, _CHUNK_BYTES // per_row))
         self._rows = max(
             1, min(wanted, int(min(16 * _CHUNK_BYTES, memory_limit - least) // per_row))
         )
@@ -60,6 +62,7 @@ class Runner:
         self.selectors = {
             owner: [symbol for symbol in model.families[owner] if symbol in observed]
             for owner in (*plan.owners, *plan.constants)
+            if owner not in model.factors
         }
         self._matrices = {owner: self._matrix(owner) for owner in self.selectors}
 
@@ -90,14 +93,16 @@ class Runner:
 
     def _fixed_inputs(self) -> list[Any]:
         plan, tables = self.batch.plan, self._matrices
-        inputs: list[Any] = [None if self.selectors[o] else tables[o] for o in plan.owners]
+        inputs: list[Any] = [
+            tables[o] if self.selectors.get(o) == [] else None for o in plan.owners
+        ]
         inputs += [self.model.ones[symbol] for symbol in plan.weighted]
         return inputs + [None] * (len(self.program.scopes) - len(inputs))
 
     def _row_inputs(self, rows: Any, count: int) -> dict[int, Array]:
         plan, inputs = self.batch.plan, {}
         for position, owner in enumerate(plan.owners):
-            if self.selectors[owner]:
+            if self.selectors.get(owner):
                 inputs[position] = self._matrices[owner].take(self.selection(owner, rows), axis=-1)
         for position, symbol in enumerate(plan.weighted, len(plan.owners)):
             if ROW in self.program.scopes[position]:
@@ -106,6 +111,17 @@ class Runner:
                 inputs[position] = ((codes == states) | (codes == GAP)).astype(float)
         inputs[self.program.inputs - 1] = np.ones(count)
         return inputs
+
+    def _factor_logs(self, rows: Any) -> tuple[dict[int, Array], Any]:
+        """The factors in base-2 logarithms of at most 0, and the exponent taken out of them."""
+        tables, exponent = {}, 0
+        for position, owner in enumerate(self.batch.plan.owners if self.model.factors else ()):
+            if factor := self.model.factors.get(owner):
+                logs = factor(self.program.scopes[position][:-1], self.batch.codes, rows)
+                highest = logs.reshape(-1, logs.shape[-1]).max(axis=0)
+                highest[highest == -inf] = 0
+                tables[position], exponent = (logs - highest) / log(2), exponent + highest / log(2)
+        return tables, exponent
 
     @cached_property
     def _fixed(self) -> list[Any]:
@@ -116,19 +132,22 @@ class Runner:
 
     def outcome(self, chunk: slice) -> Outcome:
         program, count = self.program, chunk.stop - chunk.start
-        tables = _filled(self._fixed, self._row_inputs(chunk, count))
+        logs, shift = self._factor_logs(chunk)
+        factors = {position: np.exp2(table) for position, table in logs.items()}
+        tables = _filled(self._fixed, self._row_inputs(chunk, count) | factors)
         run(program, tables, self._by_row)
         result = execution.outcome(program, tables)
         if result.total.min() > execution.TRUSTED:
-            return result
+            return result._replace(exponent=shift)
         again = np.flatnonzero(~(result.total > execution.TRUSTED))
         inputs = _filled(self._fixed_inputs(), self._row_inputs(again + chunk.start, len(again)))
+        inputs = _filled(logarithms(inputs), {p: table[..., again] for p, table in logs.items()})
         careful, exponent = careful_outcome(program, inputs), np.zeros(count)
         quick = [result.root, result.total, exponent, *result.outputs]
         exact = [careful.root, careful.total, careful.exponent, *careful.outputs]
         for table, replacement in zip(quick, exact, strict=True):
             table[..., again] = replacement
-        return result._replace(exponent=exponent)
+        return result._replace(exponent=exponent + shift)
 
     @property
     def _first_choice(self) -> float:
@@ -144,20 +163,24 @@ class Runner:
         """Every table of the pass up, in logarithms, with the chosen variables maximised."""
         inputs = self._row_inputs(chunk, chunk.stop - chunk.start)
         logs = dict(zip(inputs, logarithms(list(inputs.values())), strict=True))
-        tables = _filled(self._fixed_logs, logs)
+        tables = _filled(self._fixed_logs, logs | self._factor_logs(chunk)[0])
         run_in_logs(self.program, tables, self._by_row, self._first_choice, keep_all=True)
         return tables
 
     @cached_property
-    def _constant_logs(self) -> list[Array]:
+    def _constant_logs(self) -> dict[str, Array]:
+        owners = [owner for owner in self.batch.plan.constants if owner in self._matrices]
         with np.errstate(divide="ignore"):
-            return [np.log(self._matrices[owner]) for owner in self.batch.plan.constants]
+            return {owner: np.log(self._matrices[owner]) for owner in owners}
 
     def log_constants(self, chunk: slice) -> Array:
         """For each row, the natural log of the tables whose variables are all observed."""
         total = np.zeros(chunk.stop - chunk.start)
-        for owner, logs in zip(self.batch.plan.constants, self._constant_logs, strict=True):
-            total += logs.take(self.selection(owner, chunk))
+        for owner in self.batch.plan.constants:
+            if factor := self.model.factors.get(owner):
+                total += factor("", self.batch.codes, chunk)
+            else:
+                total += self._constant_logs[owner].take(self.selection(owner, chunk))
         return total
 
     def log_likelihood(self, chunk: slice, result: Outcome) -> Array:

@@ -1,6 +1,7 @@
 """Draw states from the rows of a table, for many cases at once."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from bnet.data.columns import Codes, code_type
 from bnet.errors import InvalidArgument
 from bnet.model.rows import Array
 from bnet.workers import stream
+
+Seed: TypeAlias = int | np.random.Generator | None
 
 CHUNK_ROWS = 2**15
 
@@ -37,7 +40,7 @@ class Sampler:
         return states
 
 
-def seed_sequence(seed: int | np.random.Generator | None) -> np.random.SeedSequence:
+def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     if isinstance(seed, np.random.Generator):
         seed = int(seed.integers(2**63))
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
@@ -56,7 +59,7 @@ def map_chunks(
     """Each chunk has its own stream of numbers, so the threads do not change what is drawn."""
 
     def run(start: int) -> None:
-        own = np.random.SeedSequence(seeds.entropy, spawn_key=(start // size,))
+        own = np.random.SeedSequence(seeds.entropy, spawn_key=(*seeds.spawn_key, start // size))
         function(slice(start, min(start + size, count)), np.random.Generator(np.random.SFC64(own)))
 
     for _ in stream(run, range(0, count, size), count > size):

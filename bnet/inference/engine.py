@@ -1,14 +1,16 @@
 """Exact answers to single questions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from math import frexp, prod
+from math import floor, frexp, inf, prod
 from typing import Any
 
 import numpy as np
 
 from bnet.errors import ImpossibleEvidence, TooLarge
 from bnet.inference.evidence import Evidence
+from bnet.inference.execution import TRUSTED
+from bnet.inference.gaussian.blocks import find_blocks
 from bnet.inference.memo import Memo
 from bnet.inference.model import Model
 from bnet.inference.planning import (
@@ -23,10 +25,11 @@ from bnet.inference.pruning import Pattern, ancestral_scopes, connected
 from bnet.inference.single import AMPLE_TOTAL, contract
 from bnet.labels import listing
 from bnet.limits import CELL_BYTES, check_memory
-from bnet.model.cpt import CPT
+from bnet.model.graphs import Table
 from bnet.model.rows import Array
 
 _CACHED_STEPS = 100_000
+_CACHED_FACTOR_SETS = 16
 _MOST_SHARED_COST = 10**8
 _BYTES_PER_COST = 32
 _MOST_JOINT_COST = 4_000_000  # estimated, before the joint is planned
@@ -35,14 +38,29 @@ _MOST_TRIALS = 60
 _TRIAL_BYTES = 2**22
 
 
+def _planner(model: Model, share: int = 1) -> Callable[[Pattern], Contraction | None]:
+    plans = min(max(_CACHED_STEPS // share // len(model.families), 8), 2048)
+    return lru_cache(plans)(partial(try_plan, model))
+
+
+def _with_factors(
+    model: Model, scopes: tuple[tuple[str, str], ...]
+) -> tuple[Model, Callable[[Pattern], Contraction | None]]:
+    extended = model.with_factors(scopes)
+    return extended, _planner(extended, _CACHED_FACTOR_SETS)
+
+
 class Engine:
     """A model with its cached plans. Plans never change, so threads can share them."""
 
-    def __init__(self, tables: Iterable[CPT]) -> None:
-        self.model = Model(tables)
-        self.memo = Memo()
-        plans = min(max(_CACHED_STEPS // len(self.model.variables), 8), 2048)
-        self.try_plan = lru_cache(plans)(partial(try_plan, self.model))
+    def __init__(self, tables: Iterable[Table]) -> None:
+        self.model = model = Model(tables)
+        self.memo: Memo | None = Memo()
+        self.try_plan = _planner(model)
+        if model.lines:
+            kept = min(max(_CACHED_STEPS // len(model.lines), 8), 256)
+            self.blocks = lru_cache(kept)(partial(find_blocks, model))
+            self.with_factors = lru_cache(_CACHED_FACTOR_SETS)(partial(_with_factors, model))
 
     def plan(self, pattern: Pattern) -> Contraction:
         plan = self.try_plan(pattern)
@@ -88,7 +106,8 @@ class Engine:
         """The joint of the findings and the targets, if it is cheap. It answers a pattern that
         returns for all values at once."""
         if (
-            evidence.weights
+            self.memo is None
+            or evidence.weights
             or evidence.forced
             or memory_limit < BYTES_PER_MULTIPLICATION * _MOST_JOINT_WORK
         ):
@@ -131,8 +150,11 @@ class Engine:
         """The product of the plan's constants, as ``mantissa * 2**exponent``."""
         state_of, mantissa, exponent = evidence.observed.__getitem__, 1.0, 0
         for owner in plan.constants:
-            cell = self.model.values[owner].item(*map(state_of, self.model.families[owner]))
+            at = list(map(state_of, self.model.families[owner]))
+            cell = self.model.values[owner].item(*at)
             factor, own_shift = frexp(cell)
+            if cell < TRUSTED and (bits := self.model.log_values[owner].item(*at)) > -inf:
+                factor, own_shift = 2 ** (bits % 1), floor(bits)  # a density may have underflowed
             mantissa, shift = frexp(mantissa * factor)
             exponent += shift + own_shift
         return mantissa, exponent

@@ -11,6 +11,7 @@ from bnet.errors import ImpossibleEvidence, InvalidArgument, WrongType
 from bnet.inference.model import Model
 from bnet.inference.pruning import Pattern
 from bnet.labels import listing
+from bnet.model.cuts import LARGEST, Range, as_number
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
@@ -20,7 +21,7 @@ _WIDEST_RATIO = 1e300
 
 
 def _is_several(value: object) -> bool:
-    return (
+    return isinstance(value, Range) or (
         isinstance(value, Collection)
         and not isinstance(value, str | bytes | Mapping)
         and getattr(value, "ndim", 1) > 0
@@ -31,25 +32,32 @@ class Evidence:
     """What is known, by symbol.
 
     A variable is either ``observed`` in one state or has ``weights`` of at most 1 on its states.
-    Those in ``forced`` were set by ``do``: they are observed, and their tables play no part.
+    A Gaussian may be ``measured``, as a number or a range. Those in ``forced`` were set by
+    ``do``: they are observed or measured, and their tables play no part.
     """
 
-    __slots__ = ("forced", "model", "observed", "weights")
+    __slots__ = ("forced", "measured", "model", "observed", "weights")
 
     def __init__(
         self, model: Model, observed: dict[str, int], weights: dict[str, Array], forced: str
     ) -> None:
         self.model, self.observed, self.weights, self.forced = model, observed, weights, forced
+        self.measured: dict[str, float | Range] = {}
 
     def without(self, symbols: Container[str]) -> "Evidence":
         observed = {s: state for s, state in self.observed.items() if s not in symbols}
         weights = {s: weight for s, weight in self.weights.items() if s not in symbols}
-        return Evidence(self.model, self.model.constants | observed, weights, self.forced)
+        other = Evidence(self.model, self.model.constants | observed, weights, self.forced)
+        other.measured = {s: found for s, found in self.measured.items() if s not in symbols}
+        return other
 
     def restrict(self, findings: dict[str, Any]) -> str | None:
         """Add states or sets of states. Return a variable left with no state, if there is one."""
         variables, observed, emptied = self.model.variables, self.observed, None
         for symbol, value in findings.items():
+            if symbol not in variables:
+                emptied = emptied if self._measure(symbol, value) else symbol
+                continue
             several = type(value) is not str and _is_several(value)
             if several or symbol in self.weights:
                 states = value if several else [value]
@@ -60,6 +68,22 @@ class Evidence:
             if not possible:
                 emptied = symbol
         return emptied
+
+    def _measure(self, symbol: str, value: object) -> bool:
+        """Narrow a Gaussian to a number or a range. Return whether any value is left."""
+        new = value if isinstance(value, Range) else as_number(value)
+        if not (isinstance(new, Range) or abs(new) <= LARGEST):
+            raise InvalidArgument(
+                f"{self.model.names(symbol)[0]!r} is continuous, so it takes a finite number or "
+                f"bnet.between(low, high), not {value!r}. If it is unknown, leave it out."
+            )
+        old = self.measured.setdefault(symbol, new)
+        if isinstance(old, Range) and isinstance(new, Range):
+            self.measured[symbol] = both = Range(max(old.low, new.low), min(old.high, new.high))
+            return both.low < both.high
+        if isinstance(old, Range):
+            self.measured[symbol], old, new = new, new, old
+        return old in new if isinstance(new, Range) else old == new
 
     def weigh(self, symbol: str, weights: Array) -> bool:
         """Multiply in weights on a variable's states. Return whether any state is left."""
@@ -116,21 +140,26 @@ def read_evidence(
     if do is not None:
         forced = by_symbol(model, do, "do")
         for symbol, value in forced.items():
-            variable = model.variables[symbol]
             if _is_several(value):
-                raise InvalidArgument(f"do sets {variable.name!r} to one state, not {value!r}.")
-            evidence.observed[symbol] = variable.index(value)
+                name = model.names(symbol)[0]
+                raise InvalidArgument(f"do sets {name!r} to one state or number, not {value!r}.")
+        evidence.restrict(forced)
         evidence.forced = "".join(sorted(forced))
     if given is not None:
         emptied = evidence.restrict(by_symbol(model, given, "given"))
     if likelihood is not None:
         for symbol, weights in by_symbol(model, likelihood, "likelihood").items():
+            if symbol in model.lines:
+                raise InvalidArgument(
+                    f"{model.names(symbol)[0]!r} is continuous, so it has no states to weigh. "
+                    "For a noisy reading, add a Gaussian child of it and observe that."
+                )
             if not evidence.weigh(symbol, _likelihood(model.variables[symbol], weights)):
                 emptied = symbol
     if emptied is not None:
         raise ImpossibleEvidence(
             f"The evidence has probability 0: together, given, do and likelihood leave "
-            f"{model.variables[emptied].name!r} no possible state."
+            f"{model.names(emptied)[0]!r} no possible state."
         )
     return evidence
 
@@ -156,7 +185,9 @@ def single_states(model: Model, findings: Findings | None) -> set[str]:
     return {symbol for symbol, value in named.items() if not _is_several(value)}
 
 
-def _indicator(variable: Variable, states: Iterable[Any]) -> Array:
+def _indicator(variable: Variable, states: Iterable[Any] | Range) -> Array:
+    if isinstance(states, Range):
+        states = variable.within(states)
     weights = np.zeros(len(variable.states))
     weights[[variable.index(state) for state in states]] = 1
     return weights

@@ -104,9 +104,8 @@ def outcome(program: Program, tables: Sequence[Any]) -> Outcome:
     return Outcome(root, outputs, root.sum(_state_axes(program.scopes[program.root])), 0)
 
 
-def careful_outcome(program: Program, inputs: Sequence[Any]) -> Outcome:
-    """The outcome by way of logarithms, from inputs in plain numbers."""
-    tables = logarithms(inputs)
+def careful_outcome(program: Program, tables: list[Any]) -> Outcome:
+    """The outcome, from inputs in logarithms."""
     exponent = run_in_logs(program, tables, program.instructions)
 
     def in_plain_numbers(position: int) -> tuple[Array, Any, Any]:

@@ -1,73 +1,84 @@
 """The counts that rows with gaps are expected to give: the E-step of EM."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from math import fsum, inf, prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnet.data.columns import Codes
-from bnet.inference.batching import Question, batches
+from bnet.inference.batching import Question
 from bnet.inference.chunks import Runner
-from bnet.inference.engine import Engine
-from bnet.inference.model import PLANNED_ROWS
+from bnet.inference.gaussian.rows import Cells, believed_cells
+from bnet.inference.model import PLANNED_ROWS, Line
+from bnet.inference.rows import Rows
+from bnet.model.moments import Moments
 from bnet.model.rows import Array
 
 
 class Expectation:
-    """Rows planned once, and then run under many values of the tables of ``owners``."""
+    """Rows planned once, and then run under many values of the tables of ``owners``.
 
-    def __init__(
-        self,
-        engine: Engine,
-        owners: str,
-        codes: Mapping[str, Codes],
-        weights: Array,
-        memory_limit: float,
-    ) -> None:
-        self._model, self._weights, self._memory_limit = engine.model, weights, memory_limit
-        question = Question(sources="".join(sorted(owners)))
-        self._batches = list(batches(engine, question, codes, len(weights), memory_limit))
+    The rows' engine must serve nothing else, as each run sets its Gaussians.
+    """
+
+    def __init__(self, rows: Rows, owners: str, weights: Array) -> None:
+        self._rows, self._weights, lines = rows, weights, rows.engine.model.lines
+        sources = "".join(sorted(owner for owner in owners if owner not in lines))
+        wanted = "".join([owner for owner in owners if owner in lines])
+        self._batches = list(rows.batches(Question("", sources, wanted=wanted, only_wanted=True)))
 
     @property
     def cost(self) -> int:
         """The multiplications in one pass up."""
         return sum(batch.plan.program.cost * batch.count for batch in self._batches) // PLANNED_ROWS
 
-    def __call__(
-        self, values: Mapping[str, Array], advance: Callable[[int], None]
-    ) -> tuple[dict[str, Array], float]:
-        """The expected counts of each table, and the weighted log-likelihood of the rows.
+    def __call__(self, values: Mapping[str, Array]) -> tuple[dict[str, Any], float]:
+        """The expected counts or moments of each table, and the rows' weighted log-likelihood.
 
-        A row that the values rule out adds no counts, and makes the log-likelihood -inf.
+        A row that the values rule out adds nothing, and makes the log-likelihood -inf.
         """
-        counts = {owner: np.zeros(table.shape) for owner, table in values.items()}
+        lines, found = self._rows.engine.model.lines, dict[str, Any]()
+        for owner, table in values.items():
+            if owner in lines:
+                shape = lines[owner].parameters.shape
+                parameters = np.moveaxis(table, -1, 0).reshape(shape)
+                lines[owner] = lines[owner]._replace(parameters=np.ascontiguousarray(parameters))
+                found[owner] = Moments.empty(shape[1:], shape[0] - 1)
+            else:
+                found[owner] = np.zeros(table.shape)
         logs = []
         for batch in self._batches:
-            runner = Runner(self._model, batch, batch.plan.families, self._memory_limit, values)
+            runner = Runner(batch, batch.plan.families, self._rows.memory_limit, values)
             weights = self._weights if batch.rows is None else self._weights[batch.rows]
-            views = [counts[owner].transpose(runner.axes(owner)) for owner in runner.selectors]
+            views = {o: found[o].transpose(runner.axes(o)) for o in runner.selectors}
             for log_likelihood, parts in runner.stream(partial(_count_chunk, runner, weights)):
-                advance(0)
+                self._rows.advance(0)
                 logs.append(log_likelihood)
-                for view, part in zip(views, parts, strict=True):
-                    view += part.reshape(view.shape)
-        return counts, fsum(logs)
+                for owner, part in parts:
+                    if owner in views:
+                        views[owner] += part.reshape(views[owner].shape)
+                    else:
+                        found[owner] += part
+        return found, fsum(logs)
 
 
-def _count_chunk(runner: Runner, all_weights: Array, chunk: slice) -> tuple[float, list[Array]]:
+def _count_chunk(
+    runner: Runner, all_weights: Array, chunk: slice
+) -> tuple[float, list[tuple[str, Any]]]:
     result, plan = runner.outcome(chunk), runner.batch.plan
     logs, weights = runner.log_likelihood(chunk, result), all_weights[chunk]
     counted = np.where(logs > -inf, weights, 0)
     heaviest = weights.max()  # set aside, so that dividing by a tiny total cannot overflow
     scale = counted / heaviest / np.maximum(result.total, 1e-300)
-    parts: list[NDArray[Any]] = []
-    for position, (owner, selectors) in enumerate(runner.selectors.items()):
+    parts: list[tuple[str, Any]] = []
+    for position, owner in enumerate((*plan.owners, *plan.constants)):
+        selectors = runner.selectors.get(owner)
+        if selectors is None:
+            continue
         columns = prod(runner.model.sizes[symbol] for symbol in selectors)
         if position >= len(plan.owners):
-            parts.append(np.bincount(runner.selection(owner, chunk), counted, columns))
+            parts.append((owner, np.bincount(runner.selection(owner, chunk), counted, columns)))
             continue
         beliefs = result.outputs[position].reshape(-1, len(weights))
         if selectors:
@@ -75,5 +86,25 @@ def _count_chunk(runner: Runner, all_weights: Array, chunk: slice) -> tuple[floa
             part = np.bincount(cells.ravel(), (beliefs * scale).ravel(), len(beliefs) * columns)
         else:
             part = beliefs @ scale
-        parts.append(part * heaviest)
+        parts.append((owner, part * heaviest))
+    for factor, solved, shares in believed_cells(runner, chunk, result):
+        shares = shares * counted[solved.rows]
+        parts += [(s, _moments(s, runner.model.lines[s], solved, shares)) for s in factor.wanted]
     return float(logs @ weights), parts
+
+
+def _moments(symbol: str, line: Line, cells: Cells, weights: Array) -> Moments:
+    """Those of the family's means, plus the covariances of its gaps."""
+    family, solution, shape = line.inputs + symbol, cells.solution, line.parameters.shape[1:]
+    groups, *means = np.broadcast_arrays(
+        line.configuration(cells.states), *map(solution.mean, family), weights
+    )[:-1]
+    moments = Moments.of(means, groups, shape, weights)
+    if unknown := [place for place, s in enumerate(family) if s in solution.block.turns]:
+        weighted = solution.covariance("".join([family[place] for place in unknown])) * weights
+        for i, lines in zip(unknown, weighted, strict=True):
+            for j, values in zip(unknown, lines, strict=True):
+                moments.scatter[..., i, j] += np.bincount(groups, values, prod(shape)).reshape(
+                    shape
+                )
+    return moments

@@ -92,13 +92,14 @@ def _pass_up(
         return run(program, tables, steps, keep_all=True)
 
     tables = gather(plan, program, evidence, logs=maximise)
-    if _is_shared(plan, evidence) and engine.memo.has_room_for(program.stored_bytes):
+    memo = engine.memo
+    if memo is not None and _is_shared(plan, evidence) and memo.has_room_for(program.stored_bytes):
         key = plan.identity, maximise
-        plain = engine.memo.get(key)
+        plain = memo.get(key)
         if plain is None and plan.has_run:
             plain = gather(plan, program, read_evidence(engine.model, None, None, None), maximise)
             fill(plain, steps)
-            engine.memo.keep(key, plain, program.stored_bytes)
+            memo.keep(key, plain, program.stored_bytes)
         plan.has_run |= maximise
         if plain is not None:
             tables[program.inputs :] = plain[program.inputs :]

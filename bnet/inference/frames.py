@@ -1,6 +1,7 @@
 """Questions about each row of a user's frame, a slab of rows at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from bnet.data.columns import GAP
 from bnet.data.frames import MANY_ROWS, Frame
-from bnet.data.results import frame_like, with_filled_gaps
+from bnet.data.results import frame_like, with_filled_gaps, with_filled_numbers
 from bnet.errors import DataError, ImpossibleEvidence, TooLarge, warn
 from bnet.inference.batching import RowTooLarge
 from bnet.inference.engine import Engine
@@ -17,7 +18,7 @@ from bnet.inference.evidence import read_evidence
 from bnet.inference.rows import Rows
 from bnet.labels import check_choice, listing
 from bnet.limits import check_limit
-from bnet.model.encoding import recode, refuse_unknown
+from bnet.model.encoding import read_measurements, read_states, typical_numbers
 from bnet.model.rows import Array
 from bnet.progress import Progress
 from bnet.workers import map_in_order
@@ -50,9 +51,17 @@ class FrameQuestions:
                 "Only the target's own column is a variable of the network, so there is no "
                 f"evidence in any row. The columns are {listing(self._frame.titles)}."
             )
-        states = self._engine.model.variables[target].states
+        variable = self._engine.model.variables.get(target)
+        states = ("mean", "sd") if variable is None else variable.states
         table = np.empty((len(states), self._frame.rows))
-        self._for_each_slab(lambda slab, rows: rows.posterior(target, table[:, slab]))
+
+        def fill(slab: slice, rows: Rows) -> None:
+            if variable is None:
+                table[:, slab] = rows.moments(target, spread=True)[target]
+            else:
+                rows.posterior(target, table[:, slab])
+
+        self._for_each_slab(fill)
         self._check(np.isnan(table[0]))
         return frame_like(self._frame, list(map(str, states)), table)
 
@@ -65,6 +74,7 @@ class FrameQuestions:
     def imputed(self) -> Any:
         variables, count = self._engine.model.variables, self._frame.rows
         fills: dict[str, Any] = {}
+        means: dict[str, Array] = {}
         impossible = np.empty(count, dtype=bool)
 
         def fill(slab: slice, rows: Rows) -> None:
@@ -74,11 +84,24 @@ class FrameQuestions:
                 if symbol not in fills:
                     fills[symbol] = np.full(count, GAP, codes.dtype)
                 np.copyto(fills[symbol][slab], codes, where=rows.codes[symbol] == GAP)
+            if gappy := "".join(
+                [s for s, column in rows.numbers.items() if np.isnan(column).any()]
+            ):
+                filled = replace(rows, codes={**rows.codes, **completed}, advance=lambda _: None)
+                for symbol, (mean, _) in filled.moments(gappy, spread=False).items():
+                    if symbol not in means:
+                        means[symbol] = np.full(count, np.nan)
+                    np.copyto(means[symbol][slab], mean, where=np.isnan(rows.numbers[symbol]))
 
         self._for_each_slab(fill)
         self._check(impossible)
+        for symbol in [symbol for symbol in fills if variables[symbol].cuts is not None]:
+            if (numbers := self._frame.numbers(self._titles[symbol])) is not None:
+                means[symbol] = typical_numbers(variables[symbol], numbers)[fills.pop(symbol)]
         by_title = {self._titles[s]: (variables[s].states, codes) for s, codes in fills.items()}
-        return with_filled_gaps(self._frame, by_title)
+        result = with_filled_gaps(self._frame, by_title)
+        numbers_by_title = {self._titles[symbol]: column for symbol, column in means.items()}
+        return with_filled_numbers(Frame(result), numbers_by_title) if means else result
 
     def _for_each_slab(self, answer: Callable[[slice, Rows], None]) -> None:
         count, (least, most) = self._frame.rows, _SLAB_ROWS
@@ -86,10 +109,7 @@ class FrameQuestions:
         with Progress("Rows", count) as progress:
             for start in range(0, count, size):
                 slab = slice(start, min(start + size, count))
-                codes = self._encode(self._frame.part(slab))
-                rows = Rows(
-                    self._engine, codes, slab.stop - start, self._memory_limit, progress.advance
-                )
+                rows = replace(self._encode(self._frame.part(slab)), advance=progress.advance)
                 try:
                     answer(slab, rows)
                 except RowTooLarge as error:
@@ -97,29 +117,33 @@ class FrameQuestions:
                         f"In {self._frame.describe_row(start + error.row)}: {error}"
                     ) from None
 
-    def _encode(self, frame: Frame) -> dict[str, Any]:
+    def _encode(self, frame: Frame) -> Rows:
+        model = self._engine.model
+        advice = ' To treat such cells as gaps, pass unknown="missing".'
+
         def encode(symbol: str) -> Any:
-            title, variable = self._titles[symbol], self._engine.model.variables[symbol]
-            column = frame.column(title)
-            if self._refuse_unknown:
-                advice = ' To treat such cells as gaps, pass unknown="missing".'
-                refuse_unknown(frame, title, column, variable, advice=advice)
-            return recode(column, variable)
+            title, own_advice = self._titles[symbol], advice if self._refuse_unknown else None
+            if symbol in model.lines:
+                return read_measurements(frame, title, own_advice)
+            return read_states(frame, title, model.variables[symbol], own_advice)
 
         columns = map_in_order(encode, self._titles, frame.rows >= MANY_ROWS)
-        return dict(zip(self._titles, columns, strict=True))
+        codes = dict(zip(self._titles, columns, strict=True))
+        numbers = {symbol: codes.pop(symbol) for symbol in self._titles if symbol in model.lines}
+        return Rows(self._engine, codes, frame.rows, self._memory_limit, numbers=numbers)
 
     def _check(self, impossible: NDArray[np.bool_]) -> None:
         if not (self._refuse_impossible and impossible.any()):
             return
         rows = np.flatnonzero(impossible)
         first, model = int(rows[0]), self._engine.model
-        codes = self._encode(self._frame.part(slice(first, first + 1)))
+        codes = self._encode(self._frame.part(slice(first, first + 1))).codes
         evidence = read_evidence(model, None, None, None)
         evidence.observed |= {s: int(code[0]) for s, code in codes.items() if code[0] != GAP}
         named = ", ".join(self._frame.describe_row(int(row)) for row in rows[:5])
         more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        culprits = self._engine.culprits(evidence) or "measurements so far from the expected"
         raise ImpossibleEvidence(
             f"The network gives probability 0 to {named}{more}. In row {first} it rules out "
-            f'{self._engine.culprits(evidence)}. To go on regardless, pass impossible="nan".'
+            f'{culprits}. To go on regardless, pass impossible="nan".'
         )

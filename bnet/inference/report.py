@@ -37,9 +37,12 @@ class Plan(Tabular):
         return Grid(title, ["sum out", "leaving", "cells"], rows, len(self.steps), 2)
 
 
-def describe(engine: Engine, targets: str, evidence: Evidence) -> Plan:
-    model, free, sources = engine.model, evidence.unobserved(targets), evidence.sources()
-    given = [*model.names(sources), *(f"do({name})" for name in model.names(evidence.forced))]
+def describe(engine: Engine, targets: str, evidence: Evidence, summed_to: str) -> Plan:
+    """``summed_to`` are the discrete targets, or the discrete parents that Gaussians need."""
+    model, free, sources = engine.model, evidence.unobserved(summed_to), evidence.sources()
+    seen = sorted({*sources, *evidence.measured} - {*evidence.forced})
+    seen = [symbol for symbol in seen if symbol not in model.lines or symbol in evidence.measured]
+    given = [*model.names(seen), *(f"do({name})" for name in model.names(evidence.forced))]
     condition = f" | {listing(given, str)}" if given else ""
     title = f"P({listing(model.names(targets), str)}{condition})"
     main = engine.plan(evidence.pattern(free, sources)) if free else None

@@ -1,7 +1,7 @@
 """Exact answers for many rows of codes at once, with different cells missing in each."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
@@ -13,25 +13,30 @@ from bnet.inference.batching import Batch, Question, RowTooLarge, batches
 from bnet.inference.chunks import Runner
 from bnet.inference.decisions import TIE, choice_scores
 from bnet.inference.engine import Engine
+from bnet.inference.gaussian.rows import mixed_batches, moments
 from bnet.inference.model import ROW
 from bnet.model.rows import Array
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Columns of codes by symbol, and what is needed to ask about them."""
+    """Columns of codes and of numbers by symbol, and what is needed to ask about them."""
 
     engine: Engine
     codes: Mapping[str, Codes]
     count: int
     memory_limit: float
     advance: Callable[[int], None] = lambda _: None
+    numbers: Mapping[str, Array] = field(default_factory=dict)
 
-    def _batches(self, question: Question) -> Iterator[Batch]:
-        return batches(self.engine, question, self.codes, self.count, self.memory_limit)
+    def batches(self, question: Question) -> Iterator[Batch]:
+        engine, codes, count, limit = self.engine, self.codes, self.count, self.memory_limit
+        if self.numbers or question.wanted:
+            return mixed_batches(engine, question, codes, self.numbers, count, limit)
+        return batches(engine, question, codes, count, limit)
 
     def _runner(self, batch: Batch) -> Runner:
-        return Runner(self.engine.model, batch, batch.plan.program, self.memory_limit)
+        return Runner(batch, batch.plan.program, self.memory_limit)
 
     def log_likelihood(self, sources: str | None = None) -> Array:
         """The natural log of each row's probability, or of its cells in ``sources``."""
@@ -43,7 +48,7 @@ class Rows:
             )
             self.advance(chunk.stop - chunk.start)
 
-        for runner in map(self._runner, self._batches(Question(sources=sources))):
+        for runner in map(self._runner, self.batches(Question(sources=sources))):
             runner.map(partial(fill, runner))
         return logs
 
@@ -60,18 +65,32 @@ class Rows:
                 out[:, runner.batch.positions(chunk)] = result.root / result.total
             self.advance(chunk.stop - chunk.start)
 
-        for batch in self._batches(Question(target)):
+        for batch in self.batches(Question(target)):
             runner = self._runner(batch)
             runner.map(partial(fill, runner))
             # Cells that cannot change the answer can still contradict each other.
             if doubtful := model.with_zeros(batch.plan.unused):
-                others = Rows(self.engine, batch.codes, batch.count, self.memory_limit)
+                others = Rows(batch.engine, batch.codes, batch.count, self.memory_limit)
                 try:
                     wrong = np.flatnonzero(others.log_likelihood(doubtful) == -inf)
                 except RowTooLarge as error:
                     error.row = error.row if batch.rows is None else int(batch.rows[error.row])
                     raise
                 out[:, wrong if batch.rows is None else batch.rows[wrong]] = np.nan
+
+    def moments(self, wanted: str, spread: bool) -> dict[str, Array]:
+        """For each Gaussian, a line of means and a line of sds, or NaN in an impossible row."""
+        found = {symbol: np.empty((2, self.count)) for symbol in wanted}
+
+        def fill(runner: Runner, chunk: slice) -> None:
+            for symbol, lines in moments(runner, chunk, spread).items():
+                found[symbol][:, runner.batch.positions(chunk)] = lines
+            self.advance(chunk.stop - chunk.start)
+
+        for batch in self.batches(Question(wanted=wanted)):
+            runner = Runner(batch, batch.plan.families, self.memory_limit)
+            runner.map(partial(fill, runner))
+        return found
 
     def completed(self) -> tuple[dict[str, Codes], NDArray[np.bool_]]:
         """The columns that had gaps, with each row's set to their jointly most probable states.
@@ -104,11 +123,11 @@ class Rows:
             self.advance(chunk.stop - chunk.start)
             return fill(runner, chunk)
 
-        for batch in self._batches(Question(sources="".join(sorted(self.codes)), choose_gaps=True)):
+        for batch in self.batches(Question(sources="".join(sorted(self.codes)), choose_gaps=True)):
             runner = self._runner(batch)
             met_tie = any(runner.map(partial(fill_and_advance, runner)))
             if met_tie and (
-                named := self.engine.try_plan(batch.plan.pattern._replace(by_name=True))
+                named := batch.engine.try_plan(batch.plan.pattern._replace(by_name=True))
             ):
                 runner = self._runner(replace(batch, plan=named))
                 runner.map(partial(fill, runner))

@@ -74,7 +74,7 @@ def contract(
     total = np.add.reduce(root, None)
     if total > AMPLE_TOTAL or root.min() > execution.TRUSTED:
         return Outcome(root, [tables[output] for output in program.outputs], total, 0)
-    return careful_outcome(program, gather(plan, program, evidence))
+    return careful_outcome(program, gather(plan, program, evidence, logs=True))
 
 
 def _recall(

@@ -1,9 +1,9 @@
 """Likelihood weighting: estimates for networks that are too large for exact answers."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from math import inf, prod
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,6 +32,19 @@ class Weighted(NamedTuple):
     effective_samples: float
 
 
+class Continuous(Protocol):
+    """The part of a simulation that deals with Gaussians."""
+
+    switches: str
+    """The discrete variables that its own targets depend on."""
+
+    def prepare(self, simulated: Container[str]) -> int: ...
+
+    def weigh(
+        self, states: Mapping[str, Codes], logs: Array, chunk: slice, random: np.random.Generator
+    ) -> None: ...
+
+
 def estimate(
     engine: Engine,
     groups: Sequence[str],
@@ -39,12 +52,17 @@ def estimate(
     samples: int,
     seeds: np.random.SeedSequence,
     memory_limit: float,
+    continuous: Continuous | None = None,
 ) -> list[Weighted]:
     """The joint distribution of each group of variables, all from the same weighted samples."""
     model = engine.model
     shapes = [[model.sizes[symbol] for symbol in group] for group in groups]
-    simulated = _simulated(engine, "".join(groups), evidence)
+    targets = dict.fromkeys("".join(groups) + (continuous.switches if continuous else ""))
+    simulated = _simulated(engine, "".join(targets), evidence)
     size = min(max(_CHUNK_CELLS // (len(simulated) + 1), 1024), CHUNK_ROWS)
+    if continuous:
+        size = min(size, continuous.prepare(set(simulated)))
+        simulated = [symbol for symbol in simulated if symbol not in model.lines]
     needed = 8 * CELL_BYTES * sum(map(prod, shapes))
     needed += thread_count() * min(size, samples) * (2 * len(simulated) + 8 * CELL_BYTES)
     check_memory(
@@ -69,6 +87,8 @@ def estimate(
             if log_weights is not None:
                 cells = rows_of(model, model.families[symbol], states) if sampler else rows
                 logs += log_weights if cells is None else log_weights.take(cells)
+        if continuous:
+            continuous.weigh(states, logs, chunk, random)
         sums.add(logs, [rows_of(model, group, states) for group in groups])
         progress.advance(count)
 
@@ -79,9 +99,9 @@ def estimate(
             f"None of the {samples:,} samples fits the evidence, which is very rare or impossible. "
             "Raise samples, or leave out method= for an exact answer."
         )
-    answers = []
+    answers, effective = [], float(sums.whole[0] ** 2 / sums.whole[1])
     for group, shape, (weights, squares) in zip(groups, shapes, sums.tables, strict=True):
-        probabilities, errors, effective = _summarise(weights, squares)
+        probabilities, errors = _summarise(weights, squares, effective)
         uncertain = _uncertain_cells(group, shape, evidence)
         answers.append(
             Weighted(probabilities.reshape(shape), errors.reshape(shape) * uncertain, effective)
@@ -154,7 +174,7 @@ class _Sums:
 
     def __init__(self, sizes: Sequence[int]) -> None:
         self.tables = [np.zeros((2, size)) for size in sizes]
-        self.exponent = -inf
+        self.whole, self.exponent = np.zeros(2), -inf
         self._lock = Lock()
 
     def add(self, logs: Array, cells: Sequence[Codes | None]) -> None:
@@ -163,6 +183,7 @@ class _Sums:
             if exponent == -inf:
                 return
             weights, shrink = np.exp2(logs - exponent), 2.0 ** (self.exponent - exponent)
+            self.whole = self.whole * [shrink, shrink**2] + [weights.sum(), weights @ weights]
             for table, index in zip(self.tables, cells, strict=True):
                 for power, line in enumerate(table, 1):
                     line *= shrink**power
@@ -170,14 +191,14 @@ class _Sums:
             self.exponent = exponent
 
 
-def _summarise(weights: Array, squares: Array) -> tuple[Array, Array, float]:
+def _summarise(weights: Array, squares: Array, effective: float) -> tuple[Array, Array]:
     total, total_squares = weights.sum(), squares.sum()
-    p, effective = weights / total, float(total**2 / total_squares)
+    p = weights / total
     observed = (squares * (1 - p) ** 2 + (total_squares - squares) * p**2) / total**2
     # The samples' own spread is 0 for a state they never reached. So the variance is at least
     # that of as many plain samples as they are worth, with two more on either side.
     padded = (p * effective + 2) / (effective + 4)
-    return p, np.sqrt(np.maximum(observed, padded * (1 - padded) / (effective + 4))), effective
+    return p, np.sqrt(np.maximum(observed, padded * (1 - padded) / (effective + 4)))
 
 
 def _uncertain_cells(group: str, shape: Sequence[int], evidence: Evidence) -> Array:

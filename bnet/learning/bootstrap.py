@@ -45,7 +45,7 @@ def edge_confidence(
             random = np.random.default_rng(seeds)
             # A search breaks ties by position, which must not favour an edge in every resample.
             constraints = template.constraints.reordered(
-                random.permutation(len(cases.codes)).tolist()
+                random.permutation(len(cases.columns)).tolist()
             )
             sample = _resample(cases, constraints.names.labels, random)
             found, _ = replace(template, constraints=constraints, budget=Budget()).run(
@@ -64,11 +64,7 @@ def edge_confidence(
 
 def _resample(cases: Cases, names: tuple[str, ...], random: np.random.Generator) -> Cases:
     """A row of weight w stands for w rows, so each of those is drawn by itself."""
-    cases = replace(
-        cases,
-        variables={name: cases.variables[name] for name in names},
-        codes={name: cases.codes[name] for name in names},
-    )
+    cases = cases.only(names)
     if cases.weights is None:
         return cases.take(np.sort(random.integers(cases.rows, size=cases.rows)))
     total = cases.total_weight

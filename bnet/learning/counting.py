@@ -6,7 +6,6 @@ from math import prod
 import numpy as np
 
 from bnet.data.columns import GAP, combine
-from bnet.data.frames import MANY_ROWS
 from bnet.learning.cases import Cases
 from bnet.model.rows import Array
 from bnet.workers import map_in_order
@@ -21,7 +20,7 @@ def count(cases: Cases, families: Sequence[Sequence[str]]) -> list[Array]:
     A row with a gap is left out of the families that hold that column, and of no other.
     """
     groups = _share_passes(cases, families)
-    joints = map_in_order(lambda g: _count_joint(cases, g[0]), groups, cases.rows >= MANY_ROWS)
+    joints = map_in_order(lambda g: _count_joint(cases, g[0]), groups, cases.is_large)
     counts: dict[int, Array] = {}
     for (names, members), joint in zip(groups, joints, strict=True):
         for member in members:
@@ -61,9 +60,9 @@ def _count_joint(cases: Cases, names: Sequence[str]) -> Array:
     step = max(_CHUNK_ROWS, cells)
     for start in range(0, cases.rows, step):
         rows = slice(start, start + step)
-        index = combine([cases.codes[name][rows] for name in names], shape)
+        index = combine([cases.columns[name][rows] for name in names], shape)
         for name in cases.with_gaps.intersection(names):
-            np.putmask(index, cases.codes[name][rows] == GAP, cells)
+            np.putmask(index, cases.columns[name][rows] == GAP, cells)
         weights = None if cases.weights is None else cases.weights[rows]
         total += np.bincount(index, weights, minlength=cells + 1)
     return total[:cells].reshape(shape)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,17 @@ from bnet.data.columns import GAP
 from bnet.errors import TooLarge, warn
 from bnet.inference.engine import Engine
 from bnet.inference.expectation import Expectation
+from bnet.inference.rows import Rows
 from bnet.learning.cases import Cases, distinct_rows
 from bnet.learning.counting import count
+from bnet.learning.em_gaussians import Gaussians
+from bnet.learning.statistics import Statistics
 from bnet.learning.tables import probabilities
 from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model.answers import Trace
-from bnet.model.cpt import CPT, Tally
-from bnet.model.graphs import topological_order
+from bnet.model.cpt import CPT
+from bnet.model.graphs import Table, topological_order
 from bnet.model.rows import Array
-from bnet.model.variable import Variable
 from bnet.progress import Progress
 
 MAX_ITER, TOLERANCE = 500, 1e-6
@@ -42,14 +44,11 @@ class _Run(NamedTuple):
 
 
 def expected_counts(
-    families: Mapping[str, Sequence[Variable]],
-    before: Mapping[str, Tally],
-    cases: Cases,
-    settings: Settings,
-) -> tuple[dict[str, Array], Trace]:
-    """The counts to add to ``before``, from the best of the runs, with that run's trace."""
+    before: Statistics, cases: Cases, settings: Settings
+) -> tuple[dict[str, Any], Trace]:
+    """The counts and moments to add to ``before``, from the best run, with that run's trace."""
     progress = Progress("EM iterations", None)
-    problem = _Problem(families, before, cases, settings.memory_limit, progress)
+    problem = _Problem(before, cases, settings.memory_limit, progress)
     if problem.expectation.cost > settings.most_cost:
         raise TooLarge("EM on these rows would take too long.")
     random = np.random.default_rng(settings.seeds)
@@ -70,7 +69,8 @@ def expected_counts(
             f"EM stopped after max_iter={settings.max_iter} iterations, before it converged. "
             "Raise max_iter, or look at the network's em_trace to judge how near it came."
         )
-    return problem.by_table(best.counts), best.trace
+    moments = problem.gaussians.by_table(best.counts[problem.cells :])
+    return {**problem.by_table(best.counts), **moments}, best.trace
 
 
 def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Progress) -> _Run:
@@ -79,6 +79,7 @@ def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Pro
     objectives: list[float] = []
     path: list[Array] = []
     longest = 4.0
+    problem.gaussians.start_run()
     latest, leaping, converged, iterations = counts, False, False, 0
     while iterations < settings.max_iter and not converged:
         expected, log_likelihood, objective = problem.step(counts)
@@ -94,69 +95,74 @@ def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Pro
         path.append(expected)
         leaping = len(path) == 3
         if leaping:
-            counts, path, longest = _leap(*path, longest=longest), [], min(4 * longest, 1e4)
+            counts = _leap(np.array(path), problem.cells, longest)
+            path, longest = [], min(4 * longest, 1e4)
     return _Run(latest, Trace(tuple(logs), tuple(objectives), iterations, converged))
 
 
-def _leap(*path: Array, longest: float) -> Array:
-    """Squared extrapolation (SQUAREM), on square roots so that no count goes below zero."""
-    start, second, third = map(np.sqrt, path)
+def _leap(path: Array, cells: int, longest: float) -> Array:
+    """Squared extrapolation (SQUAREM). The first ``cells`` are counts, which leap as square roots
+    so that none goes below zero."""
+    path[:, :cells] **= 0.5
+    start, second, third = path
     step, bend = second - start, third - 2 * second + start
     length = np.clip(np.sqrt((step @ step) / max(bend @ bend, 1e-300)), 1, longest)
-    counts: Array = (start + 2 * length * step + length**2 * bend) ** 2
+    counts: Array = start + 2 * length * step + length**2 * bend
+    counts[:cells] **= 2
     return counts
 
 
 class _Problem:
-    """The rows and priors of one fit. Counts travel as one flat array over all tables."""
+    """The rows and priors of one fit. Counts travel as one flat array over all tables, with the
+    moments of the Gaussians after them."""
 
     def __init__(
-        self,
-        families: Mapping[str, Sequence[Variable]],
-        before: Mapping[str, Tally],
-        cases: Cases,
-        memory_limit: float,
-        progress: Progress,
+        self, before: Statistics, cases: Cases, memory_limit: float, progress: Progress
     ) -> None:
-        self._before, self._progress = before, progress
+        families, self._before = before.families, before.tallies
         self._names = {name: [v.name for v in families[name]] for name in sorted(families)}
-        self._priors = {name: before[name].counts + before[name].prior for name in self._names}
-        self._ends = np.cumsum([prior.size for prior in self._priors.values()])
+        self._priors = {n: self._before[n].counts + self._before[n].prior for n in self._names}
+        self._ends = np.cumsum([prior.size for prior in self._priors.values()], dtype=int)
         self._flat_prior = self._flat(self._priors)
+        self.cells = len(self._flat_prior)
         weights = np.ones(cases.rows) if cases.weights is None else cases.weights
         self.total_weight = cases.total_weight
         self._row_weight = float(weights[weights > 0].min())
-        self.uncertain = [n for n, own in self._names.items() if cases.with_gaps.intersection(own)]
-        hidden = {name for name in cases.with_gaps if cases.codes[name].max() == GAP}
+        uncertain = [n for n, own in self._names.items() if cases.with_gaps.intersection(own)]
+        hidden = {n for n in cases.with_gaps & families.keys() if cases.columns[n].max() == GAP}
         # Whole rows, and tables without gaps, are counted once. Only the rest needs inference.
-        gappy = np.zeros(cases.rows, dtype=bool)
-        for name in cases.with_gaps:
-            gappy |= cases.codes[name] == GAP
+        gappy = cases.gaps(*cases.with_gaps)
         available = dict(zip(self._names, count(cases, list(self._names.values())), strict=True))
-        whole = count(
-            replace(cases, weights=weights * ~gappy), [self._names[n] for n in self.uncertain]
-        )
+        whole = count(replace(cases, weights=weights * ~gappy), [self._names[n] for n in uncertain])
         self._available = self._flat(available)
-        self._known = self._flat(available | dict(zip(self.uncertain, whole, strict=True)))
+        self._known = self._flat(available | dict(zip(uncertain, whole, strict=True)))
+        earlier = {name: tally.moments for name, tally in before.moments.items()}
+        self.gaussians = Gaussians(before.gaussians, earlier, cases, gappy)
+        self.uncertain = uncertain + self.gaussians.uncertain
 
-        unnamed = hidden - self._told_apart(hidden)
-        self.uninformed = [name for name, own in self._names.items() if unnamed.intersection(own)]
-        widths = [prior.shape[-1] for prior in self._priors.values()]
-        self._row_widths = np.repeat(
-            widths, [prior[..., 0].size for prior in self._priors.values()]
-        )
+        members = self._names | {n: f.columns for n, f in self.gaussians.families.items()}
+        unnamed = hidden - self._told_apart(hidden) - self.gaussians.told_apart(hidden)
+        self.uninformed = [name for name, own in members.items() if unnamed.intersection(own)]
+        widths = np.array([prior.shape[-1] for prior in self._priors.values()], int)
+        self._row_widths = np.repeat(widths, np.diff(self._ends, prepend=0) // widths)
 
-        order = topological_order({name: own[:-1] for name, own in self._names.items()})
-        engine = Engine(
-            CPT.from_variables(families[n][-1], families[n][:-1], probabilities(available[n], 1))
-            for n in order
-        )
+        tables: dict[str, Table] = {
+            name: CPT.from_variables(own[-1], own[:-1], probabilities(available[name], 1))
+            for name, own in families.items()
+        }
+        tables |= self.gaussians.placeholders()
+        order = topological_order({name: own[:-1] for name, own in members.items()})
+        engine = Engine(map(tables.__getitem__, order))
         self._symbols = symbols = engine.model.symbols
-        columns = sorted({name for owner in self.uncertain for name in self._names[owner]} - hidden)
-        codes, row_weights = distinct_rows(cases, columns, weights * gappy)
+        columns = sorted({name for owner in self.uncertain for name in members[owner]} - hidden)
+        self._rows, row_weights = distinct_rows(cases, columns, weights * gappy)
+        codes, numbers = (
+            {symbols[n]: column for n, column in self._rows.items() if n in kind}
+            for kind in (families, before.gaussians)
+        )
+        rows = Rows(engine, codes, len(row_weights), memory_limit, progress.advance, numbers)
         owners = "".join([symbols[name] for name in self.uncertain])
-        by_symbol = {symbols[name]: column for name, column in codes.items()}
-        self.expectation = Expectation(engine, owners, by_symbol, row_weights, memory_limit)
+        self.expectation = Expectation(rows, owners, row_weights)
 
     def _told_apart(self, hidden: set[str]) -> set[str]:
         """The hidden variables whose states differ in the prior of some child."""
@@ -169,47 +175,52 @@ class _Problem:
 
     def change(self, old: Array, new: Array) -> float:
         """The most that a count moved, as a share of its row of the table."""
-        starts = np.cumsum(self._row_widths) - self._row_widths
-        moved = np.maximum.reduceat(np.abs(new - old), starts)
-        totals = np.add.reduceat(new + self._flat_prior, starts)
-        return float((moved / np.maximum(totals, self._row_weight)).max())
+        starts, cells = np.cumsum(self._row_widths) - self._row_widths, self.cells
+        moved = np.maximum.reduceat(np.abs(new - old)[:cells], starts)
+        totals = np.add.reduceat(new[:cells] + self._flat_prior, starts)
+        others = self.gaussians.change(old[cells:], new[cells:])
+        return float((moved / np.maximum(totals, self._row_weight)).max(initial=others))
 
     def _flat(self, tables: Mapping[str, Array]) -> Array:
-        return np.concatenate([tables[name].ravel() for name in self._names])
+        return np.concatenate([np.zeros(0), *(tables[name].ravel() for name in self._names)])
 
     def by_table(self, flat: Array) -> dict[str, Array]:
-        parts = zip(self._priors.items(), np.split(flat, self._ends[:-1]), strict=True)
+        parts = zip(self._priors.items(), np.split(flat, self._ends), strict=False)
         return {name: part.reshape(prior.shape) for (name, prior), part in parts}
 
     def step(self, counts: Array) -> tuple[Array, float, float]:
         """Fit tables to the counts. Return the counts they expect, with how well they fit."""
         tables = {n: probabilities(c, self._priors[n]) for n, c in self.by_table(counts).items()}
-        found, log_likelihood = self.expectation(
-            {self._symbols[n]: t for n, t in tables.items()}, self._progress.advance
+        tables |= self.gaussians.parameters(counts[self.cells :])
+        by_symbol, log_likelihood = self.expectation(
+            {self._symbols[n]: t for n, t in tables.items()}
         )
-        values = self._flat(tables)
-        log_likelihood += _sum_of_logs(self._known, values)
-        expected = self._known + self._flat({n: found[s] for n, s in self._symbols.items()})
-        return expected, log_likelihood, log_likelihood + _sum_of_logs(self._flat_prior, values)
+        found = {name: by_symbol[symbol] for name, symbol in self._symbols.items()}
+        values, (whole_rows, earlier_rows) = self._flat(tables), self.gaussians.fit(tables)
+        log_likelihood += _sum_of_logs(self._known, values) + whole_rows
+        objective = log_likelihood + _sum_of_logs(self._flat_prior, values) + earlier_rows
+        expected = np.concatenate([self._known + self._flat(found), self.gaussians.expected(found)])
+        return expected, log_likelihood, objective
 
     def first_start(self, random: np.random.Generator) -> Array:
         """The available cases, and random tables where nothing tells hidden states apart."""
         start = self.random_start(random, self.uninformed)
         # EM never leaves a zero. One that a prior network states is kept, if the data allows.
         stated = any(isinstance(tally.prior, np.ndarray) for tally in self._before.values())
-        if stated and self.step(start)[1] > -inf:
-            return start
-        return np.where(self._flat_prior + start == 0, self._row_weight / 2, start)
+        if not (stated and self.step(start)[1] > -inf):
+            counts = start[: self.cells]
+            counts[self._flat_prior + counts == 0] = self._row_weight / 2
+        return start
 
     def random_start(self, random: np.random.Generator, names: Sequence[str]) -> Array:
         start = self._available.copy()
         tables = self.by_table(start)
-        for name in names:
+        for name in filter(tables.__contains__, names):
             # Drawn with the axes in the order of their names, so the order of edges is irrelevant.
             table = tables[name].transpose(np.argsort(self._names[name]))
             weight = self.total_weight + self._priors[name].sum()
             table[...] = random.exponential(weight, table.shape)
-        return start
+        return np.concatenate([start, self.gaussians.start(random, names, self._rows)])
 
 
 def _sum_of_logs(counts: Array, values: Array) -> float:

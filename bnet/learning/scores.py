@@ -1,5 +1,6 @@
 """The scores of a family, from its counts. All are natural logs, and higher is better."""
 
+from collections.abc import Sequence
 from math import log
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.errors import InvalidArgument
-from bnet.labels import check_choice
+from bnet.labels import check_choice, listing
 from bnet.learning.compiling import Kernel
 from bnet.limits import check_non_negative
 from bnet.model.rows import Array
@@ -65,7 +66,7 @@ class Score:
 
     def __init__(self, name: str, ess: float, total: float, unit: float = 1) -> None:
         """The rows weigh ``total``, and each count is worth ``unit``."""
-        self.name, self._ess, self._unit = name, ess, float(unit)
+        self.name, self._ess, self.unit = name, ess, float(unit)
         self.compile = False
         self._table = _TABLE * unit + np.arange(len(_TABLE)) * unit * log(unit)
         self.penalty = {"loglik": 0.0, "aic": 1.0, "bic": log(total) / 2}.get(name)
@@ -81,7 +82,7 @@ class Score:
         if self.penalty is not None:
             worthwhile = self.compile or counts.size > _MOST_UNCOMPILED
             kernel = _log_likelihoods.compiled if worthwhile else _log_likelihoods.for_tiny_job
-            fits: Array = kernel(counts, starts, self._table, self._unit)
+            fits: Array = kernel(counts, starts, self._table, self.unit)
             return fits
         totals, (states, columns) = counts.sum(axis=1), counts.shape[1:]
         prior = np.ones(columns)
@@ -93,6 +94,17 @@ class Score:
     def cost(self, configurations: Any, states: int) -> Any:
         """What is taken off for the free parameters of a table."""
         return (self.penalty or 0.0) * (states - 1) * configurations
+
+    def gaussian_cost(self, configurations: Any, inputs: Any) -> Any:
+        """A configuration has an intercept, a variance, and a weight for each input."""
+        return (self.penalty or 0.0) * (inputs + 2) * configurations
+
+    def check_kinds(self, continuous: Sequence[str]) -> None:
+        if continuous and self.penalty is None:
+            raise InvalidArgument(
+                f"{self.name} scores only discrete variables, and {listing(continuous)} would be "
+                'Gaussian. Use score="bic", or discretize="quantile".'
+            )
 
     def of_table(self, counts: Array, configurations: float) -> float:
         """One family's score, from counts with the child's state as the last axis."""
@@ -107,5 +119,5 @@ class Score:
 
         used = np.flatnonzero(counts)
         column = used % len(prior)
-        terms = gammaln(counts.take(used) * self._unit + prior[column]) - gammaln(prior)[column]
+        terms = gammaln(counts.take(used) * self.unit + prior[column]) - gammaln(prior)[column]
         return np.bincount(column, terms, len(prior)).astype(float)

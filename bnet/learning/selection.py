@@ -1,83 +1,228 @@
-"""The columns that a search or a score works on."""
+"""The columns that a learner works on: their kinds, states and cuts."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 from bnet.data.frames import Frame
-from bnet.errors import DataError, InvalidArgument, TooLarge, warn
+from bnet.errors import DataError, InvalidArgument, InvalidStructure, TooLarge, WrongType, warn
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, is_gap, listing
-from bnet.learning.cases import Cases, read_cases
-from bnet.learning.states import declared_states
-from bnet.model.variable import Variable
+from bnet.learning.cases import Cases, read_cases, with_cuts, with_hidden
+from bnet.learning.cuts import CutMethod, find_cuts
+from bnet.model.cpt import CPT
+from bnet.model.graphs import Parents, topological_order
+from bnet.model.variable import CutVariable, Variable
+from bnet.network import BayesianNetwork, Structure
+from bnet.workers import map_in_order
 
 MOST_COLUMNS = 10_000
+
+Discretize: TypeAlias = CutMethod | bool | Mapping[str, Iterable[float] | CutMethod] | None
 
 
 class DataOptions(TypedDict, total=False):
     ignore: OneOrMore
     discrete: OneOrMore
+    continuous: OneOrMore
+    discretize: Discretize
     states: Mapping[str, Iterable[State]] | None
     sample_weight: Any
     missing: Literal["em", "state"]
 
 
+@dataclass
+class Declared:
+    """What the user has said about the columns, by their exact names."""
+
+    fixed: dict[str, Variable] = field(default_factory=dict)
+    discrete: set[str] = field(default_factory=set)
+    continuous: set[str] = field(default_factory=set)
+    ignored: set[str] = field(default_factory=set)
+    methods: dict[str, str] = field(default_factory=dict)
+    """How to find the cuts of single columns."""
+    method: str | Literal[False] | None = None
+    """How to cut the other continuous columns, False to cut none, or None to cut where needed."""
+
+    @property
+    def named(self) -> set[str]:
+        return {*self.fixed, *self.discrete, *self.continuous}
+
+    def read(
+        self,
+        frame: Frame,
+        names: list[str],
+        weights: Any,
+        missing: str,
+        droppable: Iterable[str] = (),
+    ) -> Cases:
+        """Those of the ``droppable`` columns that look like identifiers are left out."""
+        return read_cases(
+            frame,
+            names,
+            weights,
+            missing=missing,
+            fixed=self.fixed,
+            discrete=self.discrete,
+            continuous=self.continuous,
+            may_be_identifiers=set(droppable) - self.named,
+        )
+
+
 class Selection(NamedTuple):
     cases: Cases
-    """Its columns are in the order of their names."""
     names: list[str]
-    """The same names, in the frame's order."""
+    """The same columns, in the frame's order."""
     left_out: list[str]
+    declared: Declared
 
 
-def select_columns(
-    data: Any, options: DataOptions, keep: OneOrMore = (), only: Iterable[str] | None = None
-) -> Selection:
-    """Every column but the ignored, the weights and the identifiers, or ``only`` those named."""
+def read_options(options: Mapping[str, Any], columns: Names) -> Declared:
+    def named(argument: str) -> set[str]:
+        return set(map(columns.resolve, as_names(options.get(argument, ()), argument)))
+
+    states, discretize = options.get("states"), options.get("discretize")
+    if states is not None and not isinstance(states, Mapping):
+        raise WrongType(f"states must map each name to a list of states, not {states!r}.")
+    declared = Declared({}, named("discrete"), named("continuous"), named("ignore"))
+    for name, own in (states or {}).items():
+        declared.fixed[columns.resolve(name)] = Variable(columns.resolve(name), own)
+    if isinstance(discretize, Mapping):
+        for name, cuts in ((columns.resolve(n), cuts) for n, cuts in discretize.items()):
+            if isinstance(cuts, str):
+                check_choice(f"The method that cuts {name!r}", cuts, get_args(CutMethod))
+                declared.methods[name] = cuts
+            else:
+                labels = declared.fixed[name].states if name in declared.fixed else None
+                declared.fixed[name] = CutVariable(name, cuts, labels)
+            declared.continuous.add(name)
+    elif discretize is not None:
+        declared.method = "mdl" if discretize is True else discretize
+        if discretize is not False:
+            check_choice("discretize", declared.method, get_args(CutMethod))
+    plain = {name for name, variable in declared.fixed.items() if variable.cuts is None}
+    if both := declared.continuous & (declared.discrete | plain):
+        raise InvalidArgument(f"{listing(sorted(both))} is declared both discrete and continuous.")
+    return declared
+
+
+def select_columns(data: Any, options: Mapping[str, Any], keep: Iterable[str] = ()) -> Selection:
+    """Every column but the ignored, the weights and the identifiers, sorted by name."""
     missing, weights = options.get("missing", "em"), options.get("sample_weight")
-    check_choice("missing", missing, ["em", "state"])
-    declared = declared_states(options.get("states"))
-    frame = Frame(data)
-    if only is None and any(is_gap(title) and not isinstance(title, str) for title in frame.titles):
+    frame = data if isinstance(data, Frame) else Frame(data)
+    if any(is_gap(title) and not isinstance(title, str) for title in frame.titles):
         raise DataError("A column has no title. Name it, or drop it.")
-    titles = list(map(str, frame.titles))
-    if only is not None:
-        taken = set(map(str, frame.require(only).values()))
-        titles = [*only, *(title for title in titles if title not in taken)]
-    columns = Names(titles)
-
-    def named(names: OneOrMore, argument: str) -> set[str]:
-        return set(map(columns.resolve, as_names(names, argument)))
-
-    ignored = named(options.get("ignore", ()), "ignore")
-    discrete = named(options.get("discrete", ()), "discrete")
-    kept = named(keep, "target") | set(only or ())
-    if kept & ignored:
-        raise InvalidArgument(f"Cannot ignore {listing(sorted(kept & ignored))}, which is needed.")
-    ignored |= named(weights, "sample_weight") if isinstance(weights, str) else set()
-    names = [title for title in titles if title not in ignored] if only is None else list(only)
-    if only is None and len(names) > MOST_COLUMNS:
+    columns = Names(list(map(str, frame.titles)))
+    declared, kept = read_options(options, columns), set(map(columns.resolve, keep))
+    _refuse_ignoring(kept & declared.ignored)
+    ignored = declared.ignored | ({columns.resolve(weights)} if isinstance(weights, str) else set())
+    names = [title for title in columns.labels if title not in ignored]
+    if len(names) > MOST_COLUMNS:
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, not {len(names):,}.")
-    fixed = {columns.resolve(n): Variable(columns.resolve(n), s) for n, s in declared.items()}
-    cases = read_cases(
-        frame,
-        sorted(names),
-        weights,
-        fixed=fixed,
-        discrete=discrete,
-        missing=missing,
-        may_be_identifiers=set(names) - discrete - kept,
-    )
-    if identifiers := sorted(set(names) - cases.codes.keys()):
+    cases = declared.read(frame, sorted(names), weights, missing, set(names) - kept)
+    if identifiers := sorted(set(names) - cases.columns.keys()):
         warn(
             f"Left out as identifiers, since nearly every row has its own value: "
-            f"{listing(identifiers)}. Name a column in discrete= to keep it, or in ignore=."
+            f"{listing(identifiers)}. Name a column in discrete= or continuous= to keep it, or in "
+            "ignore=."
         )
-    if not cases.codes:
+    if not cases.columns:
         raise DataError("No column is left to learn from.")
+    names = [name for name in names if name in cases.columns]
+    return Selection(cases, names, [*ignored, *identifiers], declared)
+
+
+def select_for_search(data: Any, options: DataOptions, target: str | None = None) -> Selection:
+    """Mixed data is cut into intervals, unless the user declines. A ``target`` guides that."""
+    missing = options.get("missing", "em")
+    check_choice("missing", missing, ["em", "state"])
+    selection = select_columns(data, options, () if target is None else [target])
+    cases, declared = selection.cases, selection.declared
+    check_weights(cases)
+    mixed = declared.methods or any(len(v.states) > 1 for v in cases.variables.values())
+    method = "mdl" if declared.method is None and mixed else declared.method
+    methods = dict.fromkeys(cases.continuous if method else (), str(method)) | declared.methods
+    guide = None if target is None else Names(selection.names).resolve(target)
+    if guide in methods:
+        cases = cut(cases, {guide: methods.pop(guide)}, None, missing)
+    return selection._replace(cases=cut(cases, methods, guide, missing))
+
+
+def check_weights(cases: Cases) -> None:
     if cases.weights is not None and cases.total_weight < min(2, cases.rows):
         raise DataError(
             f"The weights sum to {cases.total_weight:.3g}, but a score reads them as numbers of "
             "rows. Scale them to sum to the number of rows that they stand for."
         )
-    names = [name for name in names if name in cases.codes]
-    return Selection(cases, names, [*ignored, *identifiers])
+
+
+def cut(cases: Cases, methods: Mapping[str, str], guide: str | None, missing: str) -> Cases:
+    classes = cases.columns[guide] if guide in cases.variables else None
+
+    def variable(name: str) -> Variable:
+        found = find_cuts(cases.columns[name], cases.weights, methods[name], classes)
+        return CutVariable(name, found)
+
+    names = [name for name in methods if name in cases.continuous]
+    return with_cuts(cases, map_in_order(variable, names, cases.is_large), missing)
+
+
+def declared_for(
+    structure: Structure, parents: Parents, frame: Frame, options: Mapping[str, Any]
+) -> Declared:
+    """The options, and then what the structure itself knows about its variables."""
+    names = list(parents)
+    # An option may also name a column outside the structure.
+    taken = set(map(str, frame.match(parents).values())) | parents.keys()
+    names += [title for title in map(str, frame.titles) if title not in taken]
+    declared = read_options(options, Names(names))
+    _refuse_ignoring(declared.ignored & parents.keys())
+    if isinstance(structure, BayesianNetwork):
+        for table in structure.tables:
+            if table.name in declared.named:
+                continue
+            if isinstance(table, CPT):
+                declared.fixed[table.name] = table.variable
+            else:
+                declared.continuous.add(table.name)
+        return declared
+    record, named = getattr(structure, "graph", {}), declared.named
+    for name, kind in record.get("kinds", {}).items():
+        if name not in named:
+            (declared.discrete if kind == "discrete" else declared.continuous).add(name)
+    for name, cuts in record.get("cuts", {}).items() if declared.method is None else ():
+        if name in declared.continuous - declared.fixed.keys() - declared.methods.keys():
+            declared.fixed[name] = CutVariable(name, cuts)
+    return declared
+
+
+def cases_for(
+    parents: Parents,
+    frame: Frame,
+    declared: Declared,
+    options: Mapping[str, Any],
+    hidden: Mapping[str, Variable] = {},
+) -> Cases:
+    """A continuous column stays Gaussian unless it has a discrete child, which guides its cuts."""
+    missing, names = options.get("missing", "em"), [name for name in parents if name not in hidden]
+    cases = with_hidden(declared.read(frame, names, options.get("sample_weight"), missing), hidden)
+    guides: dict[str, str] = {}
+    for name in reversed(topological_order(parents)) if cases.continuous else ():
+        if name not in cases.variables:
+            method = declared.methods.get(name) or declared.method
+            if method is False and name in guides:
+                raise InvalidStructure(
+                    f"The discrete {guides[name]!r} cannot have the Gaussian {name!r} as a parent. "
+                    f"Leave out discretize=False, so that {name!r} gets cuts."
+                )
+            if method or name in guides:
+                classes = [parent for parent in parents[name] if parent in cases.variables]
+                guide = guides.get(name) or min(classes, default=None)
+                cases = cut(cases, {name: method or "mdl"}, guide, missing)
+        for parent in parents[name] if name in cases.variables else ():
+            guides[parent] = min(guides.get(parent, name), name)
+    return cases
+
+
+def _refuse_ignoring(needed: set[str]) -> None:
+    if needed:
+        raise InvalidArgument(f"Cannot ignore {listing(sorted(needed))}, which is needed.")

@@ -1,34 +1,46 @@
-"""Decide a variable's states from the values in its column."""
+"""Decide a variable's kind and states from the values in its column."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Number
 from typing import Any
 
-from bnet.errors import DataError, WrongType
-from bnet.labels import State, listing, spelling
-from bnet.model.variable import Variable
+import numpy as np
+from numpy.typing import NDArray
 
-MISSING_STATE = "(missing)"
+from bnet.errors import DataError
+from bnet.labels import State, spelling
+from bnet.model.variable import MISSING_STATE, Variable
+
 DISCRETE_SPAN = 20
 
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
-def declared_states(states: object) -> Mapping[str, Iterable[State]]:
-    """The user's ``states=``, which may be left out."""
-    if states is not None and not isinstance(states, Mapping):
-        raise WrongType(f"states must map each name to a list of states, not {states!r}.")
-    return states or {}
+def are_measurements(numbers: NDArray[Any]) -> bool:
+    """Whether a column is continuous: anything but whole numbers that span less than 20."""
+    if span(numbers) >= DISCRETE_SPAN:
+        return True
+    parts = (numbers[:100], numbers) if numbers.dtype.kind == "f" else ()
+    return any(((np.floor(part) < part) | np.isinf(part)).any() for part in parts)
 
 
-def new_variable(name: str, values: list[Any], declared: bool, discrete: bool) -> Variable:
+def span(numbers: NDArray[Any]) -> float:
+    return float(np.fmax.reduce(numbers).item() - np.fmin.reduce(numbers).item())
+
+
+def are_measured(values: Sequence[Any]) -> bool:
+    """The same, for a column of Python objects."""
+    return (
+        bool(values) and all(map(_is_number, values)) and are_measurements(np.array(values, float))
+    )
+
+
+def new_variable(name: str, values: list[Any], declared: bool) -> Variable:
     """``values`` are distinct and not missing. Unless their order is declared, they are sorted."""
     if not values:
         raise DataError(f"The column {name!r} has no values. Declare them with states=.")
     numeric = all(map(_is_number, values))
-    if numeric and not (declared or discrete):
-        _require_discrete(name, values)
     if numeric and not declared:
         return Variable(name, as_states(sorted(values)))
     states = as_states(values)
@@ -73,7 +85,8 @@ def grown(variable: Variable, values: list[Any], declared: bool) -> Variable:
 def with_missing_state(variable: Variable) -> Variable:
     if MISSING_STATE in variable.states:
         return variable
-    return Variable(variable.name, [*map(str, variable.states), MISSING_STATE])
+    states = [*map(str, variable.states), MISSING_STATE]
+    return Variable(variable.name, states).with_cuts(variable.cuts)
 
 
 def identify_rows(values: Sequence[Any], rows: int) -> bool:
@@ -108,13 +121,3 @@ def _is_whole(value: Any) -> bool:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Number) and not isinstance(value, bool)
-
-
-def _require_discrete(name: str, numbers: list[Any]) -> None:
-    if not all(map(_is_whole, numbers)) or max(numbers) - min(numbers) >= DISCRETE_SPAN:
-        raise DataError(
-            f"The column {name!r} is continuous ({listing(sorted(numbers)[:3])}, ... up to "
-            f"{max(numbers)}), and only discrete columns can be used. Cut it into intervals, "
-            f"for example with pandas.cut, or pass discrete=[{name!r}] to make each number a "
-            "state. A search can also leave it out, with ignore=."
-        )

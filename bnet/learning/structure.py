@@ -6,28 +6,30 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from bnet.errors import WrongType
-from bnet.inference.draws import seed_sequence
-from bnet.labels import Names, OneOrMore, check_options
-from bnet.learning.parameters import fit
+from bnet.errors import InvalidArgument, WrongType
+from bnet.inference.draws import Seed, seed_sequence
+from bnet.labels import Names, check_options
+from bnet.learning.em import Settings
+from bnet.learning.parameters import count_in, undecided_parents
 from bnet.learning.scores import ScoreName, check_score
 from bnet.learning.scoring import score_if_quick
 from bnet.learning.search.budget import Budget
 from bnet.learning.search.constraints import Constraints, EdgeOptions
 from bnet.learning.search.running import Search
 from bnet.learning.search.strategies import HillClimbing, SpanningTree, Strategy, Strongest
-from bnet.learning.selection import DataOptions, Selection, select_columns
+from bnet.learning.selection import DataOptions, Selection, select_for_search
+from bnet.learning.statistics import Statistics
 from bnet.limits import check_count, check_non_negative
 from bnet.model.equivalence import undecided_edges
 from bnet.model.graphs import as_graph
-from bnet.network import BayesianNetwork
-from bnet.questions import Seed
+from bnet.network import BayesianNetwork, parents_of
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
 class SearchOptions(DataOptions, EdgeOptions, total=False):
+    target: str | None
     ess: float
     seed: Seed
     time_limit: float | None
@@ -57,7 +59,8 @@ def learn_structure(
     """A graph from the strongest search: exact for few variables, and otherwise over orders.
 
     Constraints: ``max_parents``, ``required`` and ``forbidden`` edges, ``tiers`` and ``start``.
-    Data: ``ignore``, ``discrete``, ``states``, ``sample_weight`` and ``missing``.
+    Data: ``ignore``, ``discrete``, ``continuous``, ``states``, ``sample_weight`` and ``missing``.
+    Mixed data is cut into intervals, unless ``discretize=False``; a ``target`` guides the cuts.
     ``effort`` scales a count of work, so results repeat; ``time_limit``, in seconds, stops early
     with the best graph so far.
 
@@ -74,25 +77,20 @@ def learn(
     data: Any,
     score: ScoreName = "bic",
     *,
-    target: str | None = None,
     alpha: float = 1.0,
     effort: float = 1,
     **options: Unpack[SearchOptions],
 ) -> BayesianNetwork:
-    """``learn_structure``, then ``fit``. The ``target`` is never left out as an identifier."""
-    check_non_negative("alpha", alpha)
+    """``learn_structure``, then ``fit``. A ``target`` guides the cuts of mixed data."""
+    alpha = check_non_negative("alpha", alpha)
     strategy = Strongest(check_non_negative("effort", effort))
-    search, selection = prepare(data, strategy, score, options, keep=_one_name(target, "target"))
+    search, selection = prepare(data, strategy, score, options)
     graph = _learn_graph(search, selection, options.get("seed", 0), score_gaps=False)
-    return fit(
-        graph,
-        data,
-        alpha,
-        states=options.get("states"),
-        sample_weight=options.get("sample_weight"),
-        missing=options.get("missing", "em"),
-        discrete=options.get("discrete", ()),
+    parents, cases, settings = parents_of(graph), selection.cases, Settings()
+    before = Statistics.empty(
+        parents, cases, alpha, settings.memory_limit, selection.declared.fixed
     )
+    return count_in(before.with_undecided(undecided_parents(graph, parents)), cases, "em", settings)
 
 
 def chow_liu(
@@ -100,30 +98,37 @@ def chow_liu(
 ) -> nx.DiGraph[str]:
     """The tree of greatest likelihood, with its edges leading away from ``root``.
 
-    Data cannot decide the root. By default it is the first name in sorted order.
+    Data cannot decide the root. By default it is the first discrete name in sorted order.
     """
     check_options(options, DataOptions)
-    selection = select_columns(data, options, keep=_one_name(root, "root"))
-    names = list(selection.cases.codes)
-    tree = SpanningTree(0 if root is None else Names(names).index(root))
+    selection = select_for_search(data, options, _one_name(root, "root"))
+    names = list(selection.cases.columns)
+    first = next(iter(selection.cases.variables), names[0])
+    tree = SpanningTree(Names(names).index(first if root is None else root))
+    if names[tree.root] not in selection.cases.variables and selection.cases.variables:
+        raise InvalidArgument(
+            f"A Gaussian has no discrete child, so {root!r} cannot be the root. Choose a discrete "
+            'one, or pass discretize="quantile".'
+        )
     search = Search(tree, "loglik", 1, Constraints(names, (), {}), Budget("Search steps"))
     return _learn_graph(search, selection, seed)
 
 
-def _one_name(name: str | None, argument: str) -> tuple[str, ...]:
+def _one_name(name: str | None, argument: str) -> str | None:
     if name is not None and not isinstance(name, str):
         raise WrongType(f"{argument} must be the name of one column, not {name!r}.")
-    return () if name is None else (name,)
+    return name
 
 
 def prepare(
-    data: Any, strategy: Strategy, score: str, options: SearchOptions, keep: OneOrMore = ()
+    data: Any, strategy: Strategy, score: str, options: SearchOptions
 ) -> tuple[Search, Selection]:
     check_options(options, SearchOptions)
     budget = Budget("Search steps", options.get("time_limit"))
     name, ess = check_score(score, options.get("ess", 1.0))
-    selection = select_columns(data, options, keep)
-    constraints = Constraints(list(selection.cases.codes), selection.left_out, options)
+    selection = select_for_search(data, options, _one_name(options.get("target"), "target"))
+    constraints = Constraints(list(selection.cases.columns), selection.left_out, options)
+    constraints.check_kinds(selection.cases.continuous)
     return Search(strategy, name, ess, constraints, budget), selection
 
 
@@ -137,7 +142,11 @@ def _learn_graph(
     if score is None and score_gaps and not search.budget.is_limited:
         score = score_if_quick(parents, selection.cases, search.score)
     graph = as_graph({name: parents[name] for name in selection.names})
+    variables = selection.cases.variables
+    cuts = {name: own.cuts for name, own in variables.items() if own.cuts is not None}
     graph.graph.update(
+        kinds={n: "discrete" if n in variables and n not in cuts else "continuous" for n in graph},
+        cuts=cuts,
         score=score,
         method=found.method,
         moves=tuple((kind, names[a], names[b], gain) for kind, a, b, gain in found.moves),

@@ -17,6 +17,8 @@ _MOST_ROWS_NAMED = 5
 
 def check_sizes(families: Mapping[str, Sequence[Variable]], memory_limit: float) -> None:
     shapes = {name: [len(v.states) for v in family] for name, family in families.items()}
+    if not shapes:
+        return
     largest = max(shapes, key=lambda name: (prod(shapes[name]), len(shapes[name])))
     check_memory(
         _ARRAYS_PER_TABLE * CELL_BYTES * sum(map(prod, shapes.values())),
@@ -29,13 +31,12 @@ def check_sizes(families: Mapping[str, Sequence[Variable]], memory_limit: float)
         check_table_size(name, shape, memory_limit)
 
 
-def embed(values: Array, table: CPT, family: Sequence[Variable]) -> Array:
-    """An array shaped like ``table``, laid out for a family with more or reordered states."""
-    old = (*table.parent_variables, table.variable)
-    if old == tuple(family):
+def embed(values: Array, old: Sequence[Variable], new: Sequence[Variable]) -> Array:
+    """An array whose first axes are the ``old`` variables, with more or reordered states."""
+    if tuple(old) == tuple(new):
         return values
-    wider = np.zeros([len(variable.states) for variable in family])
-    places = [list(map(new.index, was.states)) for was, new in zip(old, family, strict=True)]
+    wider = np.zeros([*(len(variable.states) for variable in new), *values.shape[len(new) :]])
+    places = [list(map(now.index, was.states)) for was, now in zip(old, new, strict=True)]
     wider[np.ix_(*places)] = values
     return wider
 

@@ -11,10 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet.display import Grid, Tabular, format_probability
-from bnet.errors import CycleError, InvalidTable, WrongType
-from bnet.labels import State, as_names, listing, plain
+from bnet.errors import InvalidTable, WrongType
+from bnet.labels import State, listing, plain
 from bnet.limits import check_table_size
-from bnet.model.rows import Array, check_frame_labels, normalise_rows, numbers_in_shape, read_rows
+from bnet.model.cuts import Cuts
+from bnet.model.rows import (
+    Array,
+    check_frame_labels,
+    check_parents,
+    normalise_rows,
+    numbers_in_shape,
+    ordered_parents,
+    read_rows,
+    row_order,
+    row_position,
+)
 from bnet.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -46,16 +57,24 @@ class CPT(Tabular):
     Rain       wet       dry
     yes   0.900000  0.100000
     no    0.200000  0.800000
+
+    With ``cuts``, the states stand for intervals, lowest first, and numbers serve as evidence.
+
+    >>> CPT("Age", {"child": 0.2, "adult": 0.8}, cuts=[18])[30]
+    0.8
     """
 
     __slots__ = ("_parent_variables", "_parents", "_tally", "_values", "_variable")
 
     def __init__(
-        self, name: str, table: Mapping[Any, Any], parents: str | Iterable[str] = ()
+        self,
+        name: str,
+        table: Mapping[Any, Any],
+        parents: str | Iterable[str] = (),
+        cuts: Iterable[float] | None = None,
     ) -> None:
-        if isinstance(parents, set | frozenset) and len(parents) > 1:
-            raise WrongType(f"The parents of {name!r} must be a list, in the order of the keys.")
-        self._fill(*read_rows(name, table, as_names(parents, "parents")), tally=None)
+        variable, inputs, values = read_rows(name, table, ordered_parents(name, parents))
+        self._fill(variable.with_cuts(cuts), inputs, values, tally=None)
 
     @classmethod
     def from_variables(
@@ -77,9 +96,10 @@ class CPT(Tabular):
         values: ArrayLike,
         states: Iterable[State],
         parents: Mapping[str, Iterable[State]] | None = None,
+        cuts: Iterable[float] | None = None,
     ) -> CPT:
         """A table from an array whose axes are the parents in order, then the variable."""
-        variable, inputs = Variable(name, states), _as_variables(name, parents)
+        variable, inputs = Variable(name, states).with_cuts(cuts), _as_variables(name, parents)
         check_frame_labels(variable, inputs, values)
         return cls.from_variables(variable, inputs, values)
 
@@ -164,10 +184,7 @@ class CPT(Tabular):
         tally: Tally | None,
     ) -> None:
         names = tuple([parent.name for parent in parents])
-        if variable.name in names:
-            raise CycleError(f"{variable.name!r} is its own parent, which makes a cycle.")
-        if len(set(names)) < len(names):
-            raise InvalidTable(f"{variable.name!r} names a parent twice: {listing(names)}.")
+        check_parents(variable.name, names)
         family = (*parents, variable)
         array = numbers_in_shape(family, values, "values")
         normalise_rows(variable, parents, array)
@@ -183,6 +200,11 @@ class CPT(Tabular):
     @property
     def states(self) -> tuple[State, ...]:
         return self._variable.states
+
+    @property
+    def cuts(self) -> Cuts | None:
+        """The bounds between the intervals that the states stand for, if they do."""
+        return self._variable.cuts
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -223,12 +245,7 @@ class CPT(Tabular):
         """What the constructor's mapping holds at ``key``: a row, or a root's probability."""
         if not self._parents:
             return float(self._values[self._variable.index(key)])
-        states = key if isinstance(key, tuple) else (key,)
-        if len(states) != len(self._parents):
-            raise WrongType(
-                f"A row of {self.name!r} takes one state for each of {listing(self._parents)}."
-            )
-        row = self._values[tuple(map(Variable.index, self._parent_variables, states))]
+        row = self._values[row_position(self.name, self._parent_variables, key)]
         return dict(zip(self.states, row.tolist(), strict=True))
 
     __iter__ = None  # otherwise Python would iterate by calling __getitem__ with 0, 1, ...
@@ -237,34 +254,12 @@ class CPT(Tabular):
         """The same table with its rows in the order of these parents' own states."""
         if tuple(parents) == self._parent_variables:
             return self
-        orders = map(self._row_order, self._parent_variables, parents)
-        rows = np.ix_(*orders)
+        rows = row_order(self.name, self._parent_variables, parents)
         tally = self._tally and self._tally._replace(
             counts=self._tally.counts[rows],
             prior=prior[rows] if isinstance(prior := self._tally.prior, np.ndarray) else prior,
         )
         return CPT.from_variables(self._variable, parents, self._values[rows], tally)
-
-    def _row_order(self, written: Variable, parent: Variable) -> list[int]:
-        rows: dict[int, int] = {}
-        for row, state in enumerate(written.states):
-            position = parent.find(state)
-            if position is None:
-                raise InvalidTable(
-                    f"The table of {self.name!r} has a row for {parent.name}={state!r}, "
-                    f"but {parent.describe_unknown(state)}"
-                )
-            if rows.setdefault(position, row) != row:
-                raise InvalidTable(
-                    f"The table of {self.name!r} has two rows for "
-                    f"{parent.name}={parent.states[position]!r}."
-                )
-        for position, state in enumerate(parent.states):
-            if position not in rows:
-                raise InvalidTable(
-                    f"The table of {self.name!r} has no row for {parent.name}={state!r}."
-                )
-        return [rows[position] for position in range(len(rows))]
 
     def to_frame(self) -> pd.DataFrame:
         """One row per configuration of the parents, and one column per state."""

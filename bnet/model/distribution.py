@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, repeat
+from itertools import chain, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bnet.display import Grid, Tabular, format_probability
+from bnet.display import Grid, Tabular, format_number, format_probability
 from bnet.errors import UnknownState
 from bnet.labels import Names, listing
+from bnet.model.mixture import Mixture
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
@@ -76,21 +77,23 @@ class Distribution(Tabular, Mapping[Any, float]):
         return Grid(self._title(), header, rows, len(self), len(self._variables))
 
 
-class Marginals(Tabular, Mapping[str, Distribution]):
-    """A mapping from each variable's name to its distribution."""
+class Marginals(Tabular, Mapping[str, Any]):
+    """A mapping from each variable's name to its ``Distribution`` or ``Mixture``."""
 
     __slots__ = ("_distributions",)
 
-    def __init__(self, distributions: Mapping[str, Distribution]) -> None:
+    def __init__(self, distributions: Mapping[str, Distribution | Mixture]) -> None:
         self._distributions = distributions
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per state, with the columns ``variable``, ``state`` and ``probability``."""
+        """A row for each state, with the columns ``variable``, ``state`` and ``probability``, and
+        one for each continuous variable, with ``mean`` and ``sd``."""
         from bnet.data.output import records_frame
 
-        return records_frame(list(self._records()), self._header())
+        header = self._header()
+        return records_frame([list(map(row.get, header)) for row in self._records()], header)
 
-    def __getitem__(self, name: str) -> Distribution:
+    def __getitem__(self, name: str) -> Any:
         try:
             return self._distributions[name]
         except (KeyError, TypeError):
@@ -103,15 +106,31 @@ class Marginals(Tabular, Mapping[str, Distribution]):
         return len(self._distributions)
 
     def _header(self) -> list[str]:
-        return ["variable", "state", *next(iter(self.values()))._columns()]
+        discrete = [["state", *b._columns()] for b in self.values() if isinstance(b, Distribution)]
+        continuous = [list(b._summary()) for b in self.values() if isinstance(b, Mixture)]
+        return list(dict.fromkeys(chain(["variable"], *discrete[:1], *continuous[:1])))
 
-    def _records(self) -> Iterator[tuple[Any, ...]]:
-        for name, belief in self.items():
-            yield from zip(repeat(name), belief, *belief._columns().values())
+    def _records(self) -> Iterator[dict[str, Any]]:
+        for name, belief in self._distributions.items():
+            if isinstance(belief, Mixture):
+                yield {"variable": name, **belief._summary()}
+                continue
+            columns = belief._columns()
+            for state, *numbers in zip(belief, *columns.values(), strict=True):
+                yield {"variable": name, "state": state} | dict(zip(columns, numbers, strict=True))
 
     def _grid(self) -> Grid:
-        rows = (
-            [name if state == next(iter(self[name])) else "", state, *map(format_probability, rest)]
-            for name, state, *rest in self._records()
-        )
-        return Grid("", self._header(), rows, sum(map(len, self.values())), label_columns=2)
+        header = self._header()
+        labels = 1 + ("state" in header)
+
+        def line(row: dict[str, Any]) -> list[Any]:
+            name = row["variable"]
+            if "state" in row:
+                cells = {title: format_probability(row[title]) for title in list(row)[2:]}
+                row["variable"] = name if row["state"] == next(iter(self[name])) else ""
+            else:
+                cells = {title: format_number(row[title], row["sd"]) for title in list(row)[1:]}
+            return [(row | cells).get(title, "") for title in header]
+
+        count = sum(len(b) if isinstance(b, Distribution) else 1 for b in self.values())
+        return Grid("", header, map(line, self._records()), count, labels)

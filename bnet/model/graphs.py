@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from bnet.errors import CycleError, InvalidArgument, InvalidStructure, WrongType
 from bnet.labels import Names, listing, plain
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import Gaussian
+from bnet.model.variable import Variable
 
 if TYPE_CHECKING:
     import networkx as nx
 
+Table: TypeAlias = CPT | Gaussian
 Parents: TypeAlias = Mapping[str, Sequence[str]]
 """A structure without networkx, which is slow to import: every variable, with its parents."""
 
@@ -30,7 +33,7 @@ def topological_order(parents: Parents) -> list[str]:
         raise error from None
 
 
-def connect(tables: Iterable[CPT]) -> dict[str, CPT]:
+def connect(tables: Iterable[Table]) -> dict[str, Table]:
     """Tables by name, each with its rows in the order of its parents' own states."""
     by_name = tables_by_name(tables)
     if not by_name:
@@ -43,19 +46,44 @@ def connect(tables: Iterable[CPT]) -> dict[str, CPT]:
                     f"{table.name!r} has the parent {parent!r}, which has no table. {hint}"
                 )
     return {
-        name: table.aligned_with([by_name[parent].variable for parent in table.parents])
+        name: table.aligned_with(_discrete_parents(table, by_name))
         for name, table in by_name.items()
     }
 
 
-def tables_by_name(tables: Iterable[CPT]) -> dict[str, CPT]:
+def _discrete_parents(table: Table, tables: Mapping[str, Table]) -> list[Variable]:
+    found = []
+    for place, name in enumerate(table.parents):
+        parent, has_rows = tables[name], place < len(table.parent_variables)
+        if isinstance(parent, CPT):
+            if not has_rows:
+                raise InvalidStructure(
+                    f"{table.name!r} has a weight for {name!r}, which is discrete. Give it a row "
+                    f"for each state instead, with parents=[{name!r}]."
+                )
+            found.append(parent.variable)
+        elif isinstance(table, CPT):
+            raise InvalidStructure(
+                f"The discrete {table.name!r} cannot have the Gaussian {name!r} as a parent. "
+                f"Give {name!r} cuts instead, as in CPT({name!r}, {{'low': 0.4, 'high': 0.6}}, "
+                "cuts=[0.5]): it then still takes numbers as evidence."
+            )
+        elif has_rows:
+            raise InvalidStructure(
+                f"{table.name!r} has rows for {name!r}, which is continuous. Give it "
+                f"weights={{{name!r}: ...}} instead, or make {name!r} a CPT with cuts."
+            )
+    return found
+
+
+def tables_by_name(tables: Iterable[Table]) -> dict[str, Table]:
     if not isinstance(tables, Iterable):
         raise WrongType(f"Expected a list of CPTs, not {type(tables).__name__}.")
-    by_name: dict[str, CPT] = {}
+    by_name: dict[str, Table] = {}
     for table in tables:
-        if not isinstance(table, CPT):
+        if not isinstance(table, Table):
             raise WrongType(
-                f"A network is made of CPTs, not {table!r}. "
+                f"A network is made of CPTs and Gaussians, not {table!r}. "
                 "To get the tables from edges and data, call bnet.fit(edges, data)."
             )
         if table.name in by_name:

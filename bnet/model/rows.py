@@ -1,6 +1,6 @@
 """The rows of a probability table: read from nested mappings, and checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
 from numbers import Number
@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnet.errors import InvalidTable, UnknownState
-from bnet.labels import listing, plain
+from bnet.errors import CycleError, InvalidTable, UnknownState, WrongType
+from bnet.labels import as_names, listing, plain
 from bnet.model.variable import Variable, describe_row
 
 Array: TypeAlias = NDArray[np.float64]
@@ -35,26 +35,78 @@ def read_rows(
             f"The table of {name!r} must be a non-empty mapping, such as "
             "{'yes': 0.2, 'no': 0.8}. For an array of numbers, use CPT.from_array."
         )
-    rows = _keyed_rows(name, table, parent_names) if parent_names else {(): table}
-    parents = tuple(
-        Variable(parent, [state for _, state in dict.fromkeys((type(k[i]), k[i]) for k in rows)])
-        for i, parent in enumerate(parent_names)
-    )
+    parents, rows = read_keys(name, table if parent_names else {(): table}, parent_names)
     variable = Variable(name, list(next(iter(rows.values()))))
-    shape = [len(parent.states) for parent in parents]
-    if len(rows) < prod(shape):
-        absent = next(key for key in product(*(p.states for p in parents)) if key not in rows)
-        row = describe_row(parents, map(Variable.index, parents, absent))
-        found = "; ".join(f"{parent.name} has {listing(parent.states)}" for parent in parents)
-        raise InvalidTable(f"The table of {name!r} has no row for {row}. In its rows, {found}.")
-    values = np.empty((*shape, len(variable.states)))
+    values = np.empty([len(member.states) for member in (*parents, variable)])
     for key, cells in rows.items():
         at = tuple(map(Variable.index, parents, key))
         try:
             values[at] = _row_numbers(variable, cells)
         except (InvalidTable, UnknownState) as error:
-            raise InvalidTable(f"{_name_row(variable, parents, at)}: {error}") from None
+            raise InvalidTable(f"{name_row(name, parents, at)}: {error}") from None
     return variable, parents, values
+
+
+def read_keys(
+    name: str, table: Mapping[Any, Any], parent_names: Sequence[str]
+) -> tuple[tuple[Variable, ...], dict[tuple[Any, ...], Mapping[Any, Any]]]:
+    """The parents that the keys describe, and the row for each of their configurations."""
+    rows = _keyed_rows(name, table, parent_names)
+    parents = tuple(
+        Variable(parent, [state for _, state in dict.fromkeys((type(k[i]), k[i]) for k in rows)])
+        for i, parent in enumerate(parent_names)
+    )
+    if len(rows) < prod(len(parent.states) for parent in parents):
+        absent = next(key for key in product(*(p.states for p in parents)) if key not in rows)
+        row = describe_row(parents, map(Variable.index, parents, absent))
+        found = "; ".join(f"{parent.name} has {listing(parent.states)}" for parent in parents)
+        raise InvalidTable(f"The table of {name!r} has no row for {row}. In its rows, {found}.")
+    return parents, rows
+
+
+def ordered_parents(name: str, parents: str | Iterable[str]) -> tuple[str, ...]:
+    if isinstance(parents, set | frozenset) and len(parents) > 1:
+        raise WrongType(f"The parents of {name!r} must be a list, in the order of the keys.")
+    return as_names(parents, "parents")
+
+
+def check_parents(name: str, parents: Sequence[str]) -> None:
+    if name in parents:
+        raise CycleError(f"{name!r} is its own parent, which makes a cycle.")
+    if len(set(parents)) < len(parents):
+        raise InvalidTable(f"{name!r} names a parent twice: {listing(parents)}.")
+
+
+def row_position(name: str, parents: Sequence[Variable], key: Any) -> tuple[int, ...]:
+    states = key if isinstance(key, tuple) else (key,)
+    if len(states) != len(parents):
+        names = listing(parent.name for parent in parents) or "no discrete parent"
+        raise WrongType(f"A row of {name!r} takes one state for each of {names}.")
+    return tuple(map(Variable.index, parents, states))
+
+
+def row_order(name: str, written: Sequence[Variable], parents: Sequence[Variable]) -> Any:
+    """The index that takes rows keyed by the ``written`` states to the parents' own order."""
+    return np.ix_(*(_state_order(name, *pair) for pair in zip(written, parents, strict=True)))
+
+
+def _state_order(name: str, written: Variable, parent: Variable) -> list[int]:
+    rows: dict[int, int] = {}
+    for row, state in enumerate(written.states):
+        position = parent.find(state)
+        if position is None:
+            raise InvalidTable(
+                f"The table of {name!r} has a row for {parent.name}={state!r}, "
+                f"but {parent.describe_unknown(state)}"
+            )
+        if rows.setdefault(position, row) != row:
+            raise InvalidTable(
+                f"The table of {name!r} has two rows for {parent.name}={parent.states[position]!r}."
+            )
+    for position, state in enumerate(parent.states):
+        if position not in rows:
+            raise InvalidTable(f"The table of {name!r} has no row for {parent.name}={state!r}.")
+    return [rows[position] for position in range(len(rows))]
 
 
 def numbers_in_shape(variables: Sequence[Variable], values: ArrayLike, what: str) -> Array:
@@ -109,16 +161,16 @@ def _wrong_row(
     at = tuple(map(int, np.unravel_index(row, values.shape[:-1])))
     cells = values[at].tolist()
     error = WrongRow(
-        f"{_name_row(variable, parents, at)}: {listing(cells)} sum to {sum(cells):.10g}. "
+        f"{name_row(variable.name, parents, at)}: {listing(cells)} sum to {sum(cells):.10g}. "
         "Probabilities must each be between 0 and 1, and sum to 1."
     )
     error.row = row
     return error
 
 
-def _name_row(variable: Variable, parents: Sequence[Variable], at: Sequence[int]) -> str:
+def name_row(name: str, parents: Sequence[Variable], at: Sequence[int]) -> str:
     row = f", row {describe_row(parents, at)}" if parents else ""
-    return f"In the table of {variable.name!r}{row}"
+    return f"In the table of {name!r}{row}"
 
 
 def _keyed_rows(

@@ -1,22 +1,39 @@
-"""A discrete variable: a name and its states."""
+"""A discrete variable: a name and its states, which may stand for intervals."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import isnan
+from math import inf, isfinite, isnan
+from typing import Any
 
-from bnet.errors import InvalidTable, UnknownState, WrongType
+from bnet.errors import InvalidArgument, InvalidTable, UnknownState, WrongType
 from bnet.labels import Labels, State, listing, plain
+from bnet.model.cuts import Cuts, Range, as_number, checked_cuts, interval_labels, number_text
+
+MISSING_STATE = "(missing)"
 
 
 class Variable(Labels[State]):
     """A name with ordered states that are all strings, all integers or all booleans."""
 
+    cuts: Cuts | None = None
+
     def __init__(self, name: str, states: Iterable[State]) -> None:
-        if not isinstance(name, str) or not name:
-            raise WrongType(f"A variable's name must be a non-empty string, not {name!r}.")
-        self.name: str = plain(name)
+        self.name = checked_name(name)
         super().__init__(_checked_states(self.name, states))
         self.states = self.labels
+
+    def with_cuts(self, cuts: Any) -> "Variable":
+        """The same name and states with these cuts, or with none for None."""
+        if cuts is None:
+            return self if self.cuts is None else Variable(self.name, self.states)
+        return CutVariable(self.name, cuts, self.states)
+
+    def within(self, interval: Range) -> Sequence[State]:
+        raise InvalidArgument(
+            f"{self.name!r} has no cuts, so {interval} means nothing for it. "
+            f"Give a list of its states: {listing(self.states)}."
+        )
 
     def index(self, value: object) -> int:
         position = self.find(value)
@@ -32,18 +49,64 @@ class Variable(Labels[State]):
     def __eq__(self, other: object) -> bool:
         return self is other or (
             isinstance(other, Variable)
-            and (self.name, self.states) == (other.name, other.states)
+            and (self.name, self.states, self.cuts) == (other.name, other.states, other.cuts)
             and type(self.states[0]) is type(other.states[0])
         )
 
     def __hash__(self) -> int:
         return hash((self.name, self.states))
 
-    def __reduce__(self) -> tuple[type["Variable"], tuple[str, tuple[State, ...]]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return Variable, (self.name, self.states)
 
     def __repr__(self) -> str:
         return f"Variable({self.name!r}, {self.states!r})"
+
+
+class CutVariable(Variable):
+    """Its states are the intervals between its cuts, and a number matches the one that holds it."""
+
+    cuts: Cuts
+
+    def __init__(self, name: str, cuts: Any, states: Iterable[State] | None = None) -> None:
+        self.cuts = checked_cuts(name, cuts)
+        super().__init__(name, interval_labels(self.cuts) if states is None else states)
+        count = len(self.cuts) + 1
+        if len(self.states) < count or self.states[count:] not in ((), (MISSING_STATE,)):
+            raise InvalidTable(
+                f"The cuts of {name!r} make {count} intervals, so it needs {count} states, lowest "
+                f"first, but it has {listing(self.states)}."
+            )
+        if any(isfinite(as_number(state)) for state in self.states):
+            raise InvalidTable(
+                f"{name!r} has cuts, so a number is a measurement of it and cannot be a state too. "
+                f"Name the intervals in words, in place of {listing(self.states)}."
+            )
+
+    def matches(self, value: object) -> list[int]:
+        number = as_number(value)
+        return [bisect_right(self.cuts, number)] if isfinite(number) else super().matches(value)
+
+    def within(self, interval: Range) -> Sequence[State]:
+        bounds = (-inf, *self.cuts, inf)
+        if interval.low not in bounds or interval.high not in bounds:
+            raise InvalidArgument(
+                f"{interval} splits an interval of {self.name!r}, and the network knows nothing "
+                f"finer. End the range at its cuts: {listing(map(number_text, self.cuts), str)}."
+            )
+        return self.states[bounds.index(interval.low) : bounds.index(interval.high)]
+
+    def describe_unknown(self, value: object) -> str:
+        return f"{super().describe_unknown(value)} It also takes any finite number."
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CutVariable, (self.name, self.cuts, self.states)
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise WrongType(f"A variable's name must be a non-empty string, not {name!r}.")
+    return name if type(name) is str else str(plain(name))
 
 
 def describe_row(parents: Sequence[Variable], positions: Iterable[int]) -> str:

@@ -162,9 +162,9 @@ print(bnet.learn_structure(frame).edges, bnet.hill_climb(frame, tabu=5, restarts
 def test_the_watermelon_rows_never_wait_for_a_compiler(tmp_path):
     code = """
 import sys, bnet
-melons, continuous = bnet.datasets.watermelon(), ["密度", "含糖率"]
+melons = bnet.datasets.watermelon()
 for search in (bnet.hill_climb, bnet.learn, bnet.chow_liu, bnet.edge_confidence):
-    search(melons, ignore=continuous)
+    search(melons)
 print("numba" in sys.modules)
 """
     assert run_python(code, tmp_path).strip() == b"False"
@@ -292,7 +292,7 @@ def test_do_warns_where_it_leans_on_an_undecided_direction(tmp_path):
         ({"missing": "available"}, "'em', 'state'"),
         ({"time_limit": -1}, "time_limit"),
         ({"data": words("AB: nn")[:0]}, "no rows"),
-        ({"data": {"A": [0.5, 1.7]}}, "'A' is continuous.*ignore="),
+        ({"data": {"A": [0.5, 1.7]}, "score": "k2"}, "'A' would be Gaussian"),
     ],
 )
 def test_bad_searches(search, options, message):

@@ -9,12 +9,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet.errors import CycleError, InvalidTable, WrongType
+from bnet.errors import InvalidStructure, InvalidTable, WrongType
 from bnet.formats.checks import Fault, check_cells, check_unicode, clipped
 from bnet.formats.json.writer import FORMAT, VERSION
 from bnet.labels import Names, listing
 from bnet.model.cpt import CPT, Tally
-from bnet.model.graphs import topological_order
+from bnet.model.gaussian import Gaussian, GaussianTally
+from bnet.model.graphs import Table, connect, topological_order
+from bnet.model.moments import Moments
 from bnet.model.rows import Array
 from bnet.model.variable import Variable, describe_row
 
@@ -37,6 +39,7 @@ _DISCRETE: _Keys = {
     "name": {str},
     "kind": {str},
     "states": {list},
+    "cuts": {list},
     "parents": {list},
     "probabilities": {list},
     "fitted": {dict},
@@ -49,22 +52,39 @@ _FITTED: _Keys = {
     "hidden": {bool},
     "undecided": {list},
 }
-_OPTIONAL = {"fitted", "levels", "hidden", "undecided"}
+_GAUSSIAN: _Keys = {
+    "name": {str},
+    "kind": {str},
+    "parents": {list},
+    "continuous_parents": {list},
+    "parameters": {list},
+    "fitted": {dict},
+}
+_MOMENTS: _Keys = {"counts": {list}, "means": {list}, "scatter": {list}, "undecided": {list}}
+_OPTIONAL = {"cuts", "fitted", "levels", "hidden", "undecided"}
 
 
-def read(text: str) -> list[CPT]:
+def read(text: str) -> list[Table]:
     entries = _entries(_parse(text))
     try:
-        variables: dict[str, Variable] = {}
+        variables: dict[str, Variable | None] = {}
         for number, entry in enumerate(entries, 1):
             variable = _variable(entry, number)
-            if variables.setdefault(variable.name, variable) is not variable:
-                raise Fault(f"The variable {variable.name!r} is declared twice.")
+            if entry["name"] in variables:
+                raise Fault(f"The variable {entry['name']!r} is declared twice.")
+            variables[entry["name"]] = variable
         families = [(variables[entry["name"]], _parents(entry, variables)) for entry in entries]
-        topological_order({entry["name"]: entry["parents"] for entry in entries})
-        check_cells(families)
-        return [_table(entry, *family) for entry, family in zip(entries, families, strict=True)]
-    except (InvalidTable, WrongType, CycleError) as error:
+        topological_order({entry["name"]: _all_parents(entry) for entry in entries})
+        check_cells(
+            (variable or Variable(entry["name"], [0]), parents)
+            for entry, (variable, parents) in zip(entries, families, strict=True)
+        )
+        tables = [
+            _table(entry, variable, parents) if variable else _gaussian(entry, parents)
+            for entry, (variable, parents) in zip(entries, families, strict=True)
+        ]
+        return list(connect(tables).values()) if None in variables.values() else tables
+    except (InvalidTable, WrongType, InvalidStructure) as error:
         raise Fault(str(error)) from None
 
 
@@ -111,13 +131,19 @@ def _entries(document: object) -> list[Any]:
     return entries
 
 
-def _variable(entry: object, number: int) -> Variable:
+def _variable(entry: object, number: int) -> Variable | None:
+    """None for a Gaussian."""
     if not isinstance(entry, dict) or type(entry.get("name")) is not str or not entry["name"]:
         raise Fault(f"Entry {number} of 'variables' must be an object with a 'name' that is text.")
     name = entry["name"]
+    if entry.get("kind") == "gaussian":
+        _check_members(entry, _GAUSSIAN, f"the entry of {name!r}")
+        check_unicode(Variable(name, [0]))
+        return None
     if entry.get("kind", "discrete") != "discrete":  # before the keys, which depend on the kind
         raise Fault(
-            f"{name!r} is of the kind {_show(entry['kind'])}, and this bnet knows only 'discrete'."
+            f"{name!r} is of the kind {_show(entry['kind'])}, and this bnet knows only "
+            "'discrete' and 'gaussian'."
         )
     _check_members(entry, _DISCRETE, f"the entry of {name!r}")
     for state in entry["states"]:
@@ -125,13 +151,18 @@ def _variable(entry: object, number: int) -> Variable:
             raise Fault(
                 f"A state of {name!r} must be text, an integer or a boolean, not {_show(state)}."
             )
-    variable = Variable(name, entry["states"])
+    variable = Variable(name, entry["states"]).with_cuts(entry.get("cuts"))
     check_unicode(variable)
     return variable
 
 
-def _parents(entry: Mapping[str, Any], variables: Mapping[str, Variable]) -> list[Variable]:
-    for parent in entry["parents"]:
+def _all_parents(entry: Mapping[str, Any]) -> list[Any]:
+    return [*entry["parents"], *entry.get("continuous_parents", ())]
+
+
+def _parents(entry: Mapping[str, Any], variables: Mapping[str, Variable | None]) -> list[Variable]:
+    """The discrete ones."""
+    for parent in _all_parents(entry):
         if type(parent) is not str:
             raise Fault(f"A parent of {entry['name']!r} must be a name, not {_show(parent)}.")
         if parent not in variables:
@@ -141,35 +172,58 @@ def _parents(entry: Mapping[str, Any], variables: Mapping[str, Variable]) -> lis
             )
     if len(set(entry["parents"])) < len(entry["parents"]):
         raise Fault(f"{entry['name']!r} names a parent twice: {listing(entry['parents'])}.")
-    return [variables[parent] for parent in entry["parents"]]
+    if gaussians := [parent for parent in entry["parents"] if not variables[parent]]:
+        raise Fault(
+            f"The 'parents' of {entry['name']!r} must be discrete, unlike {gaussians[0]!r}."
+        )
+    return list(filter(None, map(variables.get, entry["parents"])))
 
 
 def _table(entry: Mapping[str, Any], variable: Variable, parents: Sequence[Variable]) -> CPT:
-    values = _array(entry, "probabilities", variable, parents)
+    name, width = variable.name, len(variable.states)
+    values = _array(entry, "probabilities", name, parents, width)
     tally = None
     if (fitted := entry.get("fitted")) is not None:
         _check_members(fitted, _FITTED, f"'fitted' of {variable.name!r}")
         prior = fitted["prior"]
         if isinstance(prior, list):
-            prior = _array(fitted, "prior", variable, parents)
+            prior = _array(fitted, "prior", name, parents, width)
         else:
             prior = _doubles([prior], f"the 'prior' of {variable.name!r}").item()
-        counts = _array(fitted, "counts", variable, parents)
-        undecided = tuple(fitted["undecided"]) if "undecided" in fitted else None
-        if any(name not in entry["parents"] for name in undecided or ()):
-            raise Fault(
-                f"In 'fitted' of {variable.name!r}, 'undecided' must list only its parents."
-            )
+        counts = _array(fitted, "counts", name, parents, width)
         flags = {flag: fitted.get(flag, False) for flag in ("fixed_states", "levels", "hidden")}
-        tally = Tally(counts, prior, undecided=undecided, **flags)
+        tally = Tally(counts, prior, undecided=_undecided(entry), **flags)
     return CPT.from_variables(variable, parents, values, tally)
 
 
+def _gaussian(entry: Mapping[str, Any], parents: Sequence[Variable]) -> Gaussian:
+    name, inputs, tally = entry["name"], entry["continuous_parents"], None
+    size = len(inputs) + 1
+    values = _array(entry, "parameters", name, parents, size + 1)
+    if (fitted := entry.get("fitted")) is not None:
+        _check_members(fitted, _MOMENTS, f"'fitted' of {name!r}")
+        widths = {"counts": 1, "means": size, "scatter": size * size}
+        arrays = [_array(fitted, key, name, parents, width) for key, width in widths.items()]
+        counts, means, scatter = arrays
+        if counts.min() < 0 or not all(np.isfinite(array).all() for array in arrays):
+            raise Fault(f"In 'fitted' of {name!r}, a number is not finite or a count is negative.")
+        moments = Moments(counts[..., 0], means, scatter.reshape(*means.shape, size))
+        tally = GaussianTally(moments, _undecided(entry))
+    return Gaussian.from_variables(name, parents, inputs, values, tally)
+
+
+def _undecided(entry: Mapping[str, Any]) -> tuple[str, ...] | None:
+    names = entry["fitted"].get("undecided")
+    if any(name not in _all_parents(entry) for name in names or ()):
+        raise Fault(f"In 'fitted' of {entry['name']!r}, 'undecided' must list only its parents.")
+    return None if names is None else tuple(names)
+
+
 def _array(
-    members: Mapping[str, Any], key: str, variable: Variable, parents: Sequence[Variable]
+    members: Mapping[str, Any], key: str, name: str, parents: Sequence[Variable], width: int
 ) -> Array:
-    rows, where = members[key], f"the {key!r} of {variable.name!r}"
-    shape, width = [len(parent.states) for parent in parents], len(variable.states)
+    rows, where = members[key], f"the {key!r} of {name!r}"
+    shape = [len(parent.states) for parent in parents]
     if len(rows) != prod(shape):
         raise Fault(
             f"In {where}, the number of rows is {len(rows):,}, but must be {prod(shape):,}: "

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import Gaussian
+from bnet.model.graphs import Table
 from bnet.model.rows import Array
 
 FORMAT = "bnet"
@@ -14,17 +16,19 @@ VERSION = 1
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def write(tables: Sequence[CPT]) -> str:
-    entries = ",\n".join(f"    {_object(_entry(table), '    ')}" for table in tables)
+def write(tables: Sequence[Table]) -> str:
+    found = (_discrete(t) if isinstance(t, CPT) else _gaussian(t) for t in tables)
+    entries = ",\n".join(f"    {_object(entry, '    ')}" for entry in found)
     head = f'  "format": "{FORMAT}",\n  "version": {VERSION},\n'
     return f'{{\n{head}  "variables": [\n{entries}\n  ]\n}}\n'
 
 
-def _entry(table: CPT) -> dict[str, object]:
+def _discrete(table: CPT) -> dict[str, object]:
     entry: dict[str, object] = {
         "name": table.name,
         "kind": "discrete",
         "states": table.states,
+        **({} if table.cuts is None else {"cuts": table.cuts}),
         "parents": table.parents,
         "probabilities": table.values,
     }
@@ -35,6 +39,25 @@ def _entry(table: CPT) -> dict[str, object]:
             "fixed_states": bool(tally.fixed_states),
             **({"levels": True} if tally.levels else {}),
             **({"hidden": True} if tally.hidden else {}),
+            **({} if tally.undecided is None else {"undecided": tally.undecided}),
+        }
+    return entry
+
+
+def _gaussian(table: Gaussian) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "name": table.name,
+        "kind": "gaussian",
+        "parents": tuple(table.parent_states),
+        "continuous_parents": table.continuous_parents,
+        "parameters": table.values,
+    }
+    if tally := table.tally:
+        moments = tally.moments
+        entry["fitted"] = {
+            "counts": moments.weight[..., None],
+            "means": moments.mean,
+            "scatter": moments.scatter.reshape(moments.weight.size, -1),
             **({} if tally.undecided is None else {"undecided": tally.undecided}),
         }
     return entry

@@ -1,6 +1,6 @@
 """What the user knows about the edges, checked before any search."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, TypedDict
 
@@ -57,6 +57,15 @@ class Constraints:
             for graph in (self.required, self.start)
         )
         return other
+
+    def check_kinds(self, continuous: Collection[str]) -> None:
+        gaussians = set(continuous)
+        for child, parents in self.by_name(self.start).items() if gaussians else ():
+            if child not in gaussians and (wrong := gaussians.intersection(parents)):
+                raise InvalidArgument(
+                    f"The discrete {child!r} cannot have the Gaussian {min(wrong)!r} as a parent. "
+                    "Leave out discretize=False, so that it gets cuts."
+                )
 
     def fixes_direction(self, parent: str, child: str) -> bool:
         a, b = self.names.index(parent), self.names.index(child)

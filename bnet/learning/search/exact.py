@@ -1,6 +1,6 @@
 """The best of all graphs, by dynamic programming over sets of variables."""
 
-from math import inf, prod
+from math import inf
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from bnet.model.rows import Array
 
 MOST_VARIABLES = 16
 ALWAYS_EXACT = 5
-_WORK_PER_FAMILY = 15_000  # beyond its rows and counts, in the time of one row
 
 
 def best_graph(
@@ -56,30 +55,22 @@ def _score_all_sets(
     families: Families, constraints: Constraints, most_work: float, budget: Budget
 ) -> Array | None:
     """``scores[child, parents]``, or -inf for a set that is not allowed or cannot be the best."""
-    count, width, score = len(families.sizes), sum(families.sizes), families.score
+    count = len(families.varies)
     scores = np.full((count, 2**count), -inf)
     # A set grows only by variables after those it last took, so that each is reached once.
     level = []
     for child, mask in enumerate(constraints.required):
         scores[child, mask] = own = families.neighbours(child, mask)[child]
-        free = [p for p in np.flatnonzero(constraints.allowed[child]).tolist() if not mask >> p & 1]
+        allowed = constraints.allowed[child] & families.varies & families.varies[child]
+        free = [parent for parent in np.flatnonzero(allowed).tolist() if not mask >> parent & 1]
         level.append((child, mask, free, own))
     while level:
         growing = []
         for child, mask, free, to_beat in level:
-            configurations = prod(families.sizes[parent] for parent in members(mask))
-            # Even a perfect fit scores no more than minus its penalty.
-            free = [
-                parent
-                for parent in free
-                if families.sizes[parent] > 1
-                and -score.cost(configurations * families.sizes[parent], families.sizes[child])
-                > to_beat
-            ]
+            free = [p for p in free if families.ceiling(child, mask | 1 << p) > to_beat]
             if free and mask.bit_count() < constraints.max_parents:
                 growing.append((child, mask, free, to_beat))
-                counts = min(configurations, families.rows) * families.sizes[child] * width
-                most_work -= _WORK_PER_FAMILY + families.rows + counts
+                most_work -= families.work(child, mask)
         if most_work < 0:
             return None
         level = []

@@ -1,6 +1,7 @@
 """Score a family together with all its neighbours: one parent more, or one fewer."""
 
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -19,6 +20,8 @@ from bnet.workers import map_in_order
 
 MOST_CELLS = 2**22
 """A search gives no variable a table larger than this."""
+WORK_PER_FAMILY = 15_000
+"""What a family costs beyond its rows and counts, in the time of one row."""
 
 _TINY_WORK = 500_000  # cells of data visited: a fraction of a second, even uncompiled
 _BLOCK_COUNTS = 2**20
@@ -37,42 +40,14 @@ def members(mask: int) -> list[int]:
     return found
 
 
-class Families:
+class Families(ABC):
     """The data of one search, and the scores found so far."""
 
-    def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
-        """``expected_work`` is roughly how many cells of data the search will visit."""
-        self.score, self.rows = score, cases.rows
-        self._names = list(cases.codes)
-        self._codes = list(cases.codes.values())
-        self.sizes = [len(variable.states) for variable in cases.variables.values()]
-        self._size_array = np.array(self.sizes, float)
-        self._starts = np.cumsum([0, *self.sizes], dtype=np.intp)
-        self._width = int(self._starts[-1])
-        widest = max(cases.variables.values(), key=lambda variable: len(variable.states))
-        self._most_states = len(widest.states)
-        check_memory(
-            4 * CELL_BYTES * self._most_states * self._width,
-            DEFAULT_MEMORY_LIMIT,
-            f"Searching with the {len(widest.states):,} states of {widest.name!r}",
-            f"Merge its rare states, or pass ignore=[{widest.name!r}].",
-        )
+    def __init__(self, score: Score, varies: Sequence[bool], threaded: bool) -> None:
+        self.score, self._threaded = score, threaded
+        self.varies = np.array(varies)
+        """An edge at a constant is free, and means nothing."""
         self.known: dict[tuple[int, int], Array] = {}
-        self._weights = cases.weights
-        self._tiny = expected_work < _TINY_WORK
-        self._in_bits = not self._tiny and cases.weights is None
-        self._in_bits &= self._width <= _MOST_BITS_PER_VARIABLE * len(self.sizes)
-        if self._in_bits:
-            self._bits = kernels.pack_bits(self._codes, self.sizes)
-        score.compile = not self._tiny
-
-    @cached_property
-    def _columns(self) -> tuple[NDArray[Any], Array]:
-        columns = np.empty((len(self.sizes), self.rows), np.min_scalar_type(max(self._width, 256)))
-        for line, codes, start in zip(columns, self._codes, self._starts, strict=False):
-            np.add(codes, columns.dtype.type(start), out=line, casting="unsafe")
-        weights = np.ones(self.rows) if self._weights is None else np.array(self._weights)
-        return np.ascontiguousarray(columns.T), weights
 
     def neighbours(self, child: int, parents: int) -> Array:
         """Entry j is the score once j is added to the parents or taken from them. The child's own
@@ -85,13 +60,80 @@ class Families:
 
     def prepare(self, families: Iterable[tuple[int, int]]) -> None:
         """Score many families at once."""
-        if len(self.known) * len(self.sizes) * CELL_BYTES > _CACHE_BYTES:
+        if len(self.known) * len(self.varies) * CELL_BYTES > _CACHE_BYTES:
             self.known.clear()
         new = [family for family in families if family not in self.known]
-        threads = len(new) > 1 and self.rows * self._width > _THREADED_WORK
-        self.known.update(zip(new, map_in_order(self._work_out, new, threads), strict=True))
+        threads = len(new) > 1 and self._threaded
+        self.known.update(zip(new, map_in_order(self.work_out, new, threads), strict=True))
 
-    def _work_out(self, family: tuple[int, int]) -> Array:
+    def reconcile(self, child: int, old: int, new: int) -> None:
+        """Make two neighbours agree on each other's score, so that rounding in a nearly singular
+        regression cannot lead a climb round in a circle."""
+        before, after = self.neighbours(child, old), self.neighbours(child, new)
+        parent = (old ^ new).bit_length() - 1
+        before[parent], after[parent] = after[child], before[child]
+
+    @abstractmethod
+    def work_out(self, family: tuple[int, int]) -> Array: ...
+
+    @abstractmethod
+    def ceiling(self, child: int, parents: int) -> float:
+        """No score with these parents, or with more, is higher."""
+
+    @abstractmethod
+    def work(self, child: int, parents: int) -> float:
+        """Roughly what ``neighbours`` costs, in the time of one row."""
+
+
+class DiscreteFamilies(Families):
+    def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
+        """``expected_work`` is roughly how many cells of data the search will visit."""
+        self.rows = cases.rows
+        self._names = list(cases.columns)
+        self._codes = list(cases.columns.values())
+        self.sizes = [len(variable.states) for variable in cases.variables.values()]
+        self._size_array = np.array(self.sizes, float)
+        self.starts = np.cumsum([0, *self.sizes], dtype=np.intp)
+        self._width = int(self.starts[-1])
+        widest = max(cases.variables.values(), key=lambda variable: len(variable.states))
+        self._most_states = len(widest.states)
+        check_memory(
+            4 * CELL_BYTES * self._most_states * self._width,
+            DEFAULT_MEMORY_LIMIT,
+            f"Searching with the {len(widest.states):,} states of {widest.name!r}",
+            f"Merge its rare states, or pass ignore=[{widest.name!r}].",
+        )
+        varies = [size > 1 for size in self.sizes]
+        super().__init__(score, varies, self.rows * self._width > _THREADED_WORK)
+        self._weights = cases.weights
+        self.tiny = expected_work < _TINY_WORK
+        self._in_bits = not self.tiny and cases.weights is None
+        self._in_bits &= self._width <= _MOST_BITS_PER_VARIABLE * len(self.sizes)
+        if self._in_bits:
+            self._bits = kernels.pack_bits(self._codes, self.sizes)
+        score.compile = not self.tiny
+
+    @cached_property
+    def state_columns(self) -> tuple[NDArray[Any], Array]:
+        """For each row, where each variable's state is among all states; and the weights."""
+        columns = np.empty((len(self.sizes), self.rows), np.min_scalar_type(max(self._width, 256)))
+        for line, codes, start in zip(columns, self._codes, self.starts, strict=False):
+            np.add(codes, columns.dtype.type(start), out=line, casting="unsafe")
+        weights = np.ones(self.rows) if self._weights is None else np.array(self._weights)
+        return np.ascontiguousarray(columns.T), weights
+
+    def _configurations(self, parents: int) -> int:
+        return prod([self.sizes[parent] for parent in members(parents)])
+
+    def ceiling(self, child: int, parents: int) -> float:
+        """Even a perfect fit scores no more than minus its penalty."""
+        return -float(self.score.cost(self._configurations(parents), self.sizes[child]))
+
+    def work(self, child: int, parents: int) -> float:
+        counts = min(self._configurations(parents), self.rows) * self.sizes[child] * self._width
+        return WORK_PER_FAMILY + self.rows + counts
+
+    def work_out(self, family: tuple[int, int]) -> Array:
         child, parents = family[0], members(family[1])
         score, states = self.score, self.sizes[child]
         shape = [self.sizes[variable] for variable in (*parents, child)]
@@ -102,7 +144,7 @@ class Families:
                 f"{prod(shape):,} cells, and a search allows {MOST_CELLS:,}. Give it fewer parents."
             )
         seen, blocks = self._counter([*parents, child], shape)
-        starts, extended = self._starts[:-1], configurations * self._size_array
+        starts, extended = self.starts[:-1], configurations * self._size_array
         used = extended
         if score.name == "bds":
             occurring = sum(counts.any(axis=1).sum(axis=0) for counts in blocks())
@@ -139,7 +181,7 @@ class Families:
         if self._in_bits and cheap and not sparse and size * width <= _BLOCK_COUNTS:
             counts = np.zeros((size, width))
             bits, totals = self._bits
-            kernels.count_bits.compiled(np.array(family), bits, self._starts, totals, counts)
+            kernels.count_bits.compiled(np.array(family), bits, self.starts, totals, counts)
             return None, lambda: [counts.reshape(-1, states, width)]
 
         cells, seen, height = combine([self._codes[v] for v in family], shape), None, size // states
@@ -150,14 +192,14 @@ class Families:
             seen = np.flatnonzero(occurs)
             cells, height = (occurs.cumsum() - 1).take(own) * states + cells % states, len(seen)
         kernel = (
-            kernels.count_weighted.for_tiny_job if self._tiny else kernels.count_weighted.compiled
+            kernels.count_weighted.for_tiny_job if self.tiny else kernels.count_weighted.compiled
         )
         step = max(1, _BLOCK_COUNTS // (states * width))
 
         def blocks() -> Iterator[Array]:
             for first in range(0, height, step):
                 counts = np.zeros((min(step, height - first) * states, width))
-                kernel(cells.astype(np.int32) - first * states, *self._columns, counts)
+                kernel(cells.astype(np.int32) - first * states, *self.state_columns, counts)
                 yield counts.reshape(-1, states, width)
 
         return seen, blocks

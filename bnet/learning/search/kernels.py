@@ -106,3 +106,38 @@ def pack_bits(columns: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, Ints
     return np.ascontiguousarray(words.T), np.bitwise_count(words[: later + 1]).sum(
         axis=1, dtype=np.int64
     )
+
+
+@Kernel
+def sum_products(
+    cells: Ints,
+    family: Ints,
+    numbers: Ints,
+    columns: Ints,
+    weights: Ints,
+    crosses: Ints,
+    by_state: Ints,
+) -> None:
+    """The same for a Gaussian child, where ``cells`` are configurations of its discrete parents.
+
+    ``crosses[cell, i]`` sums member i of the ``family`` times each column of ``numbers``, and its
+    last line sums their squares; it may have no cells. ``by_state[cell, column]`` sums the product
+    of each pair of members.
+    """
+    members, width, pairs = len(family), numbers.shape[1], by_state.shape[2]
+    products = np.zeros(pairs)
+    for row in range(len(cells)):
+        cell, weight, place = cells[row], weights[row], 0
+        for i in range(members):
+            own = weight * numbers[row, family[i]]
+            for j in range(i + 1):
+                products[place] = own * numbers[row, family[j]]
+                place += 1
+            for column in range(width if len(crosses) else 0):
+                crosses[cell, i, column] += own * numbers[row, column]
+        for column in range(width if len(crosses) else 0):
+            crosses[cell, members, column] += weight * numbers[row, column] ** 2
+        for variable in range(columns.shape[1]):
+            state = columns[row, variable]
+            for pair in range(pairs):
+                by_state[cell, state, pair] += products[pair]

@@ -28,8 +28,7 @@ class Position:
         self._families, self._constraints = families, constraints
         self.tolerance = families.score.tolerance
         count = len(graph)
-        varies = np.array(families.sizes) > 1  # an edge at a constant is free, and means nothing
-        self._allowed = constraints.allowed & varies & varies[:, None]
+        self._allowed = constraints.allowed & families.varies & families.varies[:, None]
         self.graph = [0] * count
         self.moves: list[Move] = []
         self._parents: list[list[int]] = [[] for _ in graph]
@@ -54,6 +53,9 @@ class Position:
         before, changes = self.score, {child: self.graph[child] ^ 1 << parent}
         if kind == "reverse":
             changes[parent] = self.graph[parent] | 1 << child
+        self._families.prepare(changes.items())
+        for changed, mask in changes.items():
+            self._families.reconcile(changed, self.graph[changed], mask)
         self._set_parents(changes)
         self.moves.append(Move(kind, parent, child, self.score - before))
 

@@ -8,8 +8,9 @@ from bnet.learning.cases import Cases, in_sorted_order
 from bnet.learning.scores import Score
 from bnet.learning.search.budget import Budget
 from bnet.learning.search.constraints import Constraints
-from bnet.learning.search.families import Families
+from bnet.learning.search.families import DiscreteFamilies
 from bnet.learning.search.gaps import Completion
+from bnet.learning.search.mixed import MixedFamilies
 from bnet.learning.search.strategies import Found, Strategy, Strongest, Task
 
 _LEAST_ROUNDS = 4
@@ -62,8 +63,9 @@ class Search:
     ) -> tuple[Found, float]:
         score = Score(self.score, self.ess, cases.total_weight * unit, unit)
         score.penalty = score.penalty and score.penalty * price
-        work = cases.rows * len(cases.codes) * strategy.expected_families(len(cases.codes))
-        families = Families(cases, score, work)
+        work = cases.rows * len(cases.columns) * strategy.expected_families(len(cases.columns))
+        score.check_kinds(cases.continuous)
+        families = (MixedFamilies if cases.continuous else DiscreteFamilies)(cases, score, work)
         found = strategy(
             Task(families, self.constraints, self.constraints.start, random, self.budget)
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from bnet.errors import TooLarge
 from bnet.learning.search import exact
 from bnet.learning.search.budget import Budget
 from bnet.learning.search.climbing import climb, hill_climb
@@ -90,6 +91,8 @@ class SpanningTree:
     def __call__(self, task: Task) -> Found:
         families, count = task.families, len(task.start)
         families.prepare((child, 0) for child in range(count))
+        if not all(np.isfinite(families.neighbours(child, 0)).all() for child in range(count)):
+            return Found(self._directed(families, count), "Chow-Liu")
         graph, outside = [0] * count, np.ones(count, bool)
         gains, nearest, newest = np.full(count, -1.0), np.full(count, self.root), self.root
         for _ in range(count - 1):
@@ -102,3 +105,20 @@ class SpanningTree:
             newest = int((outside & (gains > top - families.score.tolerance)).argmax())
             graph[newest] = 1 << int(nearest[newest])
         return Found(graph, "Chow-Liu")
+
+    def _directed(self, families: Families, count: int) -> list[int]:
+        """Where an edge can point only one way, as from a discrete variable to a Gaussian, the best
+        tree takes Edmonds' algorithm."""
+        import networkx as nx
+
+        edges: nx.DiGraph[int] = nx.DiGraph()
+        for child in set(range(count)) - {self.root}:
+            scores = families.neighbours(child, 0)
+            gains = np.round((scores - scores[child]) / families.score.tolerance)
+            for parent in set(np.flatnonzero(np.isfinite(gains)).tolist()) - {child}:
+                edges.add_edge(parent, child, weight=int(gains[parent]))
+        try:
+            tree = nx.maximum_spanning_arborescence(edges)
+        except nx.NetworkXException:
+            raise TooLarge("A column has too many states to join any tree. Ignore it.") from None
+        return [sum(1 << parent for parent in tree.predecessors(child)) for child in range(count)]

@@ -28,9 +28,9 @@ def test_every_neighbour_has_the_score_of_the_plain_formula(monkeypatch, route, 
     )
     weights = 1 + rng.random(size) if route == "weights" else None
     cases = select_columns(frame, {"sample_weight": weights, "discrete": frame.columns}).cases
-    names = list(cases.codes)
+    names = list(cases.columns)
     scorer = Score(score, 2.0, cases.total_weight)
-    found = families.Families(cases, scorer, 0 if route == "uncompiled" else np.inf)
+    found = families.DiscreteFamilies(cases, scorer, 0 if route == "uncompiled" else np.inf)
     child, *parents = rng.permutation(7)[: rng.integers(1, 3 if seed % 4 == 0 else 5)].tolist()
     scores = found.neighbours(child, sum(1 << parent for parent in parents))
     rows, states = frame.to_dict("records"), {n: v.states for n, v in cases.variables.items()}

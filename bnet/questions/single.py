@@ -1,53 +1,35 @@
-"""The questions that a network answers. Each checks its arguments and calls on inference."""
+"""Questions about one case."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from math import inf, ldexp, log
+from math import exp, inf, ldexp, log
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from bnet.errors import InvalidArgument
-from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence, Findings, by_symbol, read_evidence, single_states
 from bnet.inference.explanation import most_probable
-from bnet.inference.interventions import warn_of_undecided
 from bnet.inference.marginals import marginals
-from bnet.labels import Names, OneOrMore, as_names, check_choice, listing
-from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit
+from bnet.labels import OneOrMore, check_choice, listing
+from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count
 from bnet.model.answers import Estimate, Explanation
 from bnet.model.cpt import CPT
+from bnet.model.cuts import Range
 from bnet.model.distribution import Distribution, Marginals
-from bnet.model.rows import Array
+from bnet.questions.base import Questions
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
 
-    from bnet.inference.frames import FrameQuestions
+    from bnet.inference.draws import Seed
     from bnet.inference.report import Plan
 
 Method: TypeAlias = Literal["exact", "sampling"]
-Seed: TypeAlias = "int | np.random.Generator | None"
 
 DEFAULT_SAMPLES = 100_000
 
 
-class Questions:
-    """The base of ``BayesianNetwork`` that holds its questions."""
-
-    _tables: dict[str, CPT]
-    _names: Names
-    _engine: Engine
-
-    @cached_property
-    def undecided_edges(self) -> tuple[tuple[str, str], ...] | None:
-        """The edges whose direction the data did not decide, or None if no search found them."""
-        marks = {t.name: t.tally.undecided for t in self._tables.values() if t.tally}
-        if all(own is None for own in marks.values()):
-            return None
-        return tuple(sorted((parent, name) for name, own in marks.items() for parent in own or ()))
-
+class CaseQuestions(Questions):
     def query(
         self,
         variables: OneOrMore,
@@ -59,17 +41,23 @@ class Questions:
         samples: int | None = None,
         seed: Seed = 0,
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Distribution:
-        """The distribution of one variable, or the joint of several, given the evidence.
+    ) -> Any:
+        """The ``Distribution`` of one variable, or the joint of several, given the evidence.
 
-        It is exact unless ``method="sampling"``, which gives an ``Estimate`` from that many
-        ``samples`` by likelihood weighting.
+        A continuous variable gives a ``Mixture``, and several give a ``JointMixture``. The answer
+        is exact unless ``method="sampling"``, which estimates it from that many ``samples``.
         """
         targets = self._targets(variables)
         evidence = self._evidence(targets, given, do, likelihood, memory_limit)
+        engine, continuous = self._engine, evidence.model.lines and self._joint_kind(targets)
         if method != "exact" or samples is not None:
             return self._estimates([targets], evidence, method, samples, seed, memory_limit)[0]
-        table = self._engine.posterior(targets, evidence, memory_limit)
+        if continuous:
+            case = self._case(evidence, memory_limit)
+            return case.joint(targets) if len(targets) > 1 else case.mixtures(targets)[targets]
+        if evidence.measured:
+            engine, evidence = self._discrete(evidence, memory_limit)
+        table = engine.posterior(targets, evidence, memory_limit)
         return Distribution([evidence.model.variables[symbol] for symbol in targets], table)
 
     def marginals(
@@ -87,14 +75,21 @@ class Questions:
         """The distribution of each variable by itself; by default, of all of them."""
         targets = self._all_symbols if variables is None else self._targets(variables)
         evidence = self._evidence(targets, given, do, likelihood, memory_limit)
-        variable_of = evidence.model.variables
-        beliefs: Sequence[Distribution]
+        model, (discrete, continuous) = evidence.model, self._split(targets)
+        beliefs: Sequence[Any]
         if method != "exact" or samples is not None:
             beliefs = self._estimates(targets, evidence, method, samples, seed, memory_limit)
         else:
-            tables = marginals(self._engine, targets, evidence, memory_limit)
-            beliefs = [Distribution((variable_of[symbol],), tables[symbol]) for symbol in targets]
-        return Marginals(dict(zip(evidence.model.names(targets), beliefs, strict=True)))
+            engine, mixtures = self._engine, {}
+            if continuous or evidence.measured:
+                case = self._case(evidence, memory_limit)
+                engine, evidence, mixtures = case.engine, case.evidence, case.mixtures(continuous)
+            tables = marginals(engine, discrete, evidence, memory_limit)
+            beliefs = [
+                mixtures[s] if s in mixtures else Distribution((model.variables[s],), tables[s])
+                for s in targets
+            ]
+        return Marginals(dict(zip(model.names(targets), beliefs, strict=True)))
 
     def probability(
         self,
@@ -120,6 +115,20 @@ class Questions:
         """The natural log of ``probability``, right even where that is too small for a float."""
         mantissa, exponent = self._probability(event, given, do, likelihood, memory_limit)
         return min(log(mantissa) + exponent * log(2), 0.0) if mantissa else -inf
+
+    def log_density(
+        self,
+        event: Findings,
+        given: Findings | None = None,
+        *,
+        do: Findings | None = None,
+        likelihood: Findings | None = None,
+        memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    ) -> float:
+        """The natural log of the density of the event's numbers, times the probability of its
+        states and ranges, given the evidence."""
+        mantissa, exponent = self._probability(event, given, do, likelihood, memory_limit, True)
+        return log(mantissa) + exponent * log(2) if mantissa else -inf
 
     @overload
     def most_probable(
@@ -154,18 +163,25 @@ class Questions:
         """The jointly most probable states of all unobserved variables, given the evidence.
 
         With ``variables``, of those alone, and the rest are summed out. ``top=k`` gives a list of
-        the k best assignments, or of as many as are possible.
+        the k best assignments, or of as many as are possible. Gaussians are integrated out.
         """
         count = 1 if top is None else check_count("top", top, least=1)
-        targets = self._all_symbols if variables is None else self._targets(variables)
+        everything = self._all_symbols if variables is None else self._targets(variables)
+        targets, continuous = self._split(everything)
+        if continuous and variables is not None:
+            raise InvalidArgument(
+                f"{listing(self._engine.model.names(continuous))} is continuous, and most_probable "
+                "chooses states. Ask for query(name).mean instead."
+            )
         evidence = self._evidence(targets, given, do, likelihood, memory_limit)
+        engine, evidence = self._discrete(evidence, memory_limit)
         if variables is None:
             settled = single_states(evidence.model, given) | single_states(evidence.model, do)
             targets = "".join([symbol for symbol in targets if symbol not in settled])
         asked = [(symbol, evidence.model.variables[symbol]) for symbol in targets]
         found = [
             Explanation({v.name: v.states[states[s]] for s, v in asked}, min(bits * log(2), 0.0))
-            for states, bits in most_probable(self._engine, targets, evidence, count, memory_limit)
+            for states, bits in most_probable(engine, targets, evidence, count, memory_limit)
         ]
         return found[0] if top is None else found
 
@@ -179,54 +195,23 @@ class Questions:
         seed: Seed = None,
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
     ) -> pd.DataFrame:
-        """A categorical frame of ``n`` independent, unweighted rows, exact under any evidence."""
-        from bnet.data.output import categorical_frame
+        """A frame of ``n`` independent, unweighted rows, exact under any evidence."""
+        from bnet.data.output import coded_frame
         from bnet.inference.draws import seed_sequence
+        from bnet.inference.gaussian import simulation
         from bnet.inference.sampling import sample
 
-        n = check_count("n", n, least=0)
+        n, seeds = check_count("n", n, least=0), seed_sequence(seed)
         evidence = self._evidence(self._all_symbols, given, do, likelihood, memory_limit)
-        codes = sample(self._engine, n, evidence, seed_sequence(seed), memory_limit)
+        if evidence.model.lines:
+            case = self._case(evidence, memory_limit, drawing=True)
+            columns = simulation.sample(case, n, seeds, memory_limit)
+        else:
+            columns = sample(self._engine, n, evidence, seeds, memory_limit)
         pairs = zip(self._tables.values(), self._all_symbols, strict=True)
-        return categorical_frame({t.name: (t.states, codes[symbol]) for t, symbol in pairs})
-
-    def query_rows(
-        self,
-        name: str,
-        frame: Any,
-        *,
-        unknown: Literal["error", "missing"] = "error",
-        impossible: Literal["error", "nan"] = "error",
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Any:
-        """P(name | row) for each row, as a frame of the same kind with one column per state.
-
-        Missing cells are summed out, and the variable's own column is not evidence.
-        """
-        target = self._engine.model.symbol(name)
-        return self._rows(frame, unknown, impossible, memory_limit).posteriors(target)
-
-    def log_likelihood(
-        self,
-        frame: Any,
-        *,
-        unknown: Literal["error", "missing"] = "error",
-        impossible: Literal["error", "nan"] = "error",
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Array:
-        """The natural log of each row's probability, with its missing cells summed out."""
-        return self._rows(frame, unknown, impossible, memory_limit).log_likelihoods()
-
-    def impute(
-        self,
-        frame: Any,
-        *,
-        unknown: Literal["error", "missing"] = "error",
-        impossible: Literal["error", "nan"] = "error",
-        memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Any:
-        """A copy of the frame with each row's gaps set to their jointly most probable states."""
-        return self._rows(frame, unknown, impossible, memory_limit).imputed()
+        return coded_frame(
+            {t.name: (t.states if isinstance(t, CPT) else (), columns[s]) for t, s in pairs}
+        )
 
     def plan(
         self,
@@ -244,33 +229,30 @@ class Questions:
                 return names
             tables = [self._tables[name] for name in sorted(self._resolve(names, argument))]
             if argument == "likelihood":
-                return {
-                    table.name: dict.fromkeys(table.states, 1) | {table.states[0]: 2}
-                    for table in tables
-                }
-            return {table.name: table.states[0] for table in tables}
+                states = {t.name: t.states if isinstance(t, CPT) else [0] for t in tables}
+                return {name: dict.fromkeys(own, 1) | {own[0]: 2} for name, own in states.items()}
+            return {t.name: t.states[0] if isinstance(t, CPT) else 0 for t in tables}
 
         arguments = findings(given, "given"), findings(do, "do"), findings(likelihood, "likelihood")
-        evidence = read_evidence(self._engine.model, *arguments)
-        return describe(self._engine, self._targets(variables), evidence)
+        evidence, targets = read_evidence(self._engine.model, *arguments), self._targets(variables)
+        if not evidence.model.lines:
+            return describe(self._engine, targets, evidence, targets)
+        case, summed_to = self._case(evidence, inf), targets
+        if self._joint_kind(targets):
+            free = "".join([symbol for symbol in targets if symbol not in case.values])
+            summed_to = "".join([view.switches for view in case.views(free, together=True)])
+        return describe(case.engine, targets, case.evidence, summed_to)
 
-    @cached_property
-    def _all_symbols(self) -> str:
-        return "".join(map(self._engine.model.symbol, self._tables))
-
-    def _evidence(
-        self,
-        targets: str,
-        given: Findings | None,
-        do: Findings | None,
-        likelihood: Findings | None,
-        memory_limit: float,
-    ) -> Evidence:
-        check_limit(memory_limit)
-        evidence = read_evidence(self._engine.model, given, do, likelihood)
-        if evidence.forced and self.undecided_edges:
-            warn_of_undecided(targets, evidence, self.undecided_edges)
-        return evidence
+    def _joint_kind(self, targets: str) -> bool:
+        """Whether the targets are continuous."""
+        discrete, continuous = map(self._engine.model.names, self._split(targets))
+        if discrete and continuous:
+            raise InvalidArgument(
+                f"A joint is of one kind, but {discrete[0]!r} is discrete and {continuous[0]!r} "
+                f"continuous. Ask about {discrete[0]!r}, and then about {continuous[0]!r} given "
+                "each of its states; or call marginals."
+            )
+        return bool(continuous)
 
     def _estimates(
         self,
@@ -280,24 +262,27 @@ class Questions:
         samples: int | None,
         seed: Seed,
         memory_limit: float,
-    ) -> list[Estimate]:
+    ) -> list[Any]:
         from bnet.inference.draws import seed_sequence
-        from bnet.inference.weighting import estimate
+        from bnet.inference.gaussian import simulation
+        from bnet.inference.weighting import Weighted, estimate
 
         check_choice("method", method, ["exact", "sampling"])
         if method == "exact":
             raise InvalidArgument('An exact answer draws no samples. Add method="sampling".')
         count = DEFAULT_SAMPLES if samples is None else check_count("samples", samples, least=1)
-        found = estimate(self._engine, groups, evidence, count, seed_sequence(seed), memory_limit)
+        model, seeds = evidence.model, seed_sequence(seed)
+        if model.lines:
+            case = self._case(evidence, memory_limit, drawing=True)
+            found = simulation.estimate(case, groups, count, seeds, memory_limit)
+        else:
+            found = estimate(self._engine, groups, evidence, count, seeds, memory_limit)
         return [
-            Estimate([evidence.model.variables[symbol] for symbol in group], *answer)
+            Estimate([model.variables[symbol] for symbol in group], *answer)
+            if isinstance(answer, Weighted)
+            else answer
             for group, answer in zip(groups, found, strict=True)
         ]
-
-    def _rows(self, frame: Any, unknown: str, impossible: str, limit: float) -> FrameQuestions:
-        from bnet.inference.frames import FrameQuestions
-
-        return FrameQuestions(self._engine, frame, unknown, impossible, limit)
 
     def _probability(
         self,
@@ -306,23 +291,24 @@ class Questions:
         do: Findings | None,
         likelihood: Findings | None,
         memory_limit: float,
+        density: bool = False,
     ) -> tuple[float, int]:
-        findings = by_symbol(self._engine.model, event, "event")
+        """As ``mantissa * 2**exponent``."""
+        model = self._engine.model
+        findings = by_symbol(model, event, "event")
         evidence = self._evidence("".join(findings), given, do, likelihood, memory_limit)
-        return self._engine.probability(findings, evidence, memory_limit)
+        continuous = self._split("".join(findings))[1]
+        if not continuous:
+            engine, evidence = self._discrete(evidence, memory_limit)
+            return engine.probability(findings, evidence, memory_limit)
+        from bnet.inference.gaussian.case import log_conditional
 
-    def _resolve(self, names: OneOrMore | None, argument: str) -> set[str]:
-        return set(map(self._names.resolve, () if names is None else as_names(names, argument)))
-
-    def _targets(self, variables: OneOrMore) -> str:
-        if isinstance(variables, str):
-            return self._engine.model.symbol(variables)
-        if isinstance(variables, Mapping):
+        exact = [symbol for symbol in continuous if not isinstance(findings[symbol], Range)]
+        if exact and not density:
             raise InvalidArgument(
-                "Name the variables to ask about, and pass the evidence as given={...}."
+                f"{listing(model.names(exact))} is continuous, so any one value has probability 0. "
+                "Ask about a range, with bnet.between(low, high), or call log_density."
             )
-        names = as_names(variables, "variables")
-        targets = "".join(map(self._engine.model.symbol, names))
-        if not targets or len(set(targets)) < len(targets):
-            raise InvalidArgument(f"Name one variable or more, each once, not [{listing(names)}].")
-        return targets
+        logs = log_conditional(self._engine, findings, evidence, memory_limit)
+        exponent, rest = divmod(logs, log(2))
+        return (exp(rest), int(exponent)) if logs > -inf else (0.0, 0)

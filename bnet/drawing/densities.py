@@ -1,0 +1,40 @@
+"""A continuous belief as a small histogram, with its mean and sd."""
+
+import numpy as np
+
+from bnet.display import format_number
+from bnet.drawing.markup import cell, element, table
+from bnet.drawing.style import MUTED, NOTE_SIZE, RULE
+from bnet.model.mixture import Mixture
+
+_COLUMNS, _COLUMN_WIDTH, _HEIGHT = 40, 3, 30
+_TAIL = 0.001
+
+
+def density_panel(belief: Mixture, colour: str) -> str:
+    mean, sd = belief.mean, belief.sd
+    if not sd:
+        return table([[cell(f"= {format_number(mean, digits=12)}", align="center")]])
+    low, high = (belief.quantile(p, tolerance=0.01) for p in (_TAIL, 1 - _TAIL))
+    # The probability of each slice, since a narrow peak could fall between two densities.
+    masses = np.diff(belief.cdf(np.linspace(low, high, _COLUMNS + 1)))
+    heights = np.round(masses / (masses.max() or 1) * _HEIGHT).astype(int).tolist()
+    width = _COLUMNS * _COLUMN_WIDTH
+    columns = [_column(height, colour) for height in heights]
+    axis = element("td", colspan=_COLUMNS, height=1, bgcolor=RULE)
+    picture = table([columns, [axis]], width=width, height=_HEIGHT + 1, fixedsize="true")
+
+    def text(number: float) -> str:
+        return format_number(number, sd, digits=3)
+
+    ends = [cell(text(low), size=NOTE_SIZE, colour=MUTED)]
+    ends.append(cell(text(high), size=NOTE_SIZE, colour=MUTED, right=True))
+    summary = cell(f"{text(mean)} ± {text(sd)}", align="center", colspan=3)
+    scale = table([[element("td", picture, colspan=2)], ends], width=width, align="center")
+    return table([[element("td"), element("td", scale, width=width), element("td")], [summary]])
+
+
+def _column(height: int, colour: str) -> str:
+    size = {"width": _COLUMN_WIDTH, "fixedsize": "true"}
+    paint = {"bgcolor": colour} if height else {}
+    return element("td", valign="bottom", height=height or 1, **size, **paint)

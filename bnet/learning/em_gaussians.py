@@ -1,0 +1,147 @@
+"""The Gaussians of one EM problem. Their moments travel as one flat array, free of units."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.errors import DataError
+from bnet.learning import regression
+from bnet.learning.cases import Cases
+from bnet.learning.gaussians import GaussianFamily
+from bnet.model.gaussian import Gaussian
+from bnet.model.moments import Moments
+from bnet.model.rows import Array
+
+
+class Gaussians:
+    def __init__(
+        self,
+        families: Mapping[str, GaussianFamily],
+        before: Mapping[str, Moments],
+        cases: Cases,
+        gappy: NDArray[np.bool_],
+    ) -> None:
+        self.families = {name: families[name] for name in sorted(families)}
+        self._before, self._total = before, cases.total_weight
+        self.uncertain = [n for n, f in self.families.items() if cases.with_gaps & {*f.columns}]
+        weights = np.ones(cases.rows) if cases.weights is None else cases.weights
+        self._row_weight = float(weights[weights > 0].min())
+        whole_rows = replace(cases, weights=weights * ~gappy)
+        self._available = {name: family.count(cases) for name, family in self.families.items()}
+        self._known = self._available | {n: families[n].count(whole_rows) for n in self.uncertain}
+        self._centres, self._scales = {}, {}
+        for name in self.families:
+            own = GaussianFamily(name, (), ()).count(cases)
+            own += before[name].merged().of_columns([-1])
+            if not own.weight:
+                raise DataError(f"The column {name!r} has no values.")
+            self._centres[name] = own.mean.item()
+            self._scales[name] = regression.column_variances(own).item() ** 0.5
+        self.start_run()
+
+    def told_apart(self, hidden: set[str]) -> set[str]:
+        """The hidden variables whose states differ in what some child knew before."""
+        return {
+            switch.name
+            for name, family in self.families.items()
+            for axis, switch in enumerate(family.switches)
+            if switch.name in hidden
+            and any(
+                np.ptp(a, axis).any() for a in (self._before[name].mean, self._before[name].scatter)
+            )
+        }
+
+    def start_run(self) -> None:
+        """A component that once shrank to a point keeps the pooled variance for the whole run."""
+        self._collapsed = {n: np.zeros(m.weight.size, bool) for n, m in self._available.items()}
+
+    def _units(self, name: str) -> tuple[Array, Array]:
+        columns = self.families[name].continuous
+        scales = [self._scales[column] or 1 for column in columns]
+        return np.array([self._centres[column] for column in columns]), np.array(scales)
+
+    def flat(self, moments: Mapping[str, Moments]) -> Array:
+        """Means and covariances count for more, the more rows they stand for."""
+        parts = [np.zeros(0)]
+        for name in self.uncertain:
+            own, (centre, scale) = moments[name], self._units(name)
+            root = np.sqrt(own.weight)
+            covariance = (
+                own.scatter / np.outer(scale, scale) / np.maximum(root, 1e-150)[..., None, None]
+            )
+            parts += [root, (own.mean - centre) / scale * root[..., None], covariance]
+        return np.concatenate([part.ravel() for part in parts])
+
+    def by_table(self, flat: Array) -> dict[str, Moments]:
+        moments, start = dict(self._known), 0
+        for name in self.uncertain:
+            parts, known, (centre, scale) = [], self._known[name], self._units(name)
+            for like in (known.weight, known.mean, known.scatter):
+                parts.append(flat[start : (start := start + like.size)].reshape(like.shape))
+            root = np.abs(parts[0])[..., None]
+            mean = centre + parts[1] / np.maximum(root, 1e-150) * scale
+            scatter = parts[2] * root[..., None] * np.outer(scale, scale)
+            moments[name] = Moments(np.asarray(parts[0] ** 2), mean, scatter)
+        return moments
+
+    def change(self, old: Array, new: Array) -> float:
+        """The most that a mean or covariance moved, in units of the columns' own spread."""
+        return float(np.abs(new - old).max(initial=0) / self._total**0.5)
+
+    def parameters(self, flat: Array) -> dict[str, Array]:
+        return {
+            name: regression.parameters(self._before[name] + own, False, self._collapsed[name])
+            for name, own in self.by_table(flat).items()
+        }
+
+    def expected(self, found: Mapping[str, Any]) -> Array:
+        """The moments of the whole rows, plus those ``found`` for the rest."""
+        totals = {}
+        for name in self.uncertain:
+            known = self._known[name]
+            totals[name] = known + found[name].reshaped(known.weight.shape)
+            self._collapsed[name] |= regression.collapsed(self._before[name] + totals[name])
+        return self.flat(totals)
+
+    def fit(self, values: Mapping[str, Array]) -> tuple[float, float]:
+        """The log-likelihood of the whole rows, and that of the rows that were counted before."""
+        known, before = (
+            sum(regression.log_likelihood(moments[name], values[name]) for name in self.families)
+            for moments in (self._known, self._before)
+        )
+        return known, before
+
+    def start(
+        self, random: np.random.Generator, scattered: Collection[str], rows: Mapping[str, Any]
+    ) -> Array:
+        """The available cases. A ``scattered`` table centres each configuration on a random row."""
+        moments, count = {}, max(map(len, rows.values()), default=1)
+        sizes = [self._available[name].weight.size for name in self.uncertain]
+        picks = np.resize(random.permutation(count), max(sizes)) if scattered and sizes else None
+        for name in self.uncertain:
+            family, own = self.families[name], self._available[name]
+            mean = np.tile(self._units(name)[0], (*family.shape, 1))
+            spread = np.diag([self._scales[column] ** 2 for column in family.continuous])
+            guess = Moments(np.ones(family.shape), mean, np.tile(spread, (*family.shape, 1, 1)))
+            if picks is not None and name in scattered:
+                order = np.argsort([switch.name for switch in family.switches])
+                places = picks[: own.weight.size].reshape([family.shape[axis] for axis in order])
+                centres = rows[name][places.transpose(np.argsort(order))]
+                mean[..., -1] = np.where(np.isnan(centres), mean[..., -1], centres)
+                own = guess.scaled(self._total + self._before[name].weight.sum())
+            elif (own + self._before[name]).weight.sum() <= len(spread) * self._row_weight:
+                own += guess.scaled(self._row_weight)
+            moments[name] = own
+        return self.flat(moments)
+
+    def placeholders(self) -> dict[str, Gaussian]:
+        """Tables for planning, in which every discrete parent matters."""
+        tables = {}
+        for name, family in self.families.items():
+            shape = (*family.shape, len(family.inputs) + 2)
+            values = np.arange(1, np.prod(shape) + 1).reshape(shape)
+            tables[name] = Gaussian.from_variables(name, family.switches, family.inputs, values)
+        return tables

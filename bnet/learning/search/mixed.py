@@ -1,0 +1,181 @@
+"""Score the families of Gaussian variables, beside those of any discrete ones."""
+
+from functools import cache, cached_property
+from math import inf, log, prod
+from typing import Any
+
+import numpy as np
+
+from bnet.data.columns import combine
+from bnet.errors import TooLarge
+from bnet.learning.cases import Cases
+from bnet.learning.regression import (
+    NOISE,
+    Fit,
+    column_variances,
+    greatest_likelihoods,
+    least_variance,
+)
+from bnet.learning.scores import Score
+from bnet.learning.search import kernels
+from bnet.learning.search.families import WORK_PER_FAMILY, DiscreteFamilies, Families, members
+from bnet.model.moments import Moments
+from bnet.model.rows import Array
+
+MOST_CONFIGURATIONS = 2**12
+"""A search gives no Gaussian more configurations of discrete parents than this."""
+
+_BLOCK_CELLS = 2**22
+_ONE_RUN = [0]
+
+
+class MixedFamilies(Families):
+    """Columns are standardised, and a column of ones stands for the intercept. Without discrete
+    columns, one matrix of products is all that a search needs of the rows."""
+
+    def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
+        self._cases, self._names, continuous = cases, list(cases.columns), cases.continuous
+        self._is_gaussian = [name not in cases.variables for name in self._names]
+        self._gaussians = np.flatnonzero(self._is_gaussian)
+        self._switches = np.flatnonzero(np.logical_not(self._is_gaussian))
+        self._places = np.empty(len(self._names), int)
+        for kind in (self._gaussians, self._switches):
+            self._places[kind] = np.arange(len(kind))
+
+        whole = Moments.of([cases.columns[name] for name in continuous], None, (), cases.weights)
+        variances, self._centres = column_variances(whole), whole.mean
+        self._factors = np.where(variances > 0, variances, inf) ** -0.5
+        self._total = float(whole.weight) * score.unit
+        self._products = np.zeros((len(continuous) + 1,) * 2)
+        self._products[:-1, :-1] = (
+            whole.scatter * np.outer(self._factors, self._factors) * score.unit
+        )
+        self._products[-1, -1] = self._total
+        scales = map(least_variance, variances.tolist(), whole.mean.tolist())
+        self._offsets = [-self._total / 2 * log(floor / NOISE) for floor in scales]
+
+        varies = np.empty(len(self._names), bool)
+        varies[self._gaussians], self._discrete = variances > 0, None
+        if len(self._switches):
+            discrete = cases.only([self._names[switch] for switch in self._switches])
+            self._discrete = DiscreteFamilies(discrete, score, 4 * expected_work)
+            varies[self._switches] = self._discrete.varies
+        super().__init__(score, varies.tolist(), bool(self._discrete) and cases.rows > 5000)
+        self._best_fit = cache(self._fit_with_every_parent)
+
+    @cached_property
+    def _numbers(self) -> Array:
+        numbers = np.ones((self._cases.rows, len(self._gaussians) + 1))
+        for place, name in enumerate(self._cases.continuous):
+            numbers[:, place] = self._cases.columns[name] - self._centres[place]
+        numbers[:, :-1] *= self._factors
+        return numbers
+
+    def _split(self, parents: int) -> tuple[list[int], list[int]]:
+        """The places of the discrete parents among their kind, and those of the continuous ones."""
+        kinds: tuple[list[int], list[int]] = [], []
+        for parent in members(parents):
+            kinds[self._is_gaussian[parent]].append(self._places.item(parent))
+        return kinds
+
+    def _shape(self, switches: list[int]) -> list[int]:
+        return [self._discrete.sizes[switch] for switch in switches] if self._discrete else []
+
+    def ceiling(self, child: int, parents: int) -> float:
+        (switches, inputs), place = self._split(parents), self._places.item(child)
+        if self._discrete and not self._is_gaussian[child]:
+            return -inf if inputs else self._discrete.ceiling(place, _mask(switches))
+        cost = self.score.gaussian_cost(prod(self._shape(switches)), len(inputs))
+        return inf if self._discrete else float(self._best_fit(place) - cost)
+
+    def _fit_with_every_parent(self, child: int) -> float:
+        """Valid only where rows are to spare, as otherwise an exact fit is charged more."""
+        family = [-1, *(other for other in range(len(self._gaussians)) if other != child), child]
+        if 2 * len(family) > self._total:
+            return inf
+        sums = self._products[np.ix_(family, family)]
+        return (
+            float(self._fits(child, sums[..., None, None], _ONE_RUN).item()) + self.score.tolerance
+        )
+
+    def work(self, child: int, parents: int) -> float:
+        return WORK_PER_FAMILY + (8 * self._cases.rows if self._discrete else 0)
+
+    def work_out(self, family: tuple[int, int]) -> Array:
+        (switches, inputs), child = self._split(family[1]), self._places.item(family[0])
+        scores, discrete = np.full(len(self._names), -inf), self._discrete
+        if discrete and not self._is_gaussian[family[0]]:
+            scores[self._switches] = discrete.work_out((child, _mask(switches)))
+            return scores
+        shape, own = self._shape(switches), [-1, *inputs, child]
+        if prod(shape) > MOST_CONFIGURATIONS:  # only the user's own edges can make it so
+            raise TooLarge(
+                f"The required and start edges give {self._names[family[0]]!r} {prod(shape):,} "
+                f"configurations, and a search allows {MOST_CONFIGURATIONS:,}."
+            )
+        crosses, by_state = self._sums(switches, own)
+        counts = np.full(len(self._gaussians), len(inputs) + 1)
+        counts[inputs], counts[child] = len(inputs) - 1, len(inputs)
+        costs = self.score.gaussian_cost(prod(shape), counts)
+        scores[self._gaussians] = self._with_each_gaussian(own, crosses) - costs
+        if discrete:
+            configurations = prod(shape) * np.array(discrete.sizes)
+            fits = self._fits(child, by_state, discrete.starts[:-1])
+            inner = crosses[:, :-1][:, :, own].reshape(*shape, len(own), len(own))
+            for axis, switch in enumerate(switches):
+                fewer = inner.sum(axis).reshape(-1, 1, len(own), len(own)).transpose(2, 3, 0, 1)
+                fits[switch] = self._fits(child, fewer, _ONE_RUN).item()
+                configurations[switch] = prod(shape) // shape[axis]
+            fits -= self.score.gaussian_cost(configurations, len(inputs))
+            scores[self._switches] = np.where(configurations > MOST_CONFIGURATIONS, -inf, fits)
+        return scores
+
+    def _sums(self, switches: list[int], family: list[int]) -> tuple[Array, Array]:
+        """The family's products with every continuous column, and with itself in every state."""
+        shape, size, discrete = self._shape(switches), len(family), self._discrete
+        crosses = np.concatenate([self._products[family], self._products.diagonal()[None]])[None]
+        if not discrete:
+            return crosses, np.zeros(0)
+        codes = [self._cases.columns[self._names[self._switches[switch]]] for switch in switches]
+        cells = combine(codes, shape) if switches else np.zeros(self._cases.rows, np.int8)
+        found = np.zeros((prod(shape) * bool(switches), size + 1, len(self._products)))
+        pairs = -(-size * (size + 1) // 8) * 4  # a multiple of 4 runs in vector instructions
+        by_state = np.zeros((prod(shape), discrete.starts[-1], pairs))
+        kernel = (
+            kernels.sum_products.for_tiny_job if discrete.tiny else kernels.sum_products.compiled
+        )
+        arrays = self._numbers, *discrete.state_columns, found, by_state
+        kernel(cells.astype(np.int32), np.array(family) % len(self._products), *arrays)
+        low, high = np.sort(np.indices((size, size)), axis=0)
+        unpacked = by_state.transpose(2, 0, 1)[high * (high + 1) // 2 + low]
+        return found * self.score.unit if switches else crosses, unpacked * self.score.unit
+
+    def _with_each_gaussian(self, family: list[int], crosses: Array) -> Array:
+        """The fit with each continuous column as one more parent, or one fewer if it is one."""
+        size, count = len(family), len(self._gaussians)
+        crosses = crosses.transpose(1, 0, 2)
+        slots = np.array([*range(size - 1), size])  # the new parent comes just before the child
+        inner = crosses[:-1][:, :, family].transpose(0, 2, 1)[..., None]
+        passed = np.zeros((size + 1, 1, count), bool)
+        passed[range(1, size - 1), 0, family[1:-1]] = passed[size - 1, 0, family[1:]] = True
+        fits, step = np.empty(count), max(_BLOCK_CELLS // (inner.size * 2), 1)
+        for start in range(0, count, step):
+            part = slice(start, min(start + step, count))
+            sums = np.empty((size + 1, size + 1, crosses.shape[1], part.stop - start))
+            sums[slots[:, None], slots] = inner
+            sums[slots, size - 1] = sums[size - 1, slots] = crosses[:-1, :, part]
+            sums[size - 1, size - 1] = crosses[-1, :, part]
+            starts = np.arange(sums.shape[-1])
+            fits[part] = self._fits(family[-1], sums, starts, passed[..., part])
+        return fits
+
+    def _fits(self, child: int, sums: Array, starts: Any, passed: Any = False) -> Array:
+        """``sums`` has the axes (member, member, configuration, column), and is overwritten."""
+        diagonal = np.arange(len(sums))
+        fit = Fit(sums, np.where(passed, inf, NOISE * sums[diagonal, diagonal]))
+        fits = greatest_likelihoods(sums[0, 0], fit.residual, fit.rank - 1, starts, 1, NOISE)
+        return fits + self._offsets[child]
+
+
+def _mask(places: list[int]) -> int:
+    return sum(1 << place for place in places)

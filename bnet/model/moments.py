@@ -1,0 +1,123 @@
+"""The sufficient statistics of continuous columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from bnet.model.rows import Array
+
+_FEW_COLUMNS = 3
+_ROWS_PER_PRODUCT = 500
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each group of rows: its weight, its mean of each column, and the sums of products of
+    deviations from those means. Raw sums of squares would lose a small spread around a large mean.
+
+    The leading axes run over the groups, and the last one or two over the columns.
+    """
+
+    weight: Array
+    mean: Array
+    scatter: Array
+
+    @classmethod
+    def empty(cls, groups: tuple[int, ...], columns: int) -> Moments:
+        shapes = groups, (*groups, columns), (*groups, columns, columns)
+        return cls(*map(np.zeros, shapes))
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[Array], groups: Any, shape: tuple[int, ...], weights: Array | None
+    ) -> Moments:
+        """``groups`` has each row's flat position in an array of that ``shape``."""
+        size, width = prod(shape), len(columns)
+        if size == 1:
+            parts = _of_one_group(np.array(columns, dtype=float), weights)
+        elif width > _FEW_COLUMNS and size * _ROWS_PER_PRODUCT < len(groups) * width:
+            order = np.argsort(groups, kind="stable")
+            each = [
+                _of_one_group(
+                    np.array([column.take(rows) for column in columns], dtype=float),
+                    None if weights is None else weights.take(rows),
+                )
+                for rows in np.split(order, np.bincount(groups, minlength=size).cumsum()[:-1])
+            ]
+            parts = tuple(map(np.array, zip(*each, strict=True)))
+        else:
+            parts = _of_many_groups(columns, groups.astype(np.intp), size, weights)
+        return cls(*parts).reshaped(shape)
+
+    def __add__(self, other: Moments) -> Moments:
+        weight = np.asarray(self.weight + other.weight)
+        share = other.weight / np.where(weight > 0, weight, 1)
+        gap = other.mean - self.mean
+        between = (self.weight * share)[..., None, None] * gap[..., :, None] * gap[..., None, :]
+        mean = np.where(self.weight[..., None] > 0, self.mean + share[..., None] * gap, other.mean)
+        return Moments(weight, mean, self.scatter + other.scatter + between)
+
+    def merged(self) -> Moments:
+        """All the groups as one."""
+        columns = self.mean.shape[-1]
+        weights, means = self.weight.ravel(), self.mean.reshape(-1, columns)
+        total, anchor = weights.sum(), means[weights.argmax()]
+        mean = anchor + weights @ (means - anchor) / (total or 1)
+        gaps = means - mean
+        within = self.scatter.reshape(-1, columns, columns).sum(axis=0)
+        return Moments(np.asarray(total), mean, within + (gaps.T * weights) @ gaps)
+
+    def scaled(self, factor: float) -> Moments:
+        return Moments(np.asarray(self.weight * factor), self.mean, self.scatter * factor)
+
+    def of_columns(self, places: Sequence[int]) -> Moments:
+        at = np.array(places)
+        return Moments(self.weight, self.mean[..., at], self.scatter[..., at[:, None], at])
+
+    def reshaped(self, groups: tuple[int, ...]) -> Moments:
+        axes = self.weight.ndim
+        return self.regrouped(lambda array: array.reshape((*groups, *array.shape[axes:])))
+
+    def regrouped(self, arrange: Callable[[Array], Array]) -> Moments:
+        """``arrange`` acts on the leading axes of an array."""
+        return Moments(arrange(self.weight), arrange(self.mean), arrange(self.scatter))
+
+
+def _of_one_group(table: Array, weights: Array | None) -> tuple[Array, ...]:
+    """A second pass over the deviations mends the mean's rounding. ``table`` is overwritten."""
+    shares = np.ones(table.shape[1]) if weights is None else weights
+    total, mean = shares.sum(), np.zeros(len(table))
+    for _ in range(2):
+        step = table @ shares / (total or 1)
+        table -= step[:, None]
+        mean += step
+    if weights is not None:
+        table *= np.sqrt(weights)
+    return np.asarray(total), mean, table @ table.T
+
+
+def _of_many_groups(
+    columns: Sequence[Array], groups: Any, size: int, weights: Array | None
+) -> tuple[Array, ...]:
+    def sums(values: Array) -> Array:
+        weighted = values if weights is None else values * weights
+        return np.bincount(groups, weighted, size).astype(float, copy=False)
+
+    total = np.bincount(groups, weights, size).astype(float)
+    divisor, gaps = np.where(total > 0, total, 1), []
+    mean, scatter = np.zeros((size, len(columns))), np.empty((size, len(columns), len(columns)))
+    for place, column in enumerate(columns):
+        for _ in range(2):
+            step = sums(column) / divisor
+            column = column - step.take(groups)
+            mean[:, place] += step
+        gaps.append(column)
+    for i, j in combinations_with_replacement(range(len(columns)), 2):
+        scatter[:, i, j] = scatter[:, j, i] = sums(gaps[i] * gaps[j])
+    return total, mean, scatter

@@ -1,0 +1,61 @@
+"""Questions about each row of a frame."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from bnet.limits import DEFAULT_MEMORY_LIMIT
+from bnet.model.rows import Array
+from bnet.questions.base import Questions
+
+if TYPE_CHECKING:
+    from bnet.inference.frames import FrameQuestions
+
+
+class RowQuestions(Questions):
+    def query_rows(
+        self,
+        name: str,
+        frame: Any,
+        *,
+        unknown: Literal["error", "missing"] = "error",
+        impossible: Literal["error", "nan"] = "error",
+        memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    ) -> Any:
+        """P(name | row) for each row, as a frame of the same kind with one column per state.
+
+        A continuous variable gets the columns ``mean`` and ``sd``. Missing cells are summed out,
+        and the variable's own column is not evidence.
+        """
+        target = self._engine.model.symbol(name)
+        return self._rows(frame, unknown, impossible, memory_limit).posteriors(target)
+
+    def log_likelihood(
+        self,
+        frame: Any,
+        *,
+        unknown: Literal["error", "missing"] = "error",
+        impossible: Literal["error", "nan"] = "error",
+        memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    ) -> Array:
+        """The natural log of each row's probability or density. Gaps are summed out."""
+        return self._rows(frame, unknown, impossible, memory_limit).log_likelihoods()
+
+    def impute(
+        self,
+        frame: Any,
+        *,
+        unknown: Literal["error", "missing"] = "error",
+        impossible: Literal["error", "nan"] = "error",
+        memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    ) -> Any:
+        """A copy of the frame with each row's gaps set to their jointly most probable states.
+
+        A continuous gap gets its mean given those.
+        """
+        return self._rows(frame, unknown, impossible, memory_limit).imputed()
+
+    def _rows(self, frame: Any, unknown: str, impossible: str, limit: float) -> FrameQuestions:
+        from bnet.inference.frames import FrameQuestions
+
+        return FrameQuestions(self._engine, frame, unknown, impossible, limit)

@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given as for_all
+from hypothesis import settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.stats import truncnorm
+
+import bnet
+from bnet import CPT, BayesianNetwork, Gaussian, between
+from bnet.inference.gaussian import rows as gaussian_rows
+from tests.gaussian_reference import Posterior, kinds, random_findings, random_mixed
+
+PAIR = BayesianNetwork([Gaussian("X", sd=1), Gaussian("Y", 1, sd=1, weights={"X": 2})])
+
+
+def close(expected):
+    return approx(expected, rel=1e-9, abs=1e-9)
+
+
+@settings(max_examples=15)
+@for_all(st.integers(0, 10**6))
+def test_rows_equal_the_slow_twin(route, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(gaussian_rows, "_MOST_CONFIGURATIONS", rng.choice([1, 1024]))
+    monkeypatch.setattr(gaussian_rows, "_CHUNK_CELLS", rng.choice([1000, 2**21]))
+    net = random_mixed(seed, rng.integers(4), rng.integers(1, 7), zeros=rng.choice([0, 0.3]))
+    names = rng.permutation(net.variables)[: rng.integers(2, len(net) + 2)].tolist()
+    frame = net.sample(7, seed=seed)[names]
+    frame = frame.mask(
+        rng.random(frame.shape) < rng.choice([0, 0.4, 1], len(names), p=[0.3, 0.6, 0.1])
+    )
+    discrete, continuous = kinds(net)
+    logs, filled = net.log_likelihood(frame), net.impute(frame).to_dict("records")
+    targets = [*discrete[:1], continuous[seed % len(continuous)]]
+    answers = {name: net.query_rows(name, frame.assign()) for name in targets if [name] != names}
+    for row, cells in enumerate(frame.to_dict("records")):
+        given = {name: cell for name, cell in cells.items() if not pd.isna(cell)}
+        twin = Posterior(net, given)
+        assert logs[row] == close(twin.log_total)
+        states = {name: cell for name, cell in filled[row].items() if name in discrete}
+        best = max(twin.probability({n: world[n] for n in states}) for world in twin.worlds)
+        assert twin.probability(states) == close(best)
+        after = Posterior(net, given | states)
+        for name in set(names).intersection(continuous):
+            assert filled[row][name] == close(after.moments([name])[0].item())
+        for name, answer in answers.items():
+            twin = Posterior(net, {other: cell for other, cell in given.items() if other != name})
+            if name in discrete:
+                expected = [twin.probability({name: state}) for state in net.states(name)]
+            else:
+                mean, variance = twin.moments([name])
+                expected = [mean.item(), variance.item() ** 0.5]
+            assert answer.iloc[row].tolist() == close(expected)
+
+
+def test_many_rows_with_gaps_equal_single_questions():
+    net = random_mixed(3, 2, 25)
+    frame = net.sample(400, seed=0)
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.5)
+    logs = net.log_likelihood(frame)
+    for row in range(0, 400, 40):
+        assert logs[row] == close(net.log_density(frame.iloc[row].dropna()))
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_each_library_gets_its_own_kind_back(library):
+    frame = library({"X": [None, 1.0, 2.0], "Y": [6, None, 1], "note": ["a", "b", "c"]})
+    filled, answer = PAIR.impute(frame), PAIR.query_rows("Y", frame)
+    assert type(filled) is type(answer) is type(frame)
+    assert np.array([filled["X"], filled["Y"]]) == close(np.array([[2, 1, 2], [6, 3, 1]]))
+    assert np.array([answer["mean"], answer["sd"]]) == close(np.array([[1, 3, 5], [5**0.5, 1, 1]]))
+
+
+def test_cells_that_are_no_measurement_are_refused_by_row_and_column():
+    with pytest.raises(bnet.DataError, match=r"row 1, column 'X': -inf"):
+        PAIR.log_likelihood({"X": [0, -np.inf]})
+    with pytest.raises(bnet.DataError, match=r"row 1, column 'X'.*'n/a' is not a number"):
+        PAIR.log_likelihood({"X": ["0.5", "n/a"]})
+    assert PAIR.query_rows("Y", {"X": ["0.5", "n/a"]}, unknown="missing")["mean"].tolist() == [2, 1]
+
+
+def test_an_impossible_row_is_named_or_left_as_nan():
+    rows = {state: {"intercept": mean, "sd": 1} for state, mean in [("a", 0), ("b", 1)]}
+    net = BayesianNetwork([CPT("C", {"a": 1, "b": 0}), Gaussian("X", rows, parents="C")])
+    frame = {"C": ["a", "b"], "X": [None, None]}
+    with pytest.raises(bnet.ImpossibleEvidence, match="row 1"):
+        net.query_rows("X", frame)
+    assert net.impute(frame, impossible="nan")["X"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_samples_and_estimates_follow_the_exact_answers(seed):
+    net, rng = random_mixed(seed), np.random.default_rng(seed)
+    do = random_findings(rng, net, 0.1)
+    typical = net.sample(1, do=do, seed=seed).iloc[0]
+    evidence = {"given": typical[rng.random(len(net)) < 0.3], "do": do}
+    frame, exact = net.sample(20_000, **evidence, seed=0), net.marginals(**evidence)
+    estimates = net.marginals(**evidence, method="sampling", samples=20_000)
+    discrete, continuous = kinds(net)
+    for name in discrete:
+        shares = frame[name].value_counts(normalize=True).to_dict()
+        assert shares == approx(dict(exact[name]), abs=0.015)
+        for state, error in estimates[name].standard_error.items():
+            assert estimates[name][state] == approx(exact[name][state], abs=4 * error + 1e-12)
+    for name in continuous:
+        error = 4 * estimates[name].standard_error + 1e-9
+        assert estimates[name].mean == approx(exact[name].mean, abs=error)
+        assert frame[name].mean() == approx(exact[name].mean, abs=0.03 * exact[name].sd + 1e-9)
+    covariance = net.query(continuous, **evidence).covariance
+    sampled = net.query(continuous, **evidence, method="sampling", samples=20_000).covariance
+    for found in (frame[continuous].cov().to_numpy(), sampled):
+        assert found == approx(covariance, abs=0.06 * covariance.max())
+
+
+def test_a_rare_range_is_sampled_without_waste():
+    given, mean = {"X": between(8, None)}, truncnorm(8, np.inf).mean()
+    frame = PAIR.sample(20_000, given, seed=0)
+    assert frame["X"].min() >= 8
+    assert frame["Y"].mean() == approx(1 + 2 * mean, abs=0.03)
+    estimates = PAIR.marginals(given=given, method="sampling", samples=20_000)
+    assert (estimates["X"].mean, estimates["Y"].mean) == approx((mean, 1 + 2 * mean), abs=0.01)
+    assert estimates["X"].cdf(7.999) == 0
+    assert estimates["X"].pdf(8.2) == approx(truncnorm(8, np.inf).pdf(8.2), rel=0.1)
+
+
+def test_ranges_that_depend_on_each_other_equal_rejection():
+    net = random_mixed(5)
+    (name, *_), (first, middle, *_, last) = kinds(net)
+    everything = net.sample(400_000, seed=0)
+    given = {n: between(*everything[n].quantile([0.3, 0.7])) for n in (first, middle, last)}
+    inside = everything[np.all([everything[n].between(r.low, r.high) for n, r in given.items()], 0)]
+    frame, estimates = (
+        net.sample(20_000, given, seed=1),
+        net.marginals(given=given, method="sampling"),
+    )
+    state = net.states(name)[0]
+    for share in ((frame[name] == state).mean(), estimates[name][state]):
+        assert share == approx((inside[name] == state).mean(), abs=0.02)
+    for other in kinds(net)[1]:
+        for mean in (frame[other].mean(), estimates[other].mean):
+            assert mean == approx(inside[other].mean(), abs=0.04 * inside[other].std())
+    with pytest.raises(bnet.TooFewSamples, match="Widen"):
+        PAIR.sample(5, {"X": between(-9, -8), "Y": between(30, 31)})
+
+
+def test_a_seed_repeats_a_sample():
+    net = random_mixed(1)
+    assert net.sample(50, seed=3).equals(net.sample(50, seed=3))
+    assert len(net.sample(0)) == 0
