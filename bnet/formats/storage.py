@@ -1,8 +1,9 @@
 """Network files on disk: the format from the extension, gzip, and bytes to text."""
 
 import gzip
+import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -15,15 +16,30 @@ from bnet.files import PathLike, as_path, write_whole
 from bnet.formats.checks import Fault, check_cells, check_file_size, check_unicode
 from bnet.model.cpt import CPT
 
-_MODULES = {".bif": "bnet.formats.bif", ".json": "bnet.formats.json"}
+_READERS = {
+    ".json": "json",
+    ".bif": "bif",
+    ".xml": "xmlbif",
+    ".xmlbif": "xmlbif",
+    ".bifxml": "xmlbif",
+    ".net": "net",
+    ".xdsl": "xdsl",
+    ".uai": "uai",
+    ".dne": "dne",
+    ".dnet": "dne",
+}
+_WRITERS = {ending: name for ending, name in _READERS.items() if name != "dne"}
+_XML_FORMATS = {"xmlbif", "xdsl"}
+# The zero bytes are those of UTF-16, and the first class holds the byte-order marks.
+_XML_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff]{0,3}+[\s\0]*+<\0?(?:[?!]|b\0?i\0?f)", re.I)
 _GZIP_MARK = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
 
 
 class Format(Protocol):
-    """What the module of a format provides."""
+    """What the module of a format provides. XML declares its encoding, so it is read as bytes."""
 
-    def read(self, text: str) -> list[CPT]: ...
+    def read(self, content: str | bytes) -> list[CPT]: ...
 
     def write(self, tables: Sequence[CPT]) -> str: ...
 
@@ -32,13 +48,16 @@ def read_tables(path: PathLike) -> list[CPT]:
     """The tables of a whole, acyclic network, in the order of the file's variables."""
     path = as_path(path)
     with _naming("read", path):
-        return _format_of(path).read(_decode(_read_bytes(path)))
+        name, content = _format_of(path, _READERS), _read_bytes(path)
+        if name == "bif" and _XML_START.match(content):
+            name = "xmlbif"
+        return _module(name).read(bytes(content) if name in _XML_FORMATS else _decode(content))
 
 
 def write_tables(tables: Sequence[CPT], path: PathLike) -> None:
     path = as_path(path)
     with _naming("write", path):
-        chosen = _format_of(path)
+        chosen = _module(_format_of(path, _WRITERS))
         # The reader's checks, so that nothing is saved that could not be loaded.
         check_cells((table.variable, table.parent_variables) for table in tables)
         for table in tables:
@@ -61,12 +80,17 @@ def _naming(verb: str, path: Path) -> Iterator[None]:
         raise TooLarge(f"Cannot {verb} {str(path)!r}: {error}") from None
 
 
-def _format_of(path: Path) -> Format:
+def _format_of(path: Path, formats: Mapping[str, str]) -> str:
     _, dot, ending = path.name.lower().removesuffix(".gz").rpartition(".")
-    if dot + ending not in _MODULES:
-        found = f"The extension {dot + ending!r} is unknown" if dot else "It has no extension"
-        raise Fault(f"{found}. Use {' or '.join(_MODULES)}, with or without .gz after it.")
-    return cast(Format, import_module(_MODULES[dot + ending]))
+    if dot + ending not in formats:
+        known = "for reading only" if dot + ending in _READERS else "unknown"
+        found = f"The extension {dot + ending!r} is {known}" if dot else "It has no extension"
+        raise Fault(f"{found}. Use one of {', '.join(formats)}, with or without .gz after it.")
+    return formats[dot + ending]
+
+
+def _module(name: str) -> Format:
+    return cast(Format, import_module(f"bnet.formats.{name}"))
 
 
 def _read_bytes(path: Path) -> bytearray:

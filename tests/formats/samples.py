@@ -1,5 +1,7 @@
 """Networks, text and strategies that the tests of several formats share."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -110,6 +112,19 @@ def refusal(path, content, error=bnet.FormatError):
 def edited(text, old, new):
     assert old in text
     return text.replace(old, new, 1)
+
+
+def assert_fault(path, text, line, culprit):
+    for newline in ("\n", "\r\n"):
+        message = refusal(path, text.replace("\n", newline))
+        assert re.match(f", line {line}: .*{culprit}", message), message
+
+
+def assert_close(net, right):
+    assert net.variables == right.variables
+    for table, other in zip(net.tables, right.tables, strict=True):
+        assert (table.states, table.parents) == (other.states, other.parents)
+        np.testing.assert_allclose(table.values, other.values, rtol=0, atol=1e-15)
 
 
 @st.composite

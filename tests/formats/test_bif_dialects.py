@@ -1,14 +1,11 @@
 """BIF as the format describes it, as tools write it and as people type it."""
 
-import json
 import re
 
 import numpy as np
 import pytest
 
-import bnet
 from tests.formats.samples import GARDEN_BIF, edited, garden, loaded
-from tests.reference_data import NETWORKS, network_path
 
 BLOCKS = re.findall(r"(?ms)^\w.*?^}\n", GARDEN_BIF)
 GRASS_ROWS = GARDEN_BIF[GARDEN_BIF.index("  (yes, off)") : -2]
@@ -103,29 +100,3 @@ def test_rounded_rows_are_normalised(tmp_path):
 def test_tables_share_their_variables(tmp_path):
     net = loaded(tmp_path / "a.bif", GARDEN_BIF)
     assert net["Grass"].parent_variables[0] is net["Rain"].variable
-
-
-def test_files_saved_by_real_tools(reference_data):
-    folder = reference_data / "formats"
-    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    paths = sorted((folder / "bif").iterdir())
-    assert paths
-    for path in paths:
-        right = expected[f"bif/{path.name}"]
-        if "refuse" in right:
-            with pytest.raises(bnet.FormatError, match=r"property function max.*only some rows"):
-                bnet.load(path)
-            continue
-        net = bnet.load(path)
-        assert (len(net.variables), len(net.graph.edges)) == (right["nodes"], right["edges"])
-        for name, marginal in right["marginals"].items():
-            assert dict(net.query(name)) == pytest.approx(marginal, abs=1e-5), (path.name, name)
-
-
-@pytest.mark.usefixtures("reference_data")
-@pytest.mark.parametrize("name", NETWORKS)
-def test_public_networks_load_and_survive_both_formats(tmp_path, name):
-    net = bnet.load(network_path(name))
-    for path in (tmp_path / "a.bif", tmp_path / "a.json"):
-        net.save(path)
-        assert bnet.load(path) == net

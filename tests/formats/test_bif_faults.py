@@ -1,12 +1,9 @@
 """A damaged BIF file ends in a FormatError that names the line and the culprit."""
 
-import re
-
 import pytest
-from hypothesis import given, settings
 
 import bnet
-from tests.formats.samples import GARDEN_BIF, damaged, edited, loaded, refusal
+from tests.formats.samples import GARDEN_BIF, assert_fault, edited, loaded, refusal
 
 RAIN = "variable Rain { type discrete [ 2 ] { yes, no }; }\n"
 FAULTS = [
@@ -55,6 +52,7 @@ FAULTS = [
     ("0.55, 0.45;", "0.55, 0.45", 23, "has no ';'"),
     ("0.35, 0.4;", "0.35, 0.4", 17, r"'Hose.*found '\(no\) 0.25, 0.35, 0.4'"),
     ("0.55, 0.45", "0.55, 0.45, 0", 23, "needs 2 numbers, but has 3"),
+    ("0.15;\n  (no, low) 0.55,", "0.15, 0.55;\n  (no, low)", 22, "needs 2 numbers, but has 3"),
     ("0.55, 0.45", "0.5, 0.509", 23, "'Grass', row Rain='no', Hose='low'.*sum to 1.009"),
     ("0.55, 0.45", "-0.2, 1.2", 23, "Hose='low': -0.2, 1.2"),
     ("0.55, 0.45", "nan, 0.5", 23, "Hose='low': nan"),
@@ -70,41 +68,14 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("old", "new", "line", "culprit"), FAULTS)
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_fault(tmp_path, old, new, line, culprit, newline):
-    message = refusal(tmp_path / "a.bif", edited(GARDEN_BIF, old, new).replace("\n", newline))
-    assert re.match(f", line {line}: .*{culprit}", message), message
+def test_fault(tmp_path, old, new, line, culprit):
+    assert_fault(tmp_path / "a.bif", edited(GARDEN_BIF, old, new), line, culprit)
 
 
 def test_an_unknown_state_is_blamed_on_the_parent_of_its_own_table(tmp_path):
     text = GARDEN_BIF + RAIN.replace("Rain", "Sun") + RAIN.replace("Rain", "Heat")
     text += "probability (Sun) { table 1 0; } probability (Heat | Sun) { (yes) 1 0; (na) 0 1; }"
     assert "'Sun' has no state 'na'" in refusal(tmp_path / "a.bif", text)
-
-
-def test_xml_is_named(tmp_path):
-    assert "XMLBIF" in refusal(tmp_path / "a.bif", '<?xml version="1.0"?>\n<BIF VERSION="0.3">')
-
-
-def test_every_truncation_is_refused(tmp_path):
-    for end in range(len(GARDEN_BIF.rstrip())):
-        assert refusal(tmp_path / "a.bif", GARDEN_BIF[:end]).startswith(", line ")
-
-
-SCRAPS = [*'{}()[];,|"\n\0-', "/*", "*/", "//", " table ", " default ", " property ", "nan", "9"]
-
-
-@settings(max_examples=500)
-@given(damaged(GARDEN_BIF, SCRAPS))
-def test_damage_gives_a_network_or_a_line(tmp_path_factory, text):
-    try:
-        outcome = loaded(tmp_path_factory.getbasetemp() / "damaged.bif", text)
-    except bnet.FormatError as error:
-        outcome = str(error)
-    if isinstance(outcome, str):
-        assert 1 <= int(re.search(r"', line (\d+): ", outcome)[1]) <= text.count("\n") + 1
-    else:
-        assert all(table.values.sum(axis=-1) == pytest.approx(1) for table in outcome.tables)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import bnet
 from bnet import CPT, BayesianNetwork
 from bnet.formats import checks
 from tests.formats.samples import GARDEN_BIF, chain, garden, loaded, refusal, reloaded
+from tests.formats.texts import GARDENS, numbered
 from tests.reference_data import ROOT
 
 FILES = ["a.bif", "a.json", "a.bif.gz", "a.json.gz"]
@@ -29,12 +30,31 @@ def test_format_by_extension(tmp_path, name):
     assert content.startswith(b"network" if "bif" in name.lower() else b"{")
 
 
-@pytest.mark.parametrize("name", ["a.net", "a", "a.gz", "bif", "a.bif.zip"])
+@pytest.mark.parametrize("name", ["a.neta", "a", "a.gz", "bif", "a.bif.zip"])
 def test_an_unknown_extension_lists_the_known_ones(tmp_path, name):
-    with pytest.raises(bnet.FormatError, match=r"Use \.bif or \.json"):
+    with pytest.raises(bnet.FormatError, match=r"Use one of \.json, \.bif, .*\.uai, with"):
         garden().save(tmp_path / name)
     assert not list(tmp_path.iterdir())
-    assert "Use .bif or .json" in refusal(tmp_path / name, GARDEN_BIF)
+    assert ".uai, .dne, .dnet, with" in refusal(tmp_path / name, GARDEN_BIF)
+
+
+def test_dne_is_only_read(tmp_path):
+    with pytest.raises(bnet.FormatError, match=r"'\.dne' is for reading only\. Use one of \.json"):
+        garden().save(tmp_path / "a.dne")
+
+
+@pytest.mark.parametrize(
+    ("name", "like"),
+    [
+        *zip(GARDENS, GARDENS, strict=True),
+        *itertools.product(["a.XMLBIF", "a.bifxml", "a.bif"], ["a.xml"]),
+        ("a.dnet", "a.dne"),
+    ],
+)
+def test_every_extension_is_read_with_and_without_gzip(tmp_path, name, like):
+    right = numbered(garden()) if like == "a.uai" else garden()
+    assert loaded(tmp_path / name, GARDENS[like]) == right
+    assert loaded(tmp_path / f"{name}.gz", gzip.compress(GARDENS[like].encode())) == right
 
 
 def test_missing_files(tmp_path):
@@ -47,7 +67,7 @@ def test_missing_files(tmp_path):
         garden().save(tmp_path / "absent" / "a.bif")
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", ["a.json", *GARDENS])
 @pytest.mark.parametrize("content", [b"", b" \r\n", b"\xef\xbb\xbf", gzip.compress(b"")])
 def test_empty_files(tmp_path, name, content):
     assert "empty" in refusal(tmp_path / name, content)
@@ -118,7 +138,7 @@ def test_the_limit_on_a_file_is_after_gunzip(tmp_path, monkeypatch, name):
         net.save(path)
 
 
-@pytest.mark.parametrize("name", FILES[:2])
+@pytest.mark.parametrize("name", [*FILES[:2], "a.xml", "a.net", "a.xdsl"])
 def test_the_limit_on_probabilities_is_on_all_tables_together(tmp_path, monkeypatch, name):
     path = tmp_path / name
     monkeypatch.setattr(checks, "MAX_CELLS", 20)
@@ -163,13 +183,16 @@ def test_parent_order(tmp_path, name, parents, states):
 
 def test_loading_and_saving_import_no_heavy_library(tmp_path):
     garden().save(tmp_path / "a.bif.gz")
+    for name, text in GARDENS.items():
+        (tmp_path / name).write_text(text)
     script = (
         "import sys, bnet\n"
         "bnet.load(sys.argv[1]).save(sys.argv[2])\n"
-        "bnet.load(sys.argv[2])\n"
+        "list(map(bnet.load, sys.argv[2:]))\n"
         "print(*sys.modules)"
     )
     command = [sys.executable, "-c", script, tmp_path / "a.bif.gz", tmp_path / "a.json"]
+    command += [tmp_path / name for name in GARDENS]
     modules = subprocess.run(command, cwd=ROOT, capture_output=True, check=True, text=True).stdout
     assert "bnet.formats.json" in modules.split()
     assert not {"numba", "pandas", "scipy", "sklearn", "networkx", "pgmpy"} & set(modules.split())

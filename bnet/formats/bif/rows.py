@@ -1,23 +1,30 @@
 """Labelled rows such as ``(yes, no) 0.2, 0.8;``, cut up a table at a time.
 
-Real networks repeat the same labels and the same numbers thousands of times, within a table and
-between tables. So the parsers are dicts that fill themselves, and each distinct text is read once.
+Real networks repeat the same labels, rows and whole tables thousands of times, so each distinct
+text is read once.
 """
 
 import re
-from array import array
 from collections.abc import Sequence
-from itertools import repeat
+from functools import cached_property
+from itertools import chain, count, product, repeat
 from operator import getitem
+from typing import TypeAlias
 
 import numpy as np
 
 from bnet.formats.bif.source import Source
 from bnet.formats.checks import clipped
+from bnet.formats.numbers import to_numbers
+from bnet.formats.outline import Family
 from bnet.labels import State, listing
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
+_States: TypeAlias = tuple[tuple[State, ...], ...]
+
+# Short, so that the expected rows stay within a multiple of the size of the file.
+_SHORT_AND_BARE = re.compile(r'[^\s,|"]{1,60}')
 _NEXT_ROW = re.compile(r"\n[ \t]*+\(")
 
 
@@ -34,26 +41,34 @@ class RowParser:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._places: dict[tuple[tuple[State, ...], ...], _Places] = {}
-        self._numbers: dict[int, _Numbers] = {}
+        self._places: dict[_States, _Places] = {}
+        self._parsed: dict[tuple[str, int, _States], tuple[list[int], Array]] = {}
 
-    def parse(self, text: str, parents: Sequence[Variable], width: int) -> tuple[list[int], Array]:
+    def parse(self, text: str, family: Family) -> tuple[list[int], Array]:
         """The place of each row in its table, and the numbers of each row."""
-        rows = text.split(";")[:-1]
+        states = tuple([parent.states for parent in family.parents])
+        key = text, family.width, states
+        parsed = self._parsed.get(key)
+        if parsed is None:
+            parsed = self._parsed[key] = self._parse(text.split(";")[:-1], family, states)
+        return parsed
+
+    def _parse(self, rows: list[str], family: Family, states: _States) -> tuple[list[int], Array]:
         if not rows:
-            return [], np.empty((0, width))
+            return [], np.empty((0, family.width))
         # At the last parenthesis, since a state such as (0-5] may hold others.
-        labels, _, numbers = zip(*map(str.rpartition, rows, repeat(")")), strict=True)
-        states = tuple([parent.states for parent in parents])
+        labels, _, numbers = zip(
+            *map(str.rpartition, map(str.lstrip, rows), repeat(")")), strict=True
+        )
         places = self._places.get(states)
         if places is None:
-            places = self._places[states] = _Places(self._source, parents)
-        packed = self._numbers.setdefault(width, _Numbers(width))
+            places = self._places[states] = _Places(self._source, family.parents)
+            if len(rows) == family.height:
+                places.expect_usual_spelling()
         try:
-            values = np.frombuffer(b"".join(map(packed.__getitem__, numbers)))
-            return list(map(places.__getitem__, labels)), values.reshape(-1, width)
+            return list(map(places.__getitem__, labels)), _numbers(numbers, family.width)
         except ValueError:
-            self._raise_for_first_bad(rows, parents, width)
+            self._raise_for_first_bad(rows, family.parents, family.width)
             raise
 
     def _raise_for_first_bad(
@@ -66,7 +81,7 @@ class RowParser:
                 if not closed:
                     raise ValueError("has no ')'.")
                 places[labels]
-                packed_numbers(numbers, width)
+                to_numbers(words_in(numbers), width)
             except ValueError as error:
                 reason = "has no ';' at its end." if _NEXT_ROW.search(row.strip()) else error
                 raise BadRow(f"the row {self._source.excerpt(row)} {reason}", index) from None
@@ -76,12 +91,23 @@ class _Places(dict[str, int]):
     """From text such as ``(yes, no`` to the row's place, where the last parent changes fastest."""
 
     def __init__(self, source: Source, parents: Sequence[Variable]) -> None:
-        self._source = source
-        self._offsets: list[_Offsets] = []
+        self._source, self._parents = source, parents
+
+    def expect_usual_spelling(self) -> None:
+        """Enter every row as most tools spell it, which costs far less than parsing each."""
+        states = [list(map(str, parent.states)) for parent in self._parents]
+        if states and all(map(_SHORT_AND_BARE.fullmatch, chain.from_iterable(states))):
+            states[0] = [f"({state}" for state in states[0]]
+            self.update(zip(map(", ".join, product(*states)), count()))
+
+    @cached_property
+    def _offsets(self) -> list["_Offsets"]:
+        offsets: list[_Offsets] = []
         stride = 1
-        for parent in reversed(parents):
-            self._offsets.insert(0, _Offsets(parent, stride))
+        for parent in reversed(self._parents):
+            offsets.insert(0, _Offsets(parent, stride))
             stride *= len(parent.states)
+        return offsets
 
     def __missing__(self, text: str) -> int:
         _, opened, inside = text.partition("(")
@@ -107,32 +133,20 @@ class _Offsets(dict[str, int]):
         return offset
 
 
-class _Numbers(dict[str, bytes]):
-    """From text such as ``0.2, 0.8`` to its numbers."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-
-    def __missing__(self, text: str) -> bytes:
-        packed = self[text] = packed_numbers(text, self._size)
-        return packed
-
-
-def packed_numbers(text: str, size: int) -> bytes:
-    """Exactly ``size`` doubles, as bytes because those join into an array at almost no cost."""
-    words = text.replace(",", " ").replace("|", " ").split()
-    try:
-        numbers = array("d", list(map(_number if "_" in text else float, words)))
-    except ValueError:
-        numbers = array("d", map(_number, words))  # fails again, and names the word
-    if len(numbers) != size:
-        raise ValueError(f"needs {size:,} numbers, but has {len(numbers):,}.")
-    return numbers.tobytes()
+def _numbers(texts: Sequence[str], width: int) -> Array:
+    """A row for each text such as ``0.2, 0.8``."""
+    distinct = dict.fromkeys(texts)
+    words = words_in(" ; ".join(distinct))
+    # If a row is too long or too short, a semicolon stays behind among the numbers.
+    if len(words) != len(distinct) * (width + 1) - 1:
+        raise ValueError
+    del words[width :: width + 1]
+    rows = to_numbers(words, len(words)).reshape(-1, width)
+    if len(distinct) == len(texts):
+        return rows
+    places = dict(zip(distinct, count()))
+    return rows.take(list(map(places.__getitem__, texts)), axis=0)
 
 
-def _number(word: str) -> float:
-    try:
-        return float(word.replace("_", "?"))  # Python alone reads 0_1 as a number
-    except ValueError:
-        found = "quoted text" if word.startswith('"') else repr(clipped(word))
-        raise ValueError(f"has {found} where a number belongs.") from None
+def words_in(text: str) -> list[str]:
+    return text.replace(",", " ").replace("|", " ").split()

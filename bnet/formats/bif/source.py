@@ -3,10 +3,10 @@
 import re
 
 from bnet.formats.checks import Fault, clipped
+from bnet.formats.lines import line_at, with_plain_newlines
 
 _ASIDE = re.compile(r'"[^"\n]*"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
 _TICKET = re.compile(r' ?("\d+") ?')
-_NOT_SPACE = re.compile(r"\S")
 
 
 class Source:
@@ -17,9 +17,7 @@ class Source:
     """
 
     def __init__(self, text: str) -> None:
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.text = text
+        self.text = text = with_plain_newlines(text)
         self._tickets: dict[str, str] = {}
         if '"' in text or "/" in text:
             self.text = _ASIDE.sub(self._set_aside, text)
@@ -55,9 +53,7 @@ class Source:
         return repr(_TICKET.sub(lambda m: f'"{self._quoted.get(m[1], "")}"', line))
 
     def line(self, position: int) -> int:
-        """The line of the first thing at or after ``position``, or else of the last thing."""
-        found = _NOT_SPACE.search(self.text, position)
-        return 1 + self.text.count("\n", 0, found.start() if found else len(self.text.rstrip()))
+        return line_at(self.text, position)
 
     def fault(self, position: int, message: str) -> Fault:
         return Fault(message, self.line(position))

@@ -1,19 +1,18 @@
 """The table of a probability block, from labelled rows and a default row, or from a flat list."""
 
 import re
-from collections.abc import Sequence
 from itertools import count
-from math import prod
 
 import numpy as np
 
 from bnet.formats.bif.blocks import Block
-from bnet.formats.bif.rows import BadRow, RowParser, packed_numbers
+from bnet.formats.bif.rows import BadRow, RowParser, words_in
 from bnet.formats.bif.source import Source
 from bnet.formats.checks import Fault
+from bnet.formats.numbers import BadNumbers, to_numbers
+from bnet.formats.outline import Family
 from bnet.model.cpt import CPT
-from bnet.model.rows import Array, WrongRow
-from bnet.model.variable import Variable, describe_row
+from bnet.model.rows import Array
 
 _FUNCTION = re.compile(r"\s*+function\b[\s=]*+(\w++)\s*+\Z", re.IGNORECASE)
 
@@ -21,12 +20,8 @@ _FUNCTION = re.compile(r"\s*+function\b[\s=]*+(\w++)\s*+\Z", re.IGNORECASE)
 class TableBlock:
     """A probability block whose variable and parents are known."""
 
-    def __init__(
-        self, source: Source, block: Block, variable: Variable, parents: Sequence[Variable]
-    ) -> None:
-        self.start, self.variable, self.parents = block.start, variable, parents
-        self._source = source
-        self._shape = [len(parent.states) for parent in parents]
+    def __init__(self, source: Source, block: Block, family: Family) -> None:
+        self._source, self._family = source, family
         self._runs: list[re.Match[str]] = []
         self._flat: dict[str, re.Match[str]] = {}
         for statement in block.statements:
@@ -39,7 +34,7 @@ class TableBlock:
         elif kind != "property":
             if self._flat.setdefault(kind, statement) is not statement:
                 raise self._fault(statement.start(kind), f"{kind!r} comes twice.")
-        elif self.parents and (function := _FUNCTION.match(statement[kind])):
+        elif self._family.parents and (function := _FUNCTION.match(statement[kind])):
             # Even where no row is absent, such rows are not the probabilities.
             raise self._fault(
                 statement.start(kind),
@@ -48,7 +43,7 @@ class TableBlock:
             )
 
     def build(self, parser: RowParser) -> CPT:
-        height, width = prod(self._shape), len(self.variable.states)
+        height, width = self._family.height, self._family.width
         places: list[int] = []
         if "table" in self._flat:
             if self._runs:
@@ -58,24 +53,22 @@ class TableBlock:
         else:
             text = "".join([run["rows"] for run in self._runs])
             try:
-                places, listed = parser.parse(text, self.parents, width)
+                places, listed = parser.parse(text, self._family)
             except BadRow as bad:
                 raise self._fault(self._row_start(bad.index), str(bad)) from None
             self._check_places(places, height)
             values = np.empty((height, width))
             if "default" in self._flat:
                 values[:] = self._numbers("default", width)
-            values[places] = listed
-        try:
-            shaped = values.reshape(*self._shape, width)
-            return CPT.from_variables(self.variable, self.parents, shaped)
-        except WrongRow as error:
-            raise self._source.fault(self._wrong_row_start(error.row, places), str(error)) from None
+            values[np.fromiter(places, np.intp, len(places))] = listed
+        return self._family.table(
+            values, lambda place: self._source.line(self._wrong_row_start(place, places))
+        )
 
     def _numbers(self, kind: str, size: int) -> Array:
         try:
-            return np.frombuffer(packed_numbers(self._flat[kind][kind], size))
-        except ValueError as error:
+            return to_numbers(words_in(self._flat[kind][kind]), size)
+        except BadNumbers as error:
             raise self._fault(self._flat[kind].start(kind), f"{kind!r} {error}") from None
 
     def _check_places(self, places: list[int], height: int) -> None:
@@ -87,12 +80,10 @@ class TableBlock:
             raise self._fault(self._row_start(index), message)
         if len(taken) < height and "default" not in self._flat:
             absent = next(place for place in count() if place not in taken)
-            raise self._fault(self.start, f"there is no row{self._describe(absent)}.")
+            raise self._fault(self._family.start, f"there is no row{self._describe(absent)}.")
 
     def _describe(self, place: int) -> str:
-        if not self.parents:
-            return " of numbers"
-        return f" for {describe_row(self.parents, map(int, np.unravel_index(place, self._shape)))}"
+        return f" for {self._family.describe(place)}" if self._family.parents else " of numbers"
 
     def _row_start(self, index: int) -> int:
         """Where a listed row is in the text. Only a message needs this, so it is not kept."""
@@ -107,7 +98,7 @@ class TableBlock:
         if place in places:
             return self._row_start(places.index(place))
         kind = "table" if "table" in self._flat else "default"
-        return self._flat[kind].start(kind) if kind in self._flat else self.start
+        return self._flat[kind].start(kind) if kind in self._flat else self._family.start
 
     def _fault(self, position: int, message: str) -> Fault:
-        return self._source.fault(position, f"In the table of {self.variable.name!r}, {message}")
+        return self._family.fault(message, self._source.line(position))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from bnet.formats.checks import Fault
+from bnet.formats.checks import writable
+from bnet.formats.numbers import row_texts
 from bnet.labels import State
 from bnet.model.cpt import CPT
 
@@ -30,20 +31,13 @@ def _lines(tables: Sequence[CPT]) -> Iterator[str]:
         yield f"probability ( {names[table.name]}{given} ) {{"
         # Rows are labelled, because tools disagree on the order of a flat table with parents.
         keys = product(*(states[parent] for parent in table.parents))
-        rows = table.values.reshape(-1, len(table.states)).tolist()
-        for key, row in zip(keys, rows, strict=True):
+        for key, row in zip(keys, row_texts(table, ", "), strict=True):
             start = f"({', '.join(key)})" if key else "table"
-            yield f"  {start} {', '.join(map(repr, row))};"
+            yield f"  {start} {row};"
         yield "}"
     yield ""
 
 
 def _label(label: State, variable: str | None = None) -> str:
-    text = str(label)
-    if found := _UNWRITABLE.search(text):
-        what = f"the state {text!r} of {variable!r}" if variable else f"the name {text!r}"
-        raise Fault(
-            f"BIF cannot hold {what}, because of the character {found[0]!r}. "
-            "Save as .json, which can."
-        )
+    text = writable(label, _UNWRITABLE, "BIF", variable)
     return text if _BARE.fullmatch(text) else f'"{text}"'

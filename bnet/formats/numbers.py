@@ -1,0 +1,63 @@
+"""Numbers from words and to words, without loss."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bnet.formats.checks import clipped
+from bnet.model.cpt import CPT
+from bnet.model.rows import Array
+
+_LONGEST_COUNT = 12
+_FEWEST_TO_LOOK_UP = 64
+_SAMPLE_SIZE = 4096
+
+
+class BadNumbers(ValueError):
+    """The end of a sentence about a list of words, in which the word at ``index`` is to blame."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def to_numbers(words: Sequence[str], size: int) -> Array:
+    """Exactly ``size`` numbers."""
+    try:
+        if "_" in "".join(words):  # Python alone reads 0_1 as a number
+            raise ValueError
+        numbers = np.fromiter(map(_converter(words), words), np.float64, len(words))
+    except ValueError:
+        index = next(index for index, word in enumerate(words) if not is_number(word))
+        found = "quoted text" if words[index].startswith('"') else repr(clipped(words[index]))
+        raise BadNumbers(f"has {found} where a number belongs.", index) from None
+    if len(words) != size:
+        raise BadNumbers(f"needs {size:,} numbers, but has {len(words):,}.")
+    return numbers
+
+
+def _converter(words: Sequence[str]) -> Callable[[str], float]:
+    """Large tables mostly repeat a few numbers, and a look-up costs a fraction of a conversion."""
+    sample = words[:_SAMPLE_SIZE]
+    if len(sample) < _FEWEST_TO_LOOK_UP or 2 * len(set(sample)) > len(sample):
+        return float
+    return {word: float(word) for word in set(words)}.__getitem__
+
+
+def is_number(word: str) -> bool:
+    try:
+        float(word)
+    except ValueError:
+        return False
+    return "_" not in word
+
+
+def to_count(word: str) -> int | None:
+    """A whole number from 0 up, or None if the word is anything else."""
+    return int(word) if word.isdecimal() and len(word) <= _LONGEST_COUNT else None
+
+
+def row_texts(table: CPT, separator: str = " ") -> list[str]:
+    """The rows, with the last parent changing fastest."""
+    words = map(repr, table.values.ravel().tolist())
+    return list(map(separator.join, zip(*[words] * len(table.states), strict=True)))

@@ -1,0 +1,122 @@
+"""The format of the UAI inference competitions: only numbers, with no names."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import prod
+
+from bnet.formats.checks import Fault, check_parent_count, clipped
+from bnet.formats.flat import FlatList, full_table
+from bnet.formats.lines import line_at, line_of_word, with_plain_newlines
+from bnet.formats.numbers import row_texts, to_count
+from bnet.formats.outline import Outline
+from bnet.labels import listing
+from bnet.model.cpt import CPT
+
+
+class _Words:
+    """The words of a file, taken in turn."""
+
+    def __init__(self, text: str) -> None:
+        self.all, self.taken = text.split(), 0
+        self.line = partial(line_of_word, text)
+
+    def take(self, count: int, what: str) -> list[str]:
+        start, self.taken = self.taken, self.taken + count
+        if self.taken > len(self.all):
+            raise self.fault(f"The file ends before the end of {what}. Is it cut short?")
+        return self.all[start : self.taken]
+
+    def count(self, what: str, least: int = 1, most: int | None = None) -> int:
+        [word] = self.take(1, what)
+        number = to_count(word)
+        if number is None or number < least or (most is not None and number > most):
+            bounds = f"from {least} " + ("up" if most is None else f"to {most}")
+            raise self.fault(
+                f"For {what}, expected a whole number {bounds}, not {clipped(word)!r}."
+            )
+        return number
+
+    def fault(self, message: str) -> Fault:
+        return Fault(message, self.line(self.taken - 1))
+
+
+def read(text: str) -> list[CPT]:
+    text = with_plain_newlines(text)
+    if "#" in text:
+        raise Fault(
+            "UAI has no # comments. aGrUM writes them, and orders its tables against the format, "
+            "so their meaning is ambiguous. Save the network from aGrUM as .bif.",
+            line_at(text, text.index("#")),
+        )
+    words = _Words(text)
+    _check_type(words)
+    variable_count = words.count("the number of variables")
+    sizes = [words.count(f"the size of variable {number}") for number in range(variable_count)]
+    scopes = [_scope(words, n, len(sizes)) for n in range(words.count("the number of functions"))]
+    lists = {scope[-1]: _function(words, scope, sizes) for _, scope in scopes}
+    if words.taken < len(words.all):
+        [extra] = words.take(1, "the file")
+        raise words.fault(f"{clipped(extra)!r} follows the last table. Is a count too low?")
+    outline = Outline(words.line, "function")
+    for number, size in enumerate(sizes):
+        # Only a table vouches for a size, which could otherwise ask for billions of states.
+        outline.declare(str(number), _numerals(size if number in lists else 1), 2 + number)
+    outline.close(0, "variable")
+    for start, (*parents, child) in scopes:
+        outline.connect(str(child), list(map(str, parents)), start)
+    return [full_table(family, lists[int(family.name)]) for family in outline.families()]
+
+
+def _check_type(words: _Words) -> None:
+    [kind] = words.take(1, "its type")
+    if kind.upper() == "MARKOV":
+        raise words.fault(
+            "It is a MARKOV model, which is undirected, and bnet reads only BAYES. If each "
+            "function is the table of its last variable, change the word to BAYES."
+        )
+    if kind.upper() != "BAYES":
+        raise words.fault(f"Expected BAYES, but found {clipped(kind)!r}. Is it a UAI model?")
+
+
+def _scope(words: _Words, number: int, variable_count: int) -> tuple[int, list[int]]:
+    """Where a function's scope starts, and its variables, with the child last."""
+    start, what = words.taken, f"the scope of function {number}"
+    length = words.count(what, most=variable_count)
+    scope = [words.count(what, 0, variable_count - 1) for _ in range(length)]
+    check_parent_count(str(scope[-1]), length - 1)
+    return start, scope
+
+
+def _function(words: _Words, scope: list[int], sizes: list[int]) -> FlatList:
+    what, needed = f"the table of '{scope[-1]}'", prod([sizes[number] for number in scope])
+    if (size := words.count(f"the size of {what}")) != needed:
+        raise words.fault(f"The scope of {what} needs {needed:,} numbers, but it counts {size:,}.")
+    start = words.taken
+    return FlatList("the function", words.take(size, what), lambda i: words.line(start + i))
+
+
+def _numerals(count: int) -> list[str]:
+    return list(map(str, range(count)))
+
+
+def write(tables: Sequence[CPT]) -> str:
+    names = set(_numerals(len(tables)))
+    for table in tables:
+        if table.name not in names:
+            raise _unnumbered(f"the name {table.name!r}")
+        if list(map(str, table.states)) != _numerals(len(table.states)):
+            raise _unnumbered(f"the states {listing(table.states)} of {table.name!r}")
+    tables = sorted(tables, key=lambda table: int(table.name))
+    sizes = " ".join(str(len(table.states)) for table in tables)
+    lines = ["BAYES", str(len(tables)), sizes, str(len(tables))]
+    lines += [" ".join([str(len(t.parents) + 1), *t.parents, t.name]) for t in tables]
+    for table in tables:
+        lines += ["", str(table.values.size), *row_texts(table)]
+    return "\n".join([*lines, ""])
+
+
+def _unnumbered(what: str) -> Fault:
+    return Fault(
+        f"UAI cannot hold {what}, because it only numbers variables and states. "
+        "Name them 0, 1, 2 and so on, or save as .json, which holds any label."
+    )
