@@ -1,45 +1,121 @@
-"""Loading a network, and a whole new process that loads one and answers a query."""
+"""Loading and saving a network, and a whole new process that loads one and answers a query."""
 
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
 from time import perf_counter
 
+import numpy as np
 import pyagrum
-from pgmpy.readwrite import BIFReader
+from pgmpy import readwrite
 
 import bnet
 from bnet.limits import format_bytes
 from tests.benchmarks.harness import Case, Timed, per_item
-from tests.benchmarks.inputs import SCRATCH, bif_file, network
+from tests.benchmarks.inputs import SCRATCH, as_agrum, bif_file, network
+from tests.formats.texts import dne_text, numbered
+
+FORMATS = {
+    "BIF": "bif",
+    "XMLBIF": "bifxml",
+    "NET": "net",
+    "XDSL": "xdsl",
+    "UAI": "uai",
+    "DNE": "dne",
+}
+WRITTEN_FORMATS = [kind for kind in FORMATS if kind != "DNE"]
+# pyAgrum opens no XDSL file that lacks this.
+XDSL_ENDING = '<extensions><genie version="1.0" app="bnet" name="a"/></extensions></smile>'
+
+
+@cache
+def network_for(name, kind):
+    net = bnet.datasets.asia() if name == "warm-up" else network(name)
+    return numbered(net) if kind in ("UAI", "DNE") else net
+
+
+@cache
+def file_in(name, kind):
+    if kind == "BIF" and name != "warm-up":
+        return bif_file(name)
+    net, path = network_for(name, kind), SCRATCH / f"{name}.{FORMATS[kind]}"
+    if kind == "DNE":
+        path.write_text(dne_text(net))
+    else:
+        net.save(path)
+    if kind == "XDSL":
+        path.write_text(path.read_text().replace("</smile>", XDSL_ENDING))
+    return path
+
+
+def mean_squares(tables):
+    """The answer that all must agree on. It does not depend on names, or on the order of cells.
+
+    That lets the peers be timed on XDSL and UAI too, whose tables they put in another order.
+    """
+    return sorted((values**2).mean() for values in tables)
+
 
 READERS = {
-    "bnet": (bnet.load, lambda net, name: net[name].values),
-    "pyAgrum": (pyagrum.loadBN, lambda model, name: model.cpt(name).toarray()),
-    "pgmpy": (lambda path: BIFReader(path).get_model(), lambda m, name: m.get_cpds(name).values),
+    "bnet": (lambda _, path: bnet.load(path), lambda net: [t.values for t in net.tables]),
+    "pyAgrum": (
+        lambda _, path: pyagrum.loadBN(path),
+        lambda model: [model.cpt(node).toarray() for node in model.nodes()],
+    ),
+    "pgmpy": (
+        lambda kind, path: getattr(readwrite, f"{kind}Reader")(path).get_model(),
+        lambda model: [cpd.values for cpd in model.get_cpds()],
+    ),
 }
 
 
-def loading(names):
-    """The answer is each table's mean square, which does not depend on the order of its axes."""
-
+def loading(names, kind="BIF"):
     def set_up(title, name):
-        (read, table_of), path = READERS[title], bif_file(name)
-        read(str(warm_up))
+        (read, tables_of), path = READERS[title], file_in(name, kind)
+        read(kind, str(file_in("warm-up", kind)))
         repeats = 1 if title == "pgmpy" or path.stat().st_size > 10**5 else 10
 
         def job():
             for _ in range(repeats):
-                model = read(str(path))
-            return lambda: [(table_of(model, v) ** 2).mean() for v in network(name).variables]
+                model = read(kind, str(path))
+            return lambda: mean_squares(tables_of(model))
 
         return per_item(repeats, job)
 
-    warm_up = SCRATCH / "warm-up.bif"
-    bnet.datasets.asia().save(warm_up)
+    titles = ["bnet"] if kind == "DNE" else READERS
     for name in names:
-        size = format_bytes(bif_file(name).stat().st_size)
-        yield Case(f"{name}, {size}", {title: partial(set_up, title, name) for title in READERS})
+        size = format_bytes(file_in(name, kind).stat().st_size)
+        yield Case(f"{name}, {size}", {title: partial(set_up, title, name) for title in titles})
+
+
+WRITERS = {
+    "bnet": (lambda net: net, lambda _, net, path: net.save(path)),
+    "pyAgrum": (as_agrum, lambda _, model, path: pyagrum.saveBN(model, path)),
+    "pgmpy": (
+        bnet.BayesianNetwork.to_pgmpy,
+        lambda kind, model, path: getattr(readwrite, f"{kind}Writer")(model).write(path),
+    ),
+}
+
+
+def saving(names, kind="BIF"):
+    """Each answer comes from reading the file back with the tool that wrote it."""
+
+    def set_up(title, name):
+        (convert, write), (read, tables_of) = WRITERS[title], READERS[title]
+        model, path = convert(network_for(name, kind)), str(SCRATCH / f"saved.{FORMATS[kind]}")
+        write(kind, convert(network_for("warm-up", kind)), path)
+
+        def job():
+            write(kind, model, path)
+            return lambda: mean_squares(tables_of(read(kind, path)))
+
+        return job
+
+    for name in names:
+        contenders = {title: partial(set_up, title, name) for title in WRITERS}
+        # pgmpy rounds the numbers of a NET file to four places.
+        yield Case(name, contenders, agree=partial(np.allclose, rtol=0, atol=1e-4))
 
 
 PROGRAMS = {
