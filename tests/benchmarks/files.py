@@ -5,7 +5,6 @@ import sys
 from functools import cache, partial
 from time import perf_counter
 
-import numpy as np
 import pyagrum
 from pgmpy import readwrite
 
@@ -113,9 +112,7 @@ def saving(names, kind="BIF"):
         return job
 
     for name in names:
-        contenders = {title: partial(set_up, title, name) for title in WRITERS}
-        # pgmpy rounds the numbers of a NET file to four places.
-        yield Case(name, contenders, agree=partial(np.allclose, rtol=0, atol=1e-4))
+        yield Case(name, {title: partial(set_up, title, name) for title in WRITERS})
 
 
 PROGRAMS = {
