@@ -2,8 +2,10 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from bnet.errors import MissingFile, WrongType
 
@@ -17,6 +19,12 @@ def as_path(path: PathLike) -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    with writing_whole(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing_whole(path: Path) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename, so that a failure leaves the old file as it was."""
     target = path.resolve()  # write through a symbolic link rather than over it
     if not target.parent.is_dir():
@@ -26,12 +34,14 @@ def write_whole(path: Path, content: bytes) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        error.filename, error.filename2 = str(path), None  # the user never saw the draft's name
+        # The user never saw the draft's name. An error about another file keeps its own.
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename, error.filename2 = str(path), None
         raise
     finally:
         draft.unlink(missing_ok=True)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import bnet
-from bnet.files import write_whole
+from bnet.files import write_whole, writing_whole
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
@@ -32,3 +32,17 @@ def test_a_rewrite_keeps_permissions_and_links(tmp_path):
 def test_an_absent_folder_is_named(tmp_path):
     with pytest.raises(bnet.MissingFile, match=r"no folder .*absent"):
         write_whole(tmp_path / "absent" / "net.json", b"")
+
+
+def test_a_streamed_write_shows_nothing_until_it_ends(tmp_path):
+    path = tmp_path / "rows.csv"
+    with writing_whole(path) as file:
+        file.write(b"rows")
+        assert not path.exists()
+    assert path.read_bytes() == b"rows"
+
+
+def test_an_error_about_another_file_keeps_its_name(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"input\.csv"), writing_whole(tmp_path / "out"):
+        (tmp_path / "input.csv").read_bytes()
+    assert not list(tmp_path.iterdir())

@@ -9,12 +9,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from charset_normalizer import from_bytes
-
 from bnet.errors import FormatError, MissingFile, TooLarge
 from bnet.files import PathLike, as_path, write_whole
 from bnet.formats.checks import Fault, check_cells, check_file_size, check_unicode
 from bnet.model.cpt import CPT
+from bnet.text import decode
 
 _READERS = {
     ".json": "json",
@@ -112,19 +111,9 @@ def _read_bytes(path: Path) -> bytearray:
 
 
 def _decode(content: bytearray) -> str:
-    # With no sample to score, the strictest encoding that fits all the bytes wins, so valid UTF-8
-    # is always UTF-8. Scoring misjudges short files of labels. GB2312 is the part of GBK that
-    # holds simplified Chinese; the rest would also fit Latin-1 words such as "müde".
-    match = from_bytes(
-        content,
-        steps=1,
-        chunk_size=0,
-        cp_isolation=["utf_8", "utf_16", "gb2312", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    text = decode(content)
+    if text is None:
         raise Fault("It is not text in an encoding that bnet knows. Save it as UTF-8.")
-    text = str(match)
     if not text or text.isspace():
         raise Fault("The file is empty.", line=1)
     return text
