@@ -25,6 +25,7 @@ from bnet.errors import (
 
 if TYPE_CHECKING:
     from bnet import datasets
+    from bnet.data.tables.reading import read_table
     from bnet.drawing.diagram import Diagram
     from bnet.inference.report import Plan
     from bnet.learning.bootstrap import edge_confidence
@@ -91,6 +92,7 @@ __all__ = [
     "learn",
     "learn_structure",
     "load",
+    "read_table",
     "score",
     "update",
 ]
@@ -125,6 +127,7 @@ _HOMES = {
     "learn": "learning.structure",
     "learn_structure": "learning.structure",
     "load": "network",
+    "read_table": "data.tables.reading",
     "score": "learning.scoring",
     "update": "learning.parameters",
 }

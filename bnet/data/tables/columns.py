@@ -1,0 +1,199 @@
+"""What a column's cells mean. A column is surveyed from end to end, and only then converted."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bnet.data.tables import numerals
+from bnet.data.tables.escaping import unescaped
+from bnet.data.tables.expected import Expected
+from bnet.data.tables.numerals import NUMERAL, OTHER_MARK, Example, fits
+from bnet.data.tables.source import TEXT, Block, Fault
+from bnet.labels import listing
+
+GAPS = ("", "?", "NA")
+_MOST_LABELS = 10_000
+_SAMPLE_ROWS = 1000
+
+
+class ColumnReader:
+    def __init__(self, title: str, expected: Expected, gaps: Sequence[str]) -> None:
+        self.title, self._states, self._measured = title, expected.states, expected.measured
+        self._gaps = pa.array([gap for gap in gaps if not self._states.matches(gap)], TEXT)
+        self._named = any(isinstance(state, str) for state in self._states.labels)
+        self._seen: dict[str, Example] = {}
+        """The first cell of each kind."""
+        self._labels: set[str] = set()
+        self._last_distinct = pa.array([], TEXT)
+        self._untidy = self._has_gaps = False
+        self._mark = "."
+        self._type: pa.DataType = None
+
+    def survey(self, block: Block) -> None:
+        cells = block.cells[self.title]
+        self._has_gaps |= cells.null_count > 0
+        if not (cells.type == TEXT or pa.types.is_dictionary(cells.type)):
+            self._type = cells.type
+            return
+        raw = _distinct(cells)
+        if pc.all(pc.is_in(raw, self._last_distinct), min_count=0).as_py():
+            return
+        self._last_distinct = raw if len(raw) < _SAMPLE_ROWS else raw.take([0])
+        labels = self._tidy(raw, block)
+        self._untidy |= not labels.equals(raw)
+        self._has_gaps |= labels.null_count > 0
+        if not block.untyped or (self._named and not self._measured):
+            self._type = TEXT
+        elif "word" not in self._seen or self._measured:
+            # The first few mostly settle the column, which leaves one quick check for the rest.
+            self._survey_numbers(raw[:_SAMPLE_ROWS], block)
+            if len(raw) > _SAMPLE_ROWS and ("word" not in self._seen or self._measured):
+                self._survey_numbers(raw[_SAMPLE_ROWS:], block)
+        room = _MOST_LABELS if self._type == TEXT or "word" in self._seen else _SAMPLE_ROWS
+        if len(self._labels) < room:
+            self._labels.update(labels.drop_null()[:room].to_pylist())
+
+    def _survey_numbers(self, raw: pa.Array, block: Block) -> None:
+        typed = self._without_gaps(pc.utf8_trim_whitespace(raw))  # an escaped number is a word
+        texts = numerals.narrowed(typed)
+
+        def note(kind: str, mask: pa.Array) -> None:
+            if kind not in self._seen and (at := pc.index(mask, True).as_py()) >= 0:
+                row = pc.index(block.cells[self.title], raw[at]).as_py()
+                self._seen[kind] = Example(typed[at].as_py(), self.title, block.place(row))
+
+        settled = "only ." in self._seen and "has ." in self._seen
+        if settled and pc.all(fits(typed, numerals.PLAIN), min_count=0).as_py():
+            return
+        whole = fits(typed, numerals.WHOLE)
+        note("number", whole)
+        if pc.all(whole, min_count=0).as_py():
+            return
+        point, comma = fits(texts, NUMERAL["."]), fits(texts, NUMERAL[","])
+        number = pc.or_(point, comma)
+        if not self._measured:
+            number = pc.and_not(number, fits(texts, numerals.PADDED))
+        note("word", pc.invert(number))
+        note("number", number)
+        note("only .", pc.and_not(number, comma))
+        note("only ,", pc.and_not(number, point))
+        note("measure ,", fits(texts, r"-?0,\d\d+"))
+        for mark in OTHER_MARK:
+            note(f"either {mark}", fits(texts, rf"[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}"))
+        note("unusual", pc.invert(fits(typed, numerals.PLAIN)))
+        note("float", fits(texts, r".*[a-zA-Z].*"))
+        note("long", fits(texts, r"\D*(?:\d\D?){16,}"))
+        note("too long", fits(texts, r"\D*(?:\d\D?){19,}"))
+        for mark in OTHER_MARK:
+            note(f"has {mark}", pc.and_(number, pc.match_substring(texts, mark)))
+
+    def clues(self) -> dict[str, Example]:
+        """Its cells that bear on the file's decimal mark. Those of a text column do not."""
+        return {} if "word" in self._seen and not self._measured else self._seen
+
+    def decide(self, mark: str) -> list[str]:
+        """Settle the column's type, and return what the user should be warned of."""
+        self._mark, seen = mark, self._seen
+        word = seen.get("word") or seen.get(f"only {OTHER_MARK[mark]}")
+        if word and self._measured and not self._states.labels:
+            raise Fault(
+                f"{word} is not a number. Correct it, or pass gaps=[{word.value!r}] if it stands "
+                "for a missing value.",
+                word.place,
+            )
+        if self._type is None:
+            self._type = TEXT if word else self._number_type()
+        elif self._has_gaps and pa.types.is_integer(self._type):
+            self._type = pa.float64()
+        if self._type != TEXT or self._states.labels:
+            return []
+        return [*self._case_warnings(), *self._stray_warnings()]
+
+    def _number_type(self) -> pa.DataType:
+        seen = self._seen
+        if f"has {self._mark}" in seen or "float" in seen or "number" not in seen:
+            return pa.float64()
+        if "too long" in seen or ("long" in seen and self._has_gaps):
+            return TEXT  # rounding would merge different codes
+        return pa.float64() if self._has_gaps else pa.int64()
+
+    def _case_warnings(self) -> list[str]:
+        alike: dict[str, list[str]] = {}
+        for label in sorted(self._labels):
+            look = " ".join(unicodedata.normalize("NFKC", label.casefold()).split())
+            alike.setdefault(look, []).append(label)
+        twins = [label for group in alike.values() if len(group) > 1 for label in group]
+        if not twins:
+            return []
+        return [
+            f"In {self.title!r}, the labels {listing(twins)} differ only in letter case or "
+            "spacing, and are kept apart. Write them alike, or list the labels in states=."
+        ]
+
+    def _stray_warnings(self) -> list[str]:
+        """A word among measurements is mostly a typing error or a mark for a missing value."""
+        word, labels = self._seen.get("word"), pa.array(list(self._labels), TEXT)
+        if not word or word.value.startswith("'") or re.fullmatch(numerals.PADDED, word.value):
+            return []
+        count = pc.sum(fits(labels, NUMERAL[self._mark])).as_py()
+        words, least = len(labels) - count, 3 if f"has {self._mark}" in self._seen else 10
+        if count < least or 2 * words > count:
+            return []
+        return [
+            f"The column {self.title!r} is read as text, because {word.place} has {word.value!r} "
+            f"among its numbers. If that stands for a missing value, pass gaps=[{word.value!r}]."
+        ]
+
+    def convert(self, block: Block) -> pa.ChunkedArray:
+        cells = block.cells[self.title]
+        if cells.type != TEXT:
+            return cells.cast(self._type, safe=False)
+        if self._type == TEXT and self._states.labels:
+            raw = pc.unique(cells).drop_null()
+            labels = self._as_states(raw, self._tidy(raw, block))
+            return cells if labels.equals(raw) else labels.take(pc.index_in(cells, raw))
+        if self._untidy:
+            cells = self._tidy(cells, block)
+        if self._type == TEXT:
+            return cells
+        if "unusual" in self._seen or self._mark == ",":
+            cells = numerals.plain_numerals(cells, self._mark)
+        return cells.cast(self._type)
+
+    def _tidy(self, cells: pa.Array, block: Block) -> pa.Array:
+        if block.verbatim:
+            return cells
+        cells = self._without_gaps(pc.utf8_trim_whitespace(cells))
+        return unescaped(cells) if block.untyped else cells
+
+    def _without_gaps(self, texts: pa.Array) -> pa.Array:
+        return pc.if_else(pc.is_in(texts, self._gaps), None, texts)
+
+    def _as_states(self, raw: pa.Array, labels: pa.Array) -> pa.Array:
+        """Each label as the network spells it. One that it lacks is left for the caller."""
+        bare = pc.replace_substring(labels, ",", ".")
+        if self._measured:
+            bare = numerals.plain_numerals(labels, self._mark)
+        numbers = pc.if_else(fits(bare, numerals.PLAIN), bare, None)
+        spelt = []
+        for cell, label, number in zip(
+            raw.to_pylist(), labels.to_pylist(), numbers.to_pylist(), strict=True
+        ):
+            # A state that came from a number is spelt 0.46, where the file may have 0,460.
+            forms = [cell if cell.strip() == label else label, number and float(number)]
+            found = [at for at in map(self._states.find, forms) if at is not None]
+            if found and self._named:
+                spelt.append(self._states.labels[found[0]])
+            else:
+                spelt.append(number if number and self._measured else label)
+        return pa.array(spelt, TEXT)
+
+
+def _distinct(cells: pa.ChunkedArray) -> pa.Array:
+    """Each value at least once. Where nearly all differ, finding the repeats is not worth it."""
+    if cells.type == TEXT and 2 * len(pc.unique(cells[:_SAMPLE_ROWS])) > _SAMPLE_ROWS:
+        return cells.combine_chunks().drop_null()
+    return pc.unique(cells).cast(TEXT).drop_null()

@@ -1,0 +1,136 @@
+"""Rows from a Parquet file, or from a folder of them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bnet.data.tables.source import TEXT, Block, Fault
+from bnet.labels import listing
+
+VERBATIM = {b"bnet": b"labels"}
+"""Marks a file that bnet wrote, in which NA and ? are labels."""
+
+BLOCK_CELLS = 2**22
+_ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+def parquet_blocks(path: Path, coded: bool) -> Iterator[Block]:
+    """If ``coded``, text comes as dictionaries, which is quick where only its labels matter."""
+    files = _files_in(path) if path.is_dir() else [path]
+    schema = _shared_schema(path, files)
+    yield Block(schema.empty_table(), (), "row", untyped=False)
+    text = [field.name for field in schema if field.type == TEXT]
+    if coded:
+        for name in text:
+            field = pa.field(name, pa.dictionary(pa.int32(), pa.string()))
+            schema = schema.set(schema.get_field_index(name), field)
+    for file in files:
+        name, first = _name(path, file), 1
+        with _reading(name):
+            stored = pq.read_schema(file)
+            verbatim = VERBATIM.items() <= (stored.metadata or {}).items()
+            as_codes = [title for title in stored.names if coded and title in text]
+            with pq.ParquetFile(file, read_dictionary=as_codes, pre_buffer=False) as reader:
+                for batch in reader.iter_batches(max(1, BLOCK_CELLS // len(schema))):
+                    batch.validate(full=True)  # the reader itself lets damaged text through
+                    columns = _columns(path, file, stored, batch, first - 1)
+                    cells = pa.table({title: columns[title] for title in schema.names})
+                    numbers, first = range(first, first + len(batch)), first + len(batch)
+                    unit = f"{name}, row" if name else "row"
+                    yield Block(cells.cast(schema), numbers, unit, False, verbatim)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """In the order of their numbers, so that part.2 comes before part.10."""
+
+    def order(file: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix())
+
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in (".parquet", ".parq", ".pq")
+        and file.is_file()
+        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise Fault("It is a folder with no .parquet file in it.")
+    return sorted(files, key=order)
+
+
+def _name(path: Path, file: Path) -> str:
+    return "" if file == path else f"file {file.relative_to(path).as_posix()!r}"
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (PermissionError, MemoryError):
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        reason = " ".join(str(error).split())
+        raise Fault(f"It is damaged, or not a Parquet file. {reason}", name) from None
+
+
+def _columns(
+    path: Path, file: Path, stored: pa.Schema, batch: pa.RecordBatch, offset: int
+) -> dict[str, pa.Array]:
+    """A batch's columns, with those that only pandas' metadata or the folders' names hold."""
+    columns, indexes = {}, (stored.pandas_metadata or {}).get("index_columns", [])
+    for index in indexes:
+        if isinstance(index, dict) and index.get("name") is not None:
+            steps = np.arange(offset, offset + len(batch))
+            columns[str(index["name"])] = pa.array(index["start"] + index["step"] * steps)
+        elif index in stored.names:
+            columns[index] = batch[index]
+    columns |= dict(zip(batch.schema.names, batch.columns, strict=True))
+    for folder in file.relative_to(path).parts[:-1]:
+        title, equals, value = map(unquote, folder.partition("="))
+        if equals and title not in columns:
+            columns[title] = pa.repeat(_folder_value(value), len(batch))
+    return {title: cells for title, cells in columns.items() if not _ROW_NUMBERS.fullmatch(title)}
+
+
+def _folder_value(value: str) -> pa.Scalar:
+    return pa.scalar(None if value == _NO_VALUE else value, pa.string())
+
+
+def _shared_schema(path: Path, files: list[Path]) -> pa.Schema:
+    shared = None
+    for file in files:
+        name = _name(path, file)
+        with _reading(name):
+            stored = pq.read_schema(file)
+            if twice := [title for title, count in Counter(stored.names).items() if count > 1]:
+                raise Fault(f"More than one column has the title {listing(twice)}.", name)
+            columns = _columns(path, file, stored, pa.RecordBatch.from_pylist([], stored), 0)
+        if not columns:
+            raise Fault("It has no columns.", name)
+        schema = pa.schema({title: _plain_type(cells.type) for title, cells in columns.items()})
+        shared = schema if shared is None else shared
+        other = _name(path, files[0])
+        if differing := sorted(set(schema.names) ^ set(shared.names)):
+            raise Fault(f"Only one of it and {other} has the column {listing(differing)}.", name)
+        try:
+            shared = pa.unify_schemas([shared, schema], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise Fault(f"Its types differ from those of {other}. {error}", name) from None
+    return shared
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    """A dictionary is how a writer saves space, and does not declare states."""
+    if pa.types.is_dictionary(kind):
+        return _plain_type(kind.value_type)
+    if kind in (pa.string(), pa.string_view()):
+        return TEXT
+    return pa.float64() if pa.types.is_decimal(kind) else kind

@@ -1,0 +1,186 @@
+"""Read a data table, whole or in chunks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+import pyarrow as pa
+
+from bnet.data.tables.columns import GAPS, ColumnReader
+from bnet.data.tables.delimited import text_blocks
+from bnet.data.tables.expected import by_title, expectations
+from bnet.data.tables.layout import warn_of_totals
+from bnet.data.tables.numerals import Example, decimal_mark
+from bnet.data.tables.parquet import parquet_blocks
+from bnet.data.tables.source import Block, Fault, Format, ReadOptions, check_read_options, format_of
+from bnet.data.tables.workbooks import sheet_blocks
+from bnet.errors import DataError, InvalidArgument, MissingFile, TooLarge, warn
+from bnet.files import PathLike, as_path
+from bnet.labels import as_names
+from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit, format_bytes
+from bnet.workers import map_in_order
+
+_SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+_OPTIONS = {
+    "text": {"separator", "decimal", "encoding", "header", "gaps"},
+    "workbook": {"sheet", "decimal", "header", "gaps"},
+    "parquet": {"gaps"},
+}
+_THREADED_ROWS = 5000
+
+
+def read_table(
+    path: PathLike,
+    states: Any = None,
+    *,
+    memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    **options: Unpack[ReadOptions],
+) -> pd.DataFrame:
+    """A pandas frame from a CSV, TSV, Excel or Parquet file, or a folder of Parquet files.
+
+    An empty cell, ``?`` and ``NA`` are missing, unless ``states`` has such a state for the
+    column. It is a network, or maps columns to their states. The layout is worked out from the
+    file; where that is ambiguous, the error asks for one of the options.
+    """
+    check_limit(memory_limit)
+    reader = _TableReader(as_path(path), states, options)
+    with _naming(reader.path):
+        blocks = list(_within(memory_limit, reader.blocks()))
+        reader.survey(blocks)
+        blocks.reverse()  # so that each is let go once it is converted
+        tables = [reader.convert(blocks.pop()) for _ in range(len(blocks))]
+        return _frame(pa.concat_tables(tables), 0)
+
+
+def read_chunks(
+    path: PathLike, states: Any = None, *, rows: int = 100_000, **options: Unpack[ReadOptions]
+) -> Iterator[pd.DataFrame]:
+    """``read_table``'s frame in slices of ``rows``, in bounded memory.
+
+    The file is read twice. This call checks all of it and settles the types, so that every chunk
+    has the same ones. A table without rows gives one empty frame.
+    """
+    rows = check_count("rows", rows, 1)
+    reader = _TableReader(as_path(path), states, options)
+    with _naming(reader.path):
+        kept = list(reader.blocks()) if reader.format == "workbook" else None
+        reader.survey(kept or reader.blocks(coded=True))
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        with _naming(reader.path):
+            tables = map(reader.convert, kept or reader.blocks())
+            waiting, start = next(tables), 0
+            while True:
+                while len(waiting) >= rows:
+                    yield _frame(waiting.slice(0, rows), start)
+                    waiting, start = waiting.slice(rows), start + rows
+                if (table := next(tables, None)) is None:
+                    break
+                waiting = pa.concat_tables([waiting, table])
+            if len(waiting) or not start:
+                yield _frame(waiting, start)
+
+    return chunks()
+
+
+class _TableReader:
+    def __init__(self, path: Path, states: Any, options: ReadOptions) -> None:
+        check_read_options(options)
+        self.path, self._options, self._expected = path, options, expectations(states)
+        gaps = as_names(options.get("gaps") or (), "gaps")
+        self._gaps = [*GAPS, *(gap.strip() for gap in gaps)]
+        self._columns: list[ColumnReader] = []
+        with _naming(path):
+            self.format = _format_to_read(path)
+        for option, value in options.items():
+            if value is not None and option not in _OPTIONS[self.format]:
+                raise InvalidArgument(f"{option}= does not apply to a file like {str(path)!r}.")
+        self._version = _version(path)
+
+    def blocks(self, coded: bool = False) -> Iterator[Block]:
+        """At least one, so that even a table without rows has titles."""
+        if self.format == "parquet":
+            blocks = parquet_blocks(self.path, coded)
+        else:
+            read = text_blocks if self.format == "text" else sheet_blocks
+            blocks = read(self.path, self._options)
+        for block in blocks:
+            if _version(self.path) != self._version:
+                raise Fault("It changed while it was being read.")
+            yield block
+
+    def survey(self, blocks: Iterable[Block]) -> None:
+        separator, last = "", None
+        for block in blocks:
+            if not self._columns:
+                expected = by_title(self._expected, block.cells.column_names)
+                self._columns = [ColumnReader(*one, self._gaps) for one in expected.items()]
+                separator = block.separator
+            self._each_column(ColumnReader.survey, block)
+            last = block if block.untyped and len(block.cells) else last
+        if last:
+            warn_of_totals(last)
+        clues: dict[str, Example] = {}
+        for column in reversed(self._columns):
+            clues |= column.clues()
+        mark = self._options.get("decimal") or decimal_mark(clues, separator)
+        for message in [message for column in self._columns for message in column.decide(mark)]:
+            warn(message)
+
+    def convert(self, block: Block) -> pa.Table:
+        return pa.table(self._each_column(ColumnReader.convert, block), block.cells.column_names)
+
+    def _each_column(self, method: Any, block: Block) -> list[Any]:
+        threads = len(block.cells) >= _THREADED_ROWS
+        return map_in_order(partial(method, block=block), self._columns, threads)
+
+
+def _format_to_read(path: Path) -> Format:
+    if path.is_dir():
+        return "parquet"
+    if not path.is_file():
+        found = "it is not a regular file" if path.exists() else "there is no such file"
+        raise MissingFile(f"Cannot read {str(path)!r}: {found}.")
+    named = format_of(path)
+    with path.open("rb") as file:  # a workbook is often just renamed to .csv
+        return _SIGNATURES.get(file.read(4), named)
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    if path.is_dir():
+        return None
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _within(memory_limit: float, blocks: Iterable[Block]) -> Iterator[Block]:
+    size = 0
+    for block in blocks:
+        size += block.cells.get_total_buffer_size()
+        if size > memory_limit:
+            raise TooLarge(
+                f"Its cells need more than the limit of {format_bytes(memory_limit)} of memory. "
+                "Raise memory_limit, or read it in chunks."
+            )
+        yield block
+
+
+def _frame(table: pa.Table, first_row: int) -> pd.DataFrame:
+    # Booleans would otherwise change their type in a chunk with a gap.
+    frame: pd.DataFrame = table.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    frame.index = pd.RangeIndex(first_row, first_row + len(frame))
+    return frame
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        place = f", {fault.place}" if fault.place else ""
+        raise DataError(f"Cannot read {str(path)!r}{place}: {fault}") from None
+    except TooLarge as error:
+        raise TooLarge(f"Cannot read {str(path)!r}: {error}") from None

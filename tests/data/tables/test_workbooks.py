@@ -1,0 +1,83 @@
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pytest
+
+import bnet
+from bnet.data.tables import workbooks
+
+
+@pytest.fixture
+def book(tmp_path):
+    def book(merged=(), **sheets):
+        book = openpyxl.Workbook()
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+            for area in merged:
+                sheet.merge_cells(area)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return book
+
+
+def test_cells_read_as_the_sheet_shows_them(book, cells):
+    rows = [
+        ["flag", "code", 2024, "day", "sum"],
+        [True, "01", 1.234, datetime(2024, 5, 1), "#N/A"],
+        [False, 1, " 2", datetime(2024, 5, 1, 9, 30), "#DIV/0!"],
+    ]
+    assert cells(bnet.read_table(book(data=rows))) == {
+        "flag": ["TRUE", "FALSE"],
+        "code": ["01", "1"],
+        "2024": [1.234, 2],
+        "day": ["2024-05-01", "2024-05-01 09:30:00"],
+        "sum": [None, "#DIV/0!"],
+    }
+
+
+def test_a_decimal_comma_leaves_true_numbers_alone(book, cells):
+    path = book(data=[[], ["a"], [1.234], ["0,5"]])
+    with pytest.raises(bnet.DataError, match="row 4: '0,5'"):
+        bnet.read_table(path)
+    assert cells(bnet.read_table(path, decimal=",")) == {"a": [1.234, 0.5]}
+
+
+def test_a_merged_label_fills_its_rows(book, cells):
+    path = book(["A1:B1", "A3:A4"], data=[["Heading"], ["a", "b"], ["x", 1], [None, 2], [None, 3]])
+    assert cells(bnet.read_table(path)) == {"a": ["x", "x", None], "b": [1, 2, 3]}
+
+
+def test_opendocument(tmp_path, cells):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{cell.format(text)}</table:table-row>" for text in "ax")
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="one">{rows}</table:table>')
+    assert cells(bnet.read_table(tmp_path / "book.ods")) == {"a": ["x"]}
+
+
+def test_choosing_a_sheet(book):
+    path = book(May=[["a"], [1]], June=[["b"], [2]])
+    with pytest.warns(bnet.BnetWarning, match="'May' is read, and not 'June'"):
+        assert list(bnet.read_table(path)) == ["a"]
+    assert (
+        list(bnet.read_table(path, sheet="june")) == list(bnet.read_table(path, sheet=3)) == ["b"]
+    )
+    with pytest.raises(bnet.DataError, match=r"no sheet 'Juno'\. Did you mean 'June'"):
+        bnet.read_table(path, sheet="Juno")
+
+
+def test_empty_damaged_and_huge_workbooks(book, save, monkeypatch):
+    with pytest.raises(bnet.DataError, match="It is empty"):
+        bnet.read_table(book())
+    path = book(data=[["a"], [1]])
+    with pytest.raises(bnet.DataError, match="not a workbook"):
+        bnet.read_table(save(path.read_bytes()[:900], "cut.xlsx"))
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 1000)
+    with pytest.raises(bnet.TooLarge, match="unpacks"):
+        bnet.read_table(path)
