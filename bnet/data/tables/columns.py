@@ -39,19 +39,30 @@ class ColumnReader:
             self._type = cells.type
             return
         raw = _distinct(cells)
-        if pc.all(pc.is_in(raw, self._last_distinct), min_count=0).as_py():
-            return
-        self._last_distinct = raw if len(raw) < _SAMPLE_ROWS else raw.take([0])
+        if len(raw) > _SAMPLE_ROWS:  # the first few mostly settle what kind of column it is
+            self._survey_values(raw[:_SAMPLE_ROWS], block)
+            if len(rest := self._surprising(raw)):
+                self._survey_values(rest, block)
+        elif not pc.all(pc.is_in(raw, self._last_distinct), min_count=0).as_py():
+            self._last_distinct = raw
+            self._survey_values(raw, block)
+
+    def _surprising(self, raw: pa.Array) -> pa.Array:
+        """Without the plain numbers of a kind that has been seen."""
+        if "word" in self._seen or "number" not in self._seen:
+            return raw
+        fractions = "only ." in self._seen and "has ." in self._seen
+        plain = fits(raw, numerals.PLAIN if fractions else numerals.WHOLE)
+        return raw.filter(pc.or_(pc.invert(plain), pc.is_in(raw, self._gaps)))
+
+    def _survey_values(self, raw: pa.Array, block: Block) -> None:
         labels = self._tidy(raw, block)
         self._untidy |= not labels.equals(raw)
         self._has_gaps |= labels.null_count > 0
         if not block.untyped or (self._named and not self._measured):
             self._type = TEXT
         elif "word" not in self._seen or self._measured:
-            # The first few mostly settle the column, which leaves one quick check for the rest.
-            self._survey_numbers(raw[:_SAMPLE_ROWS], block)
-            if len(raw) > _SAMPLE_ROWS and ("word" not in self._seen or self._measured):
-                self._survey_numbers(raw[_SAMPLE_ROWS:], block)
+            self._survey_numbers(raw, block)
         room = _MOST_LABELS if self._type == TEXT or "word" in self._seen else _SAMPLE_ROWS
         if len(self._labels) < room:
             self._labels.update(labels.drop_null()[:room].to_pylist())
@@ -65,9 +76,6 @@ class ColumnReader:
                 row = pc.index(block.cells[self.title], raw[at]).as_py()
                 self._seen[kind] = Example(typed[at].as_py(), self.title, block.place(row))
 
-        settled = "only ." in self._seen and "has ." in self._seen
-        if settled and pc.all(fits(typed, numerals.PLAIN), min_count=0).as_py():
-            return
         whole = fits(typed, numerals.WHOLE)
         note("number", whole)
         if pc.all(whole, min_count=0).as_py():

@@ -45,7 +45,9 @@ def test_case_twins_are_named_unless_the_states_settle_them(read):
 
 
 def test_the_end_of_a_long_column_counts(read):
-    assert read("a\n" + "".join(f"{n}.5\n" for n in range(3000)) + "01\n")["a"][-1] == "01"
+    text = "a\n" + "".join(f"{n}.5\n" for n in range(3000))
+    assert read(text + "01\n")["a"][-1] == "01"
+    assert read(text + "-999\n", gaps="-999")["a"][-2:] == [2999.5, None]
 
 
 def test_a_word_among_measurements_is_named(read):
