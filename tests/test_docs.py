@@ -69,6 +69,12 @@ def test_the_gaps_example(tmp_path):
     assert int(share[1]) > 85
 
 
+def test_the_mixed_example(tmp_path):
+    output = run_example("mixed.py", tmp_path).stdout
+    assert "A mixture of 2 Gaussians" in output
+    assert "±" in (tmp_path / "output" / "gaussians.svg").read_text("utf-8")
+
+
 def test_the_structure_example(tmp_path):
     climbed, strongest = map(
         int, re.findall(r"(\d+) errors", run_example("structure.py", tmp_path).stdout)

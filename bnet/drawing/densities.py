@@ -35,6 +35,9 @@ def density_panel(belief: Mixture, colour: str) -> str:
 
 
 def _column(height: int, colour: str) -> str:
-    size = {"width": _COLUMN_WIDTH, "fixedsize": "true"}
-    paint = {"bgcolor": colour} if height else {}
-    return element("td", valign="bottom", height=height or 1, **size, **paint)
+    size = {"width": _COLUMN_WIDTH, "height": height, "fixedsize": "true"}
+    # Only a table of its own keeps a cell from being stretched to the height of its row.
+    bar = (
+        table([[element("td", bgcolor=colour, **size)]], valign="bottom", **size) if height else ""
+    )
+    return element("td", bar, width=_COLUMN_WIDTH, height=_HEIGHT, valign="bottom")

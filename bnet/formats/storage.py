@@ -13,6 +13,8 @@ from bnet.errors import FormatError, MissingFile, TooLarge
 from bnet.files import PathLike, as_path, write_whole
 from bnet.formats.checks import Fault, check_cells, check_file_size, check_unicode
 from bnet.model.cpt import CPT
+from bnet.model.graphs import Table
+from bnet.model.variable import Variable
 from bnet.text import decode
 
 _READERS = {
@@ -38,12 +40,12 @@ _CHUNK_BYTES = 2**20
 class Format(Protocol):
     """What the module of a format provides. XML declares its encoding, so it is read as bytes."""
 
-    def read(self, content: str | bytes) -> list[CPT]: ...
+    def read(self, content: str | bytes) -> list[Table]: ...
 
-    def write(self, tables: Sequence[CPT]) -> str: ...
+    def write(self, tables: Sequence[Table]) -> str: ...
 
 
-def read_tables(path: PathLike) -> list[CPT]:
+def read_tables(path: PathLike) -> list[Table]:
     """The tables of a whole, acyclic network, in the order of the file's variables."""
     path = as_path(path)
     with _naming("read", path):
@@ -53,19 +55,34 @@ def read_tables(path: PathLike) -> list[CPT]:
         return _module(name).read(bytes(content) if name in _XML_FORMATS else _decode(content))
 
 
-def write_tables(tables: Sequence[CPT], path: PathLike) -> None:
+def write_tables(tables: Sequence[Table], path: PathLike) -> None:
     path = as_path(path)
     with _naming("write", path):
-        chosen = _module(_format_of(path, _WRITERS))
+        name = _format_of(path, _WRITERS)
+        _check_kinds(tables, name)
         # The reader's checks, so that nothing is saved that could not be loaded.
-        check_cells((table.variable, table.parent_variables) for table in tables)
-        for table in tables:
-            check_unicode(table.variable)
-        content = chosen.write(tables).encode()
+        variables = [t.variable if isinstance(t, CPT) else Variable(t.name, [0]) for t in tables]
+        check_cells(zip(variables, [table.parent_variables for table in tables], strict=True))
+        for variable in variables:
+            check_unicode(variable)
+        content = _module(name).write(tables).encode()
         check_file_size(len(content))
     if path.suffix.lower() == ".gz":
         content = gzip.compress(content, compresslevel=6, mtime=0)  # no date, so the same bytes
     write_whole(path, content)
+
+
+def _check_kinds(tables: Sequence[Table], name: str) -> None:
+    for table in tables if name != "json" else ():
+        if not isinstance(table, CPT) and name != "net":
+            raise Fault(
+                f"{name.upper()} cannot hold the Gaussian {table.name!r}. Save as .json or .net."
+            )
+        if isinstance(table, CPT) and table.cuts is not None:
+            raise Fault(
+                f"{name.upper()} cannot hold the cuts of {table.name!r}. Save as .json, which can, "
+                "or save net.without_cuts() to keep the intervals as plain states."
+            )
 
 
 @contextmanager

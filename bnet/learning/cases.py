@@ -161,6 +161,8 @@ def _is_plainly_continuous(frame: Frame, title: Any, counted: Counted) -> bool:
     if numbers is None:
         return False
     numbers = numbers if counted is None else numbers[counted]
+    if states.has_fractions(numbers[:100]):
+        return True
     return states.are_measurements(numbers) and states.span(numbers) != len(numbers) - 1
 
 

@@ -19,10 +19,13 @@ _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 def are_measurements(numbers: NDArray[Any]) -> bool:
     """Whether a column is continuous: anything but whole numbers that span less than 20."""
-    if span(numbers) >= DISCRETE_SPAN:
-        return True
-    parts = (numbers[:100], numbers) if numbers.dtype.kind == "f" else ()
-    return any(((np.floor(part) < part) | np.isinf(part)).any() for part in parts)
+    return span(numbers) >= DISCRETE_SPAN or has_fractions(numbers)
+
+
+def has_fractions(numbers: NDArray[Any]) -> bool:
+    return numbers.dtype.kind == "f" and bool(
+        ((np.floor(numbers) < numbers) | np.isinf(numbers)).any()
+    )
 
 
 def span(numbers: NDArray[Any]) -> float:

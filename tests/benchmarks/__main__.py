@@ -5,7 +5,7 @@ import logging
 import sys
 
 import bnet
-from tests.benchmarks import bnlearn, files, frames, learning, questions, search
+from tests.benchmarks import bnlearn, continuous, files, frames, learning, questions, search, tables
 from tests.benchmarks.harness import report
 from tests.benchmarks.inputs import GENERATED, STANDARD, available
 from tests.reference_data import ABSENT
@@ -39,6 +39,7 @@ SEARCHES = sized(
     *[("andes", 10_000), ("pigs", 5000), ("alarm", MILLION)],
 )
 OTHER_SEARCHES = sized(("alarm", 200), ("barley", 20_000), ("random", 5000), ("chain", 1000))
+FILES = available(["asia", "alarm", "hepar2", "andes", "munin2", "random"])
 QUALITY = "with BIC against the true graph's, and SHD"
 BENCHMARKS = {
     "query": on_networks("One query, new pattern", questions.new_patterns),
@@ -61,7 +62,17 @@ BENCHMARKS = {
         ("The strongest search on other shapes", search.learn_structure(OTHER_SEARCHES[:-1])),
     ],
     "compile": [("Compiling or loading the search kernels", search.compilation())],
-    "load": on_networks("Loading BIF", files.loading),
+    "gaussian-search": [("Hill climbing on 50 columns and 20,000 rows", continuous.hill_climb())],
+    "gaussian": [
+        ("One query on Gaussians", continuous.queries()),
+        ("Fitting Gaussians", continuous.fit()),
+    ],
+    "load": [(f"Loading {kind}", files.loading(FILES, kind)) for kind in files.FORMATS],
+    "save": [(f"Saving {kind}", files.saving(FILES, kind)) for kind in files.WRITTEN_FORMATS],
+    "tables": [
+        ("Reading a million rows of CSV", tables.reading([*available(["alarm"]), "measurements"])),
+        ("Reading them and learning a network", tables.learning(available(["alarm"]))),
+    ],
     "start": [
         ("New process: import, load, query", files.new_process(available(["alarm", "grid"])))
     ],

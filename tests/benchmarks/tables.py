@@ -1,6 +1,5 @@
-"""Reading a CSV file, and learning from one: ``python -m tests.benchmarks.tables``."""
+"""Reading a CSV file, and learning from one."""
 
-import sys
 from functools import cache, partial
 
 import numpy as np
@@ -11,8 +10,8 @@ import pyarrow.csv
 
 import bnet
 from bnet.workers import thread_count
-from tests.benchmarks.harness import Case, report
-from tests.benchmarks.inputs import SCRATCH, available, rows
+from tests.benchmarks.harness import Case
+from tests.benchmarks.inputs import SCRATCH, rows
 
 ROWS = 1_000_000
 READERS = {
@@ -65,12 +64,3 @@ def learning(names):
     for name in names:
         path = csv_file(name)
         yield Case(name, {"bnet": partial(_bnet, path), "pyAgrum": partial(_agrum, path)})
-
-
-if __name__ == "__main__":
-    networks = available(["alarm"])
-    sound = [
-        report("Reading a million rows of CSV", reading([*networks, "measurements"])),
-        report("Reading them and learning a network", learning(networks)),
-    ]
-    sys.exit(0 if all(sound) else 1)

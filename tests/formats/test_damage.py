@@ -47,7 +47,8 @@ def test_damage_gives_a_network_or_a_line(tmp_path, name):
         if isinstance(outcome, str):
             assert 1 <= int(re.search(r"', line (\d+): ", outcome)[1]) <= text.count("\n") + 1, text
         else:
-            assert all(table.values.sum(axis=-1) == pytest.approx(1) for table in outcome.tables)
+            tables = [table for table in outcome.tables if isinstance(table, bnet.CPT)]
+            assert all(table.values.sum(axis=-1) == pytest.approx(1) for table in tables)
 
 
 @pytest.mark.parametrize("name", GARDENS)

@@ -2,8 +2,6 @@ import re
 
 import pytest
 
-from bnet.formats.net import reader
-from bnet.formats.net.continuous import Normal
 from tests.formats.samples import assert_fault, edited, garden, loaded
 from tests.formats.texts import GARDEN_NET as GARDEN
 
@@ -16,7 +14,7 @@ MIXED_NET = (
 continuous node Wind { }
 continuous node Growth { }
 potential (Heat) { data = normal ( -1.5e1, 4 ); }
-potential (Wind) { data = ( normal (0, 0) ); }
+potential (Wind) { data = ( normal (0, 9) ); }
 potential (Growth | Heat Rain Wind) {
   data = ( normal ( 2 + -0.5 * Heat - Wind, 1 ) % Rain=yes
            normal ( Wind * 3 - .25 + 1, 2.5 ) );
@@ -114,40 +112,23 @@ def test_fault(tmp_path, old, new, line, culprit):
     assert_fault(tmp_path / "a.net", edited(GARDEN, old, new), line, culprit)
 
 
-def test_a_continuous_node_is_refused_by_name(tmp_path):
-    assert_fault(tmp_path / "a.net", MIXED_NET, 19, r"'Heat' is a continuous \(Gaussian\) node")
+def test_normal_distributions(tmp_path):
+    net = loaded(tmp_path / "a.net", MIXED_NET)
+    assert (net["Heat"].values.tolist(), net["Wind"].values.tolist()) == ([-15, 2], [0, 3])
+    assert net["Growth"].parents == ("Rain", "Heat", "Wind")
+    assert net["Growth"].values.tolist() == [[2, 1, -0.5, -1], [0.75, 2.5**0.5, 0, 3]]
 
 
-@pytest.fixture
-def continuous_nodes(monkeypatch):
-    """What the reader makes of each continuous node, in place of its refusal."""
-    nodes = []
-    monkeypatch.setattr(reader, "continuous_table", nodes.append)
-    return nodes
-
-
-def test_normal_distributions(continuous_nodes):
-    reader.read(MIXED_NET)
-    heat, wind, growth = continuous_nodes
-    assert (heat.rows, wind.rows) == ([Normal(-15, {}, 4)], [Normal(0, {}, 0)])
-    assert [parent.name for parent in growth.discrete_parents] == ["Rain"]
-    assert growth.rows == [
-        Normal(2, {"Heat": -0.5, "Wind": -1}, 1),
-        Normal(0.75, {"Heat": 0, "Wind": 3}, 2.5),
-    ]
-
-
-@pytest.mark.usefixtures("continuous_nodes")
 @pytest.mark.parametrize(
     ("old", "new", "line", "culprit"),
     [
         ("Wind * 3", "Wind * Heat", 23, "a mean must be a sum"),
         ("Wind * 3", "3 Wind", 23, "a mean must be a sum"),
         ("Wind * 3", "Rain * 3", 23, "uses 'Rain', but the continuous parents are 'Heat', 'Wind'"),
-        ("2.5 )", "-2.5 )", 23, "variance of 0 or more"),
+        ("2.5 )", "0 )", 23, "variance above 0"),
         ("-1.5e1", "1e999", 19, "finite"),
-        ("normal (0, 0)", "0.5 0.5", 20, "expected 'normal"),
-        ("normal (0, 0)", "normal (0, 1) normal (0, 1)", 20, "needs 1 normal.*has 2"),
+        ("normal (0, 9)", "0.5 0.5", 20, "expected 'normal"),
+        ("normal (0, 9)", "normal (0, 1) normal (0, 1)", 20, "needs 1 normal.*has 2"),
         ("Hose | Rain", "Hose | Rain Heat", 8, "'Hose', the parent 'Heat' is continuous"),
     ],
 )

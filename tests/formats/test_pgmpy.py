@@ -134,7 +134,7 @@ def test_stray_cpds_are_refused(name, culprit):
 
 
 @pytest.mark.parametrize(
-    "kind", ["LinearGaussianBayesianNetwork", "DynamicBayesianNetwork", "DiscreteMarkovNetwork"]
+    "kind", ["JunctionTree", "DynamicBayesianNetwork", "DiscreteMarkovNetwork"]
 )
 def test_other_kinds_of_model_are_refused(kind):
     with pytest.raises(bnet.WrongType, match=f"not {kind}"):

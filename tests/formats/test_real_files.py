@@ -11,7 +11,6 @@ from tests.reference_data import NETWORKS, network_path
 REFUSALS = {
     "dxpress_carpo_noisymax.bif": "property function max.*only some rows",
     "refuse_oil_wildcatter.xml": "'Testing' is a decision variable",
-    "refuse_hugin_continuous.net": "'E' is a continuous",
     "refuse_mildew_decision.net": "'U' is a utility node",
     "refuse_farm_decision.xdsl": "'Irrigate' is a decision node",
     "refuse_equation.xdsl": "'PropLongLived' is a continuous equation node",
@@ -32,6 +31,9 @@ def test_files_saved_by_real_tools(reference_data, kind):
     assert paths
     for path in paths:
         right = expected[f"{kind}/{path.name}"]
+        if path.name == "refuse_hugin_continuous.net":  # E is 2.5 + 4.2 C, and C averages 2.1
+            assert bnet.load(path).query("E").mean == pytest.approx(2.5 + 4.2 * 2.1)
+            continue
         if "refuse" in right:
             with pytest.raises(bnet.FormatError, match=rf"line \d+: .*{REFUSALS[path.name]}"):
                 bnet.load(path)

@@ -1,17 +1,17 @@
 """The potential of a continuous node: one ``normal(mean, variance)`` for each row."""
 
 import re
-from collections.abc import Callable, Collection
-from functools import partial
-from math import inf, isfinite
-from typing import NamedTuple
+from collections.abc import Collection
+from math import sqrt
 
-from bnet.formats.checks import Fault, clipped, unsupported
+import numpy as np
+
+from bnet.formats.checks import clipped
 from bnet.formats.outline import Family
 from bnet.formats.sections import Document, Value
 from bnet.labels import listing
-from bnet.model.cpt import CPT
-from bnet.model.variable import Variable
+from bnet.model.cuts import LARGEST
+from bnet.model.gaussian import Gaussian
 
 _NUMBER = r"(?: \d++ \.?+ \d*+ | \. \d++ ) (?: [eE] [+-]?+ \d++ )?+"
 _NAME = r"[^\W\d] \w*+"
@@ -29,28 +29,9 @@ _TERM = re.compile(
 )
 
 
-class Normal(NamedTuple):
-    intercept: float
-    weights: dict[str, float]
-    """One for every continuous parent, in the order of the potential."""
-    variance: float
-
-
-class ContinuousNode(NamedTuple):
-    name: str
-    discrete_parents: list[Variable]
-    rows: list[Normal]
-    """One for each configuration of the discrete parents, with the last changing fastest."""
-    line: Callable[[], int]
-
-
-def continuous_table(node: ContinuousNode) -> CPT:
-    raise Fault(unsupported(node.name, "a continuous (Gaussian) node"), node.line())
-
-
 def read_continuous(
     document: Document, family: Family, data: Value, continuous: Collection[str]
-) -> ContinuousNode:
+) -> Gaussian:
     inputs = [parent.name for parent in family.parents if parent.name in continuous]
     text, rows, position = document.plain(data.text), [], 0
     while (position := _after_gap(text, position)) < len(text):
@@ -68,7 +49,8 @@ def read_continuous(
         message = f"'data' needs {family.height:,} normal distributions, but has {len(rows):,}."
         raise family.fault(message, document.line(data.start))
     discrete = [parent for parent in family.parents if parent.name not in continuous]
-    return ContinuousNode(family.name, discrete, rows, partial(document.line, family.start))
+    values = np.reshape(rows, [*(len(parent.states) for parent in discrete), -1])
+    return Gaussian.from_variables(family.name, discrete, inputs, values)
 
 
 def _after_gap(text: str, position: int) -> int:
@@ -76,7 +58,8 @@ def _after_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _normal(mean: str, variance: float, inputs: list[str]) -> Normal:
+def _normal(mean: str, variance: float, inputs: list[str]) -> list[float]:
+    """The intercept, the sd and the weights."""
     sums, position = dict.fromkeys(["", *inputs], 0.0), 0  # the intercept has no name
     while position == 0 or position < len(mean):
         term = _TERM.match(mean, position)
@@ -93,6 +76,8 @@ def _normal(mean: str, variance: float, inputs: list[str]) -> Normal:
             term["number"] or term["factor"] or 1
         )
         position = term.end()
-    if not (0 <= variance < inf and all(map(isfinite, sums.values()))):
-        raise ValueError("a normal distribution needs finite numbers and a variance of 0 or more.")
-    return Normal(sums.pop(""), sums, variance)
+    if not (
+        LARGEST**-2 <= variance <= LARGEST**2 and all(abs(n) <= LARGEST for n in sums.values())
+    ):
+        raise ValueError("a normal distribution needs finite numbers and a variance above 0.")
+    return [sums.pop(""), sqrt(variance), *sums.values()]

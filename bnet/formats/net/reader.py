@@ -5,11 +5,11 @@ import re
 from bnet.formats.checks import clipped, unsupported
 from bnet.formats.flat import full_table
 from bnet.formats.levels import first_names, level_names
-from bnet.formats.net.continuous import continuous_table, read_continuous
+from bnet.formats.net.continuous import read_continuous
 from bnet.formats.numbers import BadNumbers
 from bnet.formats.outline import Family, Outline
 from bnet.formats.sections import Document, Grammar, Section, Value
-from bnet.model.cpt import CPT
+from bnet.model.graphs import Table
 
 # Some tools escape quotes and others do not, so one that ends a line's statement always closes.
 _STRING = r'" (?: [^"\\]++ | \\ (?= "[ \t]*+;[ \t]*+\n ) | \\[\s\S] )*+ "'
@@ -26,7 +26,7 @@ _OTHER_KINDS = {
 }
 
 
-def read(text: str) -> list[CPT]:
+def read(text: str) -> list[Table]:
     document = Document(text, _GRAMMAR, _KEYS)
     outline = Outline(document.line, "potential")
     continuous: set[str] = set()
@@ -118,7 +118,7 @@ def _connect(document: Document, section: Section, outline: Outline) -> Family:
     return outline.connect(names[0], header[2].replace(",", " ").split(), section.start)
 
 
-def _table(document: Document, family: Family, potential: Section, continuous: set[str]) -> CPT:
+def _table(document: Document, family: Family, potential: Section, continuous: set[str]) -> Table:
     data = potential.values.get("data")
     if data is None:
         if formula := potential.values.get("model_data"):
@@ -129,7 +129,7 @@ def _table(document: Document, family: Family, potential: Section, continuous: s
             raise family.fault(message, document.line(formula.start))
         raise family.fault("there is no 'data'. Add the numbers.", document.line(potential.start))
     if family.name in continuous:
-        return continuous_table(read_continuous(document, family, data, continuous))
+        return read_continuous(document, family, data, continuous)
     for parent in family.parents:
         if parent.name in continuous:
             message = (

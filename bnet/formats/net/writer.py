@@ -6,20 +6,25 @@ from collections.abc import Iterator, Sequence
 from bnet.formats.checks import NOT_IDENTIFIER, Fault, writable
 from bnet.formats.numbers import row_texts
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import Gaussian
+from bnet.model.graphs import Table
 
 # Tools disagree on whether a backslash escapes.
 _UNWRITABLE = re.compile(r'["\\\x00-\x08\x0a-\x1f\x7f]')
 
 
-def write(tables: Sequence[CPT]) -> str:
+def write(tables: Sequence[Table]) -> str:
     return "\n".join(_lines(tables))
 
 
-def _lines(tables: Sequence[CPT]) -> Iterator[str]:
+def _lines(tables: Sequence[Table]) -> Iterator[str]:
     yield "net\n{\n}\n"
     for table in tables:
-        yield f"node {writable(table.name, NOT_IDENTIFIER, 'NET')}\n{{"
-        yield f"    states = ({' '.join(_states(table))});\n}}\n"
+        name = writable(table.name, NOT_IDENTIFIER, "NET")
+        if isinstance(table, CPT):
+            yield f"node {name}\n{{\n    states = ({' '.join(_states(table))});\n}}\n"
+        else:
+            yield f"continuous node {name}\n{{\n}}\n"
     for table in tables:
         given = f" | {' '.join(table.parents)}" if table.parents else ""
         yield f"potential ({table.name}{given})\n{{"
@@ -36,8 +41,15 @@ def _states(table: CPT) -> Iterator[str]:
         yield f'"{writable(state, _UNWRITABLE, "NET", table.name)}"'
 
 
-def _nested(table: CPT) -> str:
-    groups = [f"({row})" for row in row_texts(table)]
+def _normals(table: Gaussian) -> Iterator[str]:
+    for intercept, sd, *weights in table.values.reshape(-1, table.values.shape[-1]).tolist():
+        terms = zip(weights, table.continuous_parents, strict=True)
+        mean = "".join(f" {'-' if w < 0 else '+'} {abs(w)!r} * {parent}" for w, parent in terms)
+        yield f"normal ( {intercept!r}{mean}, {sd * sd!r} )"
+
+
+def _nested(table: Table) -> str:
+    groups = [f"({r})" for r in row_texts(table)] if isinstance(table, CPT) else [*_normals(table)]
     for depth, size in reversed(list(enumerate(table.values.shape[:-1], 1))):
         separator = "\n" + " " * (len("    data = ") + depth)
         starts = range(0, len(groups), size)

@@ -1,7 +1,7 @@
 """Score the families of Gaussian variables, beside those of any discrete ones."""
 
 from functools import cache, cached_property
-from math import inf, log, prod
+from math import e, inf, log, pi, prod
 from typing import Any
 
 import numpy as np
@@ -113,6 +113,8 @@ class MixedFamilies(Families):
                 f"The required and start edges give {self._names[family[0]]!r} {prod(shape):,} "
                 f"configurations, and a search allows {MOST_CONFIGURATIONS:,}."
             )
+        if not discrete and (quick := self._by_inverse([*inputs, child])) is not None:
+            return quick
         crosses, by_state = self._sums(switches, own)
         counts = np.full(len(self._gaussians), len(inputs) + 1)
         counts[inputs], counts[child] = len(inputs) - 1, len(inputs)
@@ -129,6 +131,27 @@ class MixedFamilies(Families):
             fits -= self.score.gaussian_cost(configurations, len(inputs))
             scores[self._switches] = np.where(configurations > MOST_CONFIGURATIONS, -inf, fits)
         return scores
+
+    def _by_inverse(self, family: list[int]) -> Array | None:
+        """All the scores from one small inverse, unless some column is nearly fixed by these."""
+        rows, child, least = self._products.take(family, 0)[:, :-1], family[-1], self._total * 1e-4
+        try:
+            inverse = np.linalg.inv(rows.take(family, 1))
+        except np.linalg.LinAlgError:
+            return None
+        slopes, diagonal = inverse @ rows, inverse.diagonal()
+        left = self._total - (slopes * rows).sum(axis=0)
+        left[family] = self._total
+        if not (left.min() > least and np.abs(diagonal).max() * least < 1):
+            return None
+        # The child's precision is one over its residual sum of squares.
+        precisions = diagonal[-1] + slopes[-1] ** 2 / left
+        precisions[family] = diagonal[-1] - inverse[-1] ** 2 / diagonal
+        precisions[child], step = diagonal[-1], self.score.penalty or 0
+        scores: Array = self._total / 2 * np.log(precisions * (self._total / (2 * pi * e)))
+        scores[family] += 2 * step
+        scores[child] -= step
+        return scores + (self._offsets[child] - self.score.gaussian_cost(1, len(family)))
 
     def _sums(self, switches: list[int], family: list[int]) -> tuple[Array, Array]:
         """The family's products with every continuous column, and with itself in every state."""
