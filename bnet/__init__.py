@@ -25,6 +25,16 @@ from bnet.errors import (
 
 if TYPE_CHECKING:
     from bnet import datasets
+    from bnet.classifiers.aode import AODE
+    from bnet.classifiers.base import NotFitted
+    from bnet.classifiers.dependence import SPODE, TAN
+    from bnet.classifiers.discretizer import Discretizer
+    from bnet.classifiers.discriminant import GaussianDiscriminant
+    from bnet.classifiers.general import NetworkClassifier
+    from bnet.classifiers.naive import NaiveBayes
+    from bnet.classifiers.namesakes import BernoulliNB, GaussianNB, MultinomialNB
+    from bnet.classifiers.table import BayesTable
+    from bnet.classifiers.working import Working
     from bnet.data.tables.reading import read_table
     from bnet.drawing.diagram import Diagram
     from bnet.inference.report import Plan
@@ -47,20 +57,28 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AODE",
     "CPT",
+    "SPODE",
+    "TAN",
+    "BayesTable",
     "BayesianNetwork",
+    "BernoulliNB",
     "BnetError",
     "BnetWarning",
     "Comparison",
     "CycleError",
     "DataError",
     "Diagram",
+    "Discretizer",
     "Distribution",
     "EdgeConfidence",
     "Estimate",
     "Explanation",
     "FormatError",
     "Gaussian",
+    "GaussianDiscriminant",
+    "GaussianNB",
     "ImpossibleEvidence",
     "InvalidArgument",
     "InvalidStructure",
@@ -72,12 +90,17 @@ __all__ = [
     "MissingPackage",
     "Mixture",
     "MixtureEstimate",
+    "MultinomialNB",
+    "NaiveBayes",
+    "NetworkClassifier",
+    "NotFitted",
     "Plan",
     "TooFewSamples",
     "TooLarge",
     "Trace",
     "UnknownState",
     "UnknownVariable",
+    "Working",
     "WrongType",
     "between",
     "chow_liu",
@@ -99,21 +122,34 @@ __all__ = [
 
 # Names load on first use, so that a program pays only for the parts it calls.
 _HOMES = {
+    "AODE": "classifiers.aode",
+    "BayesTable": "classifiers.table",
     "BayesianNetwork": "network",
+    "BernoulliNB": "classifiers.namesakes",
     "CPT": "model.cpt",
     "Comparison": "structures.comparison",
     "Diagram": "drawing.diagram",
+    "Discretizer": "classifiers.discretizer",
     "Distribution": "model.distribution",
     "EdgeConfidence": "structures.confidence",
     "Estimate": "model.answers",
     "Explanation": "model.answers",
     "Gaussian": "model.gaussian",
+    "GaussianDiscriminant": "classifiers.discriminant",
+    "GaussianNB": "classifiers.namesakes",
     "JointMixture": "model.mixture",
     "Marginals": "model.distribution",
     "Mixture": "model.mixture",
     "MixtureEstimate": "model.mixture",
+    "MultinomialNB": "classifiers.namesakes",
+    "NaiveBayes": "classifiers.naive",
+    "NetworkClassifier": "classifiers.general",
+    "NotFitted": "classifiers.base",
     "Plan": "inference.report",
+    "SPODE": "classifiers.dependence",
+    "TAN": "classifiers.dependence",
     "Trace": "model.answers",
+    "Working": "classifiers.working",
     "between": "model.cuts",
     "chow_liu": "learning.structure",
     "compare": "structures.comparison",

@@ -59,6 +59,22 @@ def read_column(series: Any, library: nw.Implementation) -> Column:
     return Column(narrow, list(map(plain, values)), declared)
 
 
+def array_column(cells: NDArray[Any]) -> Column:
+    """A column of a numpy array."""
+    if cells.dtype.kind == "f" and np.abs(cells[:100]).max() < 100 and not (cells[:100] % 1).any():
+        with np.errstate(invalid="ignore"):
+            whole = cells.astype(np.int8)
+        cells = whole if (whole == cells).all() else cells
+    if cells.dtype.kind in "iub":
+        codes, values, _ = _from_integers(cells)
+        return Column(codes.astype(code_type(len(values)), copy=False), values, False)
+    import narwhals as nw
+    import pandas as pd
+
+    series = pd.Series(cells, dtype=object if cells.dtype.kind in "OU" else None, copy=False)
+    return read_column(series, nw.Implementation.PANDAS)
+
+
 def read_numbers(series: Any, library: nw.Implementation) -> NDArray[Any] | None:
     """Integers without gaps keep their type. Anything else becomes floats."""
     if library.is_polars():
@@ -78,7 +94,7 @@ def read_numbers(series: Any, library: nw.Implementation) -> NDArray[Any] | None
     else:
         dtype = np.float32 if _is_single_precision(series) else np.float64
         numbers = series.to_numpy(dtype, na_value=np.nan)
-    return np.asarray(numbers)
+    return np.ascontiguousarray(numbers)
 
 
 def _is_single_precision(series: Any) -> bool:
@@ -113,6 +129,7 @@ def _from_objects(cells: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
 
 def _from_integers(numbers: NDArray[Any]) -> tuple[Codes, list[Any], bool]:
     """A short range needs no hashing. Values in it that no row has are dropped later."""
+    numbers = np.ascontiguousarray(numbers)
     low, high = int(numbers.min()), int(numbers.max())
     if high - low > 100:
         values, codes = np.unique(numbers, return_inverse=True)

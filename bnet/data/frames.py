@@ -1,6 +1,6 @@
 """A user's table, whichever library it comes from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -86,20 +86,48 @@ class Frame:
             self._fetched[title] = self.table.to_native()[title]
         return self._fetched[title]
 
+    def _read_column(self, series: Any) -> Column:
+        return read_column(series, self.table.implementation)
+
     def column(self, title: Any) -> Column:
         series = self._series(title)
         try:
-            column = read_column(series, self.table.implementation)
+            column = self._read_column(series)
             hash(tuple(column.values[:1]))  # polars encodes lists without complaint
         except MemoryError:
             raise
         except Exception as error:  # each library has its own errors for a type it cannot encode
-            if "unhashable" in str(error) or self.table.schema[title].is_nested():
+            if "unhashable" in str(error) or self._is_nested(title):
                 raise DataError(
                     f"The column {title!r} holds lists or records, not labels."
                 ) from None
             raise DataError(f"The column {title!r} cannot be read as labels: {error}") from error
         return column
+
+    def _is_nested(self, title: Any) -> bool:
+        return bool(self.table.schema[title].is_nested())
+
+    def _index(self) -> Any:
+        return nw.maybe_get_index(self.table)
+
+    def as_array(self) -> Any:
+        """All cells, without a copy if the library allows."""
+        if self._repeated:
+            self._series(min(self._repeated, key=str))
+        return self.native.to_numpy() if hasattr(self.native, "to_numpy") else self.table.to_numpy()
+
+    def cells(self, titles: Sequence[Any]) -> list[Any]:
+        """Rows of Python values, which for a few rows is far quicker than reading each column."""
+        if self._repeated.intersection(titles):
+            self._series(min(self._repeated.intersection(titles), key=str))
+        if self.table.implementation.is_pandas():
+            rows = self.table.to_native().to_numpy(dtype=object, na_value=None).tolist()
+        else:
+            rows = self.table.rows()
+        if titles == self.titles:
+            return list(rows)
+        place = {title: position for position, title in enumerate(self.titles)}
+        return [[row[place[title]] for title in titles] for row in rows]
 
     def numbers(self, title: Any) -> NDArray[Any] | None:
         """A column of a numeric type, with NaN for its gaps. None for a column of another type."""
@@ -107,7 +135,7 @@ class Frame:
 
     def describe_row(self, position: int) -> str:
         """A row's position from 0, and its label if the frame has an index of its own."""
-        index = nw.maybe_get_index(self.table)
+        index = self._index()
         row = self._first_row + position
         label = repr(row if index is None else plain(index[position]))
         return f"row {row}" if label == str(row) else f"row {row} (index {label})"
@@ -117,8 +145,8 @@ class Frame:
         if given is None:
             return None
         if isinstance(given, str):
-            given = self._series(self.require([given])[given]).to_numpy()
-        index = nw.maybe_get_index(self.table)
+            given = np.asarray(self._series(self.require([given])[given]))
+        index = self._index()
         if nw.dependencies.is_pandas_series(given) and index is not None:
             own = given.index
             if not own.equals(index) and len(own) == len(index) and own.isin(index).all():
@@ -145,7 +173,7 @@ class Frame:
                 "Weights must be finite and not negative."
             )
         if not weights.any():
-            raise DataError("Every row has weight 0, so there is nothing to count.")
+            raise DataError("Every weight is zero, so there is nothing to count.")
         return weights
 
 

@@ -61,6 +61,29 @@ def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) 
     return frame.table.with_columns(column.fill_nan(None) for column in columns).to_native()
 
 
+def with_categories(frame: Frame, columns: Mapping[Any, tuple[Sequence[str], Codes]]) -> Any:
+    """A copy in which each of these columns is categorical, with these levels and codes."""
+    native, library = frame.native, frame.table.implementation
+    result = native.copy() if library.is_pandas() else native
+    for title, (levels, codes) in columns.items():
+        if library.is_polars():
+            import polars as pl
+
+            template = pl.Series(title, [], pl.Enum(levels))
+            result = result.with_columns(_polars(template, list(levels), codes, False))
+        elif library.is_pyarrow():
+            import pyarrow as pa
+
+            dtype = pa.dictionary(pa.int32(), pa.string(), ordered=True)
+            place = native.column_names.index(title)
+            result = result.set_column(place, title, _arrow(dtype, list(levels), codes, False))
+        else:
+            import pandas as pd
+
+            result[title] = pd.Categorical.from_codes(codes, pd.Index(levels), ordered=True)
+    return result
+
+
 def _number_or_gap(value: Any) -> float:
     with suppress(TypeError, ValueError):
         return float(value)

@@ -61,6 +61,10 @@ class Cases:
         with_gaps = frozenset(name for name in self.with_gaps if _gaps(columns[name]).any())
         return Cases(self.variables, columns, weights, len(rows), with_gaps)
 
+    def with_column(self, variable: Variable, codes: Codes) -> "Cases":
+        variables = self.variables | {variable.name: variable}
+        return replace(self, variables=variables, columns=self.columns | {variable.name: codes})
+
     def only(self, names: Sequence[str]) -> "Cases":
         return replace(
             self,
@@ -99,7 +103,7 @@ def read_cases(
     A value outside the ``fixed`` variables' states is an error, while ``growing`` ones gain a
     state for it; one that is both gains only the levels of a categorical column. Any other
     variable takes its kind and states from its column. Those that ``may_be_identifiers`` are left
-    out if they look like one.
+    out if they look like one, or are empty.
     """
     if not frame.rows:
         raise DataError("The data has no rows, so there is nothing to count.")
@@ -126,6 +130,8 @@ def read_cases(
             if not column.declared:
                 present = list(compress(present, encoding.used_codes(column, counted)))
             present = [value for value in present if not is_gap(value)]
+            if not present and name in may_be_identifiers:
+                return None
             if name in growing:
                 variable = states.grown(growing[name], present, column.declared)
             elif undecided and not column.declared and states.are_measured(present):

@@ -55,10 +55,6 @@ class GaussianFamily:
         values = parameters(tally.moments)
         return Gaussian.from_variables(self.name, self.switches, self.inputs, values, tally)
 
-    def widened(self, table: Gaussian, moments: Moments) -> Moments:
-        """The moments of ``table``, laid out for parents that may have more states."""
-        return moments.regrouped(lambda array: embed(array, table.parent_variables, self.switches))
-
     def imagined(self, table: Gaussian, weight: float, cases: Cases) -> Moments:
         """Rows that follow ``table`` exactly, with their parents spread as in the data."""
         order = [0, 1, *(2 + table.continuous_parents.index(name) for name in self.inputs)]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
-from bnet.data.frames import Frame
+from bnet.data.arrays import as_frame
 from bnet.errors import InvalidArgument, InvalidStructure, WrongType
 from bnet.inference.draws import Seed, seed_sequence
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
-from bnet.learning.cases import Cases, read_cases, with_hidden
+from bnet.learning.cases import Cases
 from bnet.learning.em import MAX_ITER, TOLERANCE, Settings, expected_counts
 from bnet.learning.selection import Discretize, cases_for, declared_for
 from bnet.learning.statistics import Statistics
@@ -19,7 +19,6 @@ from bnet.limits import (
     check_non_negative,
     check_table_size,
 )
-from bnet.model.cpt import CPT
 from bnet.model.equivalence import undecided_edges
 from bnet.model.graphs import Parents
 from bnet.model.variable import Variable
@@ -83,7 +82,7 @@ def fit(
         "sample_weight": sample_weight,
         "missing": missing,
     }
-    frame = Frame(data)
+    frame = as_frame(data)
     declared = declared_for(structure, parents, frame, options)
     hidden = _hidden_variables(latent, parents, declared.fixed)
     childless = set(hidden).difference(*parents.values())
@@ -124,25 +123,9 @@ def update(
             "bnet.fit(net, data, prior_weight=10)."
         )
     settings = _em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
-    cases = cases_to_add(net, Frame(data), sample_weight, missing)
-    return count_in(Statistics.of(net, cases.variables, memory_limit), cases, missing, settings)
-
-
-def cases_to_add(net: BayesianNetwork, frame: Frame, sample_weight: Any, missing: str) -> Cases:
-    """More rows for a fitted network, whose variables may gain states."""
-    fitted = [(t.variable, t.tally) for t in net.tables if isinstance(t, CPT) and t.tally]
-    present = frame.match(net.variables)
-    hidden = {v.name: v for v, tally in fitted if tally.hidden and v.name not in present}
-    cases = read_cases(
-        frame,
-        [name for name in net.variables if name not in hidden],
-        sample_weight,
-        fixed={v.name: v for v, tally in fitted if tally.fixed_states},
-        growing={v.name: v for v, tally in fitted if tally.levels or not tally.fixed_states},
-        continuous={table.name for table in net.tables if not isinstance(table, CPT)},
-        missing=missing,
-    )
-    return with_hidden(cases, hidden)
+    before = Statistics.of(net)
+    cases = before.cases_to_add(as_frame(data), sample_weight, missing)
+    return count_in(before.widened(cases.variables, memory_limit), cases, missing, settings)
 
 
 def count_in(before: Statistics, cases: Cases, missing: str, settings: Settings) -> BayesianNetwork:

@@ -24,14 +24,14 @@ class Fit:
 
     def __init__(self, scatter: Array, noise: Array) -> None:
         """``scatter`` is overwritten."""
-        self._table, self._used = scatter, np.empty((len(scatter) - 1, *scatter.shape[2:]), bool)
+        self._table, self.used = scatter, np.empty((len(scatter) - 1, *scatter.shape[2:]), bool)
         for i in range(len(scatter) - 1):
-            self._used[i] = used = scatter[i, i] > noise[i]
+            self.used[i] = used = scatter[i, i] > noise[i]
             line = scatter[i, i + 1 :]
             gains = line / np.where(used, scatter[i, i], np.inf)
             scatter[i + 1 :, i + 1 :] -= gains[:, None] * line
             line[...] = gains
-        self.rank: Array = self._used.sum(axis=0)
+        self.rank: Array = self.used.sum(axis=0)
         self.residual: Array = np.where(scatter[-1, -1] > noise[-1], scatter[-1, -1], 0)
         """The sum of squares that is left, or 0 where there is no spread."""
 
@@ -43,10 +43,10 @@ class Fit:
 
     def slopes(self, fallback: Array) -> Array:
         """A parent that the rows say nothing about takes its slope from ``fallback``."""
-        table, slopes = self._table, np.zeros(self._used.shape)
+        table, slopes = self._table, np.zeros(self.used.shape)
         for i in reversed(range(len(slopes))):
             own = table[i, -1] - (table[i, i + 1 : -1] * slopes[i + 1 :]).sum(axis=0)
-            slopes[i] = np.where(self._used[i], own, fallback[i])
+            slopes[i] = np.where(self.used[i], own, fallback[i])
         return slopes
 
 

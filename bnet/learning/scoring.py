@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from bnet.data.frames import Frame
+from bnet.data.arrays import as_frame
 from bnet.errors import DataError, TooLarge
 from bnet.labels import check_choice, check_options, listing
 from bnet.learning.cases import Cases, row_keys
@@ -44,7 +44,7 @@ def score(
     check_options(options, DataOptions)
     name, ess = check_score(score, ess)
     check_choice("missing", options.get("missing", "em"), ["em", "state"])
-    parents, frame = parents_of(graph), Frame(data)
+    parents, frame = parents_of(graph), as_frame(data)
     cases = cases_for(parents, frame, declared_for(graph, parents, frame, options), options)
     check_weights(cases)
     scorer = Score(name, ess, cases.total_weight)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
+from bnet.data.arrays import as_frame
 from bnet.data.frames import Frame
 from bnet.errors import DataError, InvalidArgument, InvalidStructure, TooLarge, WrongType, warn
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, is_gap, listing
@@ -108,7 +109,7 @@ def read_options(options: Mapping[str, Any], columns: Names) -> Declared:
 def select_columns(data: Any, options: Mapping[str, Any], keep: Iterable[str] = ()) -> Selection:
     """Every column but the ignored, the weights and the identifiers, sorted by name."""
     missing, weights = options.get("missing", "em"), options.get("sample_weight")
-    frame = data if isinstance(data, Frame) else Frame(data)
+    frame = as_frame(data)
     if any(is_gap(title) and not isinstance(title, str) for title in frame.titles):
         raise DataError("A column has no title. Name it, or drop it.")
     columns = Names(list(map(str, frame.titles)))
@@ -119,16 +120,26 @@ def select_columns(data: Any, options: Mapping[str, Any], keep: Iterable[str] = 
     if len(names) > MOST_COLUMNS:
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, not {len(names):,}.")
     cases = declared.read(frame, sorted(names), weights, missing, set(names) - kept)
-    if identifiers := sorted(set(names) - cases.columns.keys()):
-        warn(
+    dropped = sorted(set(names) - cases.columns.keys())
+    _warn_of_dropped(frame, dropped)
+    if not cases.columns:
+        raise DataError("No column is left to learn from.")
+    names = [name for name in names if name in cases.columns]
+    return Selection(cases, names, [*ignored, *dropped], declared)
+
+
+def _warn_of_dropped(frame: Frame, names: list[str]) -> None:
+    titles = frame.require(names)
+    empty = [name for name in names if all(map(is_gap, frame.column(titles[name]).values))]
+    sentences = [f"Left out as empty: {listing(empty)}."] if empty else []
+    if identifiers := [name for name in names if name not in empty]:
+        sentences.append(
             f"Left out as identifiers, since nearly every row has its own value: "
             f"{listing(identifiers)}. Name a column in discrete= or continuous= to keep it, or in "
             "ignore=."
         )
-    if not cases.columns:
-        raise DataError("No column is left to learn from.")
-    names = [name for name in names if name in cases.columns]
-    return Selection(cases, names, [*ignored, *identifiers], declared)
+    if sentences:
+        warn(" ".join(sentences))
 
 
 def select_for_search(data: Any, options: DataOptions, target: str | None = None) -> Selection:
@@ -136,15 +147,18 @@ def select_for_search(data: Any, options: DataOptions, target: str | None = None
     missing = options.get("missing", "em")
     check_choice("missing", missing, ["em", "state"])
     selection = select_columns(data, options, () if target is None else [target])
-    cases, declared = selection.cases, selection.declared
-    check_weights(cases)
+    check_weights(selection.cases)
+    guide = None if target is None else Names(selection.names).resolve(target)
+    return selection._replace(cases=cut_mixed(selection.cases, selection.declared, guide, missing))
+
+
+def cut_mixed(cases: Cases, declared: Declared, guide: str | None, missing: str) -> Cases:
     mixed = declared.methods or any(len(v.states) > 1 for v in cases.variables.values())
     method = "mdl" if declared.method is None and mixed else declared.method
     methods = dict.fromkeys(cases.continuous if method else (), str(method)) | declared.methods
-    guide = None if target is None else Names(selection.names).resolve(target)
     if guide in methods:
         cases = cut(cases, {guide: methods.pop(guide)}, None, missing)
-    return selection._replace(cases=cut(cases, methods, guide, missing))
+    return cut(cases, methods, guide, missing)
 
 
 def check_weights(cases: Cases) -> None:
@@ -202,9 +216,13 @@ def cases_for(
     options: Mapping[str, Any],
     hidden: Mapping[str, Variable] = {},
 ) -> Cases:
-    """A continuous column stays Gaussian unless it has a discrete child, which guides its cuts."""
     missing, names = options.get("missing", "em"), [name for name in parents if name not in hidden]
     cases = with_hidden(declared.read(frame, names, options.get("sample_weight"), missing), hidden)
+    return cut_where_needed(parents, cases, declared, missing)
+
+
+def cut_where_needed(parents: Parents, cases: Cases, declared: Declared, missing: str) -> Cases:
+    """A continuous column stays Gaussian unless it has a discrete child, which guides its cuts."""
     guides: dict[str, str] = {}
     for name in reversed(topological_order(parents)) if cases.continuous else ():
         if name not in cases.variables:

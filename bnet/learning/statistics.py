@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from bnet.data.frames import Frame
 from bnet.errors import DataError, InvalidArgument
 from bnet.labels import listing
-from bnet.learning.cases import Cases
+from bnet.learning.cases import Cases, read_cases, with_hidden
 from bnet.learning.counting import count
 from bnet.learning.gaussians import GaussianFamily, count_moments, gaussian_families
 from bnet.learning.tables import check_sizes, embed, estimate
@@ -19,7 +20,7 @@ from bnet.model.cpt import CPT, Tally
 from bnet.model.gaussian import Gaussian, GaussianTally
 from bnet.model.graphs import Parents, Table
 from bnet.model.variable import Variable
-from bnet.network import BayesianNetwork, parents_of
+from bnet.network import BayesianNetwork
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,6 @@ class Statistics:
     moments: dict[str, GaussianTally]
 
     @classmethod
-    def _laid_out(
-        cls, parents: Parents, variables: Mapping[str, Variable], memory_limit: float
-    ) -> Statistics:
-        discrete = [name for name in parents if name in variables]
-        families = {name: [variables[n] for n in (*parents[name], name)] for name in discrete}
-        check_sizes(families, memory_limit)
-        gaussians = gaussian_families(parents, variables, memory_limit)
-        return cls(tuple(parents), families, {}, gaussians, {})
-
-    @classmethod
     def empty(
         cls,
         parents: Parents,
@@ -51,16 +42,19 @@ class Statistics:
         fixed: Container[str] = (),
         hidden: Container[str] = (),
     ) -> Statistics:
-        new = cls._laid_out(parents, cases.variables, memory_limit)
+        variables = cases.variables
+        discrete = [name for name in parents if name in variables]
+        families = {name: [variables[n] for n in (*parents[name], name)] for name in discrete}
+        check_sizes(families, memory_limit)
+        gaussians = gaussian_families(parents, variables, memory_limit)
+        new = cls(tuple(parents), families, {}, gaussians, {})
         for name, family in new.families.items():
             levels = name in cases.with_levels
+            declared = name in fixed or name in hidden or family[-1].cuts is not None
             new.tallies[name] = Tally(
                 np.zeros([len(variable.states) for variable in family]),
                 alpha,
-                fixed_states=levels
-                or name in fixed
-                or name in hidden
-                or family[-1].cuts is not None,
+                fixed_states=levels or declared,
                 levels=levels,
                 hidden=name in hidden,
             )
@@ -68,26 +62,51 @@ class Statistics:
         return new
 
     @classmethod
-    def of(
-        cls, net: BayesianNetwork, variables: Mapping[str, Variable], memory_limit: float
-    ) -> Statistics:
-        """What a fitted network remembers, laid out for variables that may have more states."""
-        new = cls._laid_out(parents_of(net), variables, memory_limit)
+    def of(cls, net: BayesianNetwork) -> Statistics:
+        """What a fitted network remembers."""
+        known = cls(net.variables, {}, {}, {}, {})
         for table in net.tables:
-            name = table.name
+            name, parents = table.name, table.parent_variables
             if isinstance(table, Gaussian) and table.tally:
-                family = replace(new.gaussians[name], inputs=table.continuous_parents)
-                new.gaussians[name] = family
-                moments = family.widened(table, table.tally.moments)
-                new.moments[name] = table.tally._replace(moments=moments)
+                known.gaussians[name] = GaussianFamily(name, parents, table.continuous_parents)
+                known.moments[name] = table.tally
             elif isinstance(table, CPT) and table.tally:
-                old, prior = (*table.parent_variables, table.variable), table.tally.prior
-                widen = partial(embed, old=old, new=new.families[name])
-                new.tallies[name] = table.tally._replace(
-                    counts=widen(table.tally.counts),
-                    prior=widen(prior) if isinstance(prior, np.ndarray) else prior,
-                )
+                known.families[name], known.tallies[name] = [*parents, table.variable], table.tally
+        return known
+
+    def widened(self, variables: Mapping[str, Variable], memory_limit: float) -> Statistics:
+        """Laid out for variables that may have more states."""
+        families = {n: [variables[v.name] for v in own] for n, own in self.families.items()}
+        check_sizes(families, memory_limit)
+        new = Statistics(self.names, families, {}, {}, {})
+        for name, tally in self.tallies.items():
+            widen, prior = partial(embed, old=self.families[name], new=families[name]), tally.prior
+            new.tallies[name] = tally._replace(
+                counts=widen(tally.counts),
+                prior=widen(prior) if isinstance(prior, np.ndarray) else prior,
+            )
+        for name, family in self.gaussians.items():
+            switches, own = tuple([variables[v.name] for v in family.switches]), self.moments[name]
+            new.gaussians[name] = replace(family, switches=switches)
+            widen = partial(embed, old=family.switches, new=switches)
+            new.moments[name] = own._replace(moments=own.moments.regrouped(widen))
         return new
+
+    def cases_to_add(self, frame: Frame, weights: Any, missing: str, but: str = "") -> Cases:
+        """More rows, in which a variable may gain states. The column ``but`` is not read."""
+        fitted = [(self.families[name][-1], tally) for name, tally in self.tallies.items()]
+        present = frame.match(self.names)
+        hidden = {v.name: v for v, tally in fitted if tally.hidden and v.name not in present}
+        cases = read_cases(
+            frame,
+            [name for name in self.names if name not in hidden and name != but],
+            weights,
+            fixed={v.name: v for v, tally in fitted if tally.fixed_states},
+            growing={v.name: v for v, tally in fitted if tally.levels or not tally.fixed_states},
+            continuous=self.gaussians,
+            missing=missing,
+        )
+        return with_hidden(cases, hidden)
 
     def with_prior(self, net: BayesianNetwork, weight: float, cases: Cases) -> Statistics:
         """Each row of the network's tables is worth ``weight`` rows of data."""

@@ -35,7 +35,11 @@ class Moments:
 
     @classmethod
     def of(
-        cls, columns: Sequence[Array], groups: Any, shape: tuple[int, ...], weights: Array | None
+        cls,
+        columns: Sequence[Array] | Array,
+        groups: Any,
+        shape: tuple[int, ...],
+        weights: Array | None,
     ) -> Moments:
         """``groups`` has each row's flat position in an array of that ``shape``."""
         size, width = prod(shape), len(columns)
@@ -45,7 +49,9 @@ class Moments:
             order = np.argsort(groups, kind="stable")
             each = [
                 _of_one_group(
-                    np.array([column.take(rows) for column in columns], dtype=float),
+                    columns.T.take(rows, axis=0).T
+                    if isinstance(columns, np.ndarray)
+                    else np.array([column.take(rows) for column in columns], dtype=float),
                     None if weights is None else weights.take(rows),
                 )
                 for rows in np.split(order, np.bincount(groups, minlength=size).cumsum()[:-1])
@@ -54,6 +60,27 @@ class Moments:
         else:
             parts = _of_many_groups(columns, groups.astype(np.intp), size, weights)
         return cls(*parts).reshaped(shape)
+
+    @classmethod
+    def of_each(cls, block: Array, groups: Any, size: int, weights: Array | None) -> Moments:
+        """Each column of ``block`` by itself, without its gaps. The groups are (column, group)."""
+        members = (groups == np.arange(size)[:, None]) * (1.0 if weights is None else weights)
+        weight, sums, gaps = members.sum(axis=1)[:, None], members @ block, None
+        if np.isnan(sums).any():
+            gaps = np.isnan(block)
+            block = np.where(gaps, 0, block)
+            weight, sums = members @ ~gaps, members @ block
+        divisor = np.where(weight > 0, weight, 1)
+        mean = sums / divisor
+        deviations = mean.take(groups, axis=0)
+        np.subtract(block, deviations, out=deviations)
+        if gaps is not None:
+            deviations[gaps] = 0
+        step = members @ deviations / divisor  # what rounding cost the mean
+        deviations *= deviations
+        scatter = np.maximum(members @ deviations - weight * step**2, 0)
+        weight = np.broadcast_to(weight, mean.shape)
+        return cls(weight.T, (mean + step).T[..., None], scatter.T[..., None, None])
 
     def __add__(self, other: Moments) -> Moments:
         weight = np.asarray(self.weight + other.weight)
@@ -103,7 +130,7 @@ def _of_one_group(table: Array, weights: Array | None) -> tuple[Array, ...]:
 
 
 def _of_many_groups(
-    columns: Sequence[Array], groups: Any, size: int, weights: Array | None
+    columns: Sequence[Array] | Array, groups: Any, size: int, weights: Array | None
 ) -> tuple[Array, ...]:
     def sums(values: Array) -> Array:
         weighted = values if weights is None else values * weights

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model.rows import Array
@@ -10,6 +13,8 @@ from bnet.questions.base import Questions
 
 if TYPE_CHECKING:
     from bnet.inference.frames import FrameQuestions
+
+_JOINT_CELLS = 2**23
 
 
 class RowQuestions(Questions):
@@ -54,6 +59,25 @@ class RowQuestions(Questions):
         A continuous gap gets its mean given those.
         """
         return self._rows(frame, unknown, impossible, memory_limit).imputed()
+
+    def _log_joints(self, name: str, columns: Mapping[str, Any], count: int) -> Array:
+        """For classifiers: log P(state, row) with a line for each state, from codes and numbers."""
+        from bnet.inference.rows import Rows
+
+        model, target = self._engine.model, self._engine.model.symbol(name)
+        size, step = (
+            model.sizes[target],
+            max(_JOINT_CELLS // model.sizes[target] // len(model.symbols), 16),
+        )
+        logs = np.empty((size, count))
+        for start in range(0, count, step):
+            part, rows = slice(start, start + step), min(step, count - start)
+            codes = {model.symbol(n): np.tile(own[part], size) for n, own in columns.items()}
+            numbers = {symbol: codes.pop(symbol) for symbol in list(codes) if symbol in model.lines}
+            codes[target] = np.repeat(np.arange(size), rows)
+            asked = Rows(self._engine, codes, size * rows, DEFAULT_MEMORY_LIMIT, numbers=numbers)
+            logs[:, part] = asked.log_likelihood().reshape(size, rows)
+        return logs
 
     def _rows(self, frame: Any, unknown: str, impossible: str, limit: float) -> FrameQuestions:
         from bnet.inference.frames import FrameQuestions

@@ -5,7 +5,17 @@ import logging
 import sys
 
 import bnet
-from tests.benchmarks import bnlearn, continuous, files, frames, learning, questions, search, tables
+from tests.benchmarks import (
+    bnlearn,
+    classifiers,
+    continuous,
+    files,
+    frames,
+    learning,
+    questions,
+    search,
+    tables,
+)
 from tests.benchmarks.harness import report
 from tests.benchmarks.inputs import GENERATED, STANDARD, available
 from tests.reference_data import ABSENT
@@ -66,6 +76,12 @@ BENCHMARKS = {
     "gaussian": [
         ("One query on Gaussians", continuous.queries()),
         ("Fitting Gaussians", continuous.fit()),
+    ],
+    "classifiers": [
+        ("fit and predict_proba on 500,000 rows by 30 columns", classifiers.large()),
+        ("The same from other inputs", classifiers.other_inputs()),
+        ("AODE", classifiers.aode()),
+        ("Predicting one row", classifiers.one_row()),
     ],
     "load": [(f"Loading {kind}", files.loading(FILES, kind)) for kind in files.FORMATS],
     "save": [(f"Saving {kind}", files.saving(FILES, kind)) for kind in files.WRITTEN_FORMATS],

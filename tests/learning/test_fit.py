@@ -198,7 +198,7 @@ WIDE = pd.DataFrame({f"x{i}": NY for i in range(40)})
         ({"sample_weight": [1]}, bnet.DataError, "each of the 2 rows"),
         ({"sample_weight": [1, -1]}, bnet.DataError, "row 1 is -1"),
         ({"sample_weight": [np.nan, 1]}, bnet.DataError, "row 0 is nan"),
-        ({"sample_weight": [0, 0]}, bnet.DataError, "weight 0"),
+        ({"sample_weight": [0, 0]}, bnet.DataError, "weight is zero"),
         ({"structure": [(x, "x0") for x in WIDE.columns[1:]], "data": WIDE}, MemoryError, "'x0'"),
         ({"memory_limit": 10}, bnet.TooLarge, "limit is 10 bytes"),
     ],

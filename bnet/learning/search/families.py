@@ -1,19 +1,15 @@
 """Score a family together with all its neighbours: one parent more, or one fewer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnet.data.columns import combine
 from bnet.errors import TooLarge
 from bnet.learning.cases import Cases
 from bnet.learning.scores import Score
-from bnet.learning.search import kernels
+from bnet.learning.search.counts import TINY_WORK, NeighbourCounts
 from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.model.rows import Array
 from bnet.workers import map_in_order
@@ -23,10 +19,6 @@ MOST_CELLS = 2**22
 WORK_PER_FAMILY = 15_000
 """What a family costs beyond its rows and counts, in the time of one row."""
 
-_TINY_WORK = 500_000  # cells of data visited: a fraction of a second, even uncompiled
-_BLOCK_COUNTS = 2**20
-_MOST_BITS_PER_VARIABLE = 32
-_BIT_COUNTS_PER_WORD = 250
 _THREADED_WORK = 10_000_000
 _CACHE_BYTES = 2**29
 
@@ -90,8 +82,7 @@ class DiscreteFamilies(Families):
         """``expected_work`` is roughly how many cells of data the search will visit."""
         self.rows = cases.rows
         self._names = list(cases.columns)
-        self._codes = list(cases.columns.values())
-        self.sizes = [len(variable.states) for variable in cases.variables.values()]
+        self.sizes = cases.shape(cases.variables)
         self._size_array = np.array(self.sizes, float)
         self.starts = np.cumsum([0, *self.sizes], dtype=np.intp)
         self._width = int(self.starts[-1])
@@ -105,22 +96,8 @@ class DiscreteFamilies(Families):
         )
         varies = [size > 1 for size in self.sizes]
         super().__init__(score, varies, self.rows * self._width > _THREADED_WORK)
-        self._weights = cases.weights
-        self.tiny = expected_work < _TINY_WORK
-        self._in_bits = not self.tiny and cases.weights is None
-        self._in_bits &= self._width <= _MOST_BITS_PER_VARIABLE * len(self.sizes)
-        if self._in_bits:
-            self._bits = kernels.pack_bits(self._codes, self.sizes)
-        score.compile = not self.tiny
-
-    @cached_property
-    def state_columns(self) -> tuple[NDArray[Any], Array]:
-        """For each row, where each variable's state is among all states; and the weights."""
-        columns = np.empty((len(self.sizes), self.rows), np.min_scalar_type(max(self._width, 256)))
-        for line, codes, start in zip(columns, self._codes, self.starts, strict=False):
-            np.add(codes, columns.dtype.type(start), out=line, casting="unsafe")
-        weights = np.ones(self.rows) if self._weights is None else np.array(self._weights)
-        return np.ascontiguousarray(columns.T), weights
+        score.compile = expected_work >= TINY_WORK
+        self.counts = NeighbourCounts(cases, not score.compile)
 
     def _configurations(self, parents: int) -> int:
         return prod([self.sizes[parent] for parent in members(parents)])
@@ -143,7 +120,7 @@ class DiscreteFamilies(Families):
                 f"The required and start edges give {self._names[child]!r} a table of "
                 f"{prod(shape):,} cells, and a search allows {MOST_CELLS:,}. Give it fewer parents."
             )
-        seen, blocks = self._counter([*parents, child], shape)
+        seen, blocks = self.counts([*parents, child])
         starts, extended = self.starts[:-1], configurations * self._size_array
         used = extended
         if score.name == "bds":
@@ -168,38 +145,3 @@ class DiscreteFamilies(Families):
             fewer = np.add.reduce(split, 1)
             scores[parent] = score.of_table(fewer, configurations // shape[axis])
         return np.asarray(scores)
-
-    def _counter(
-        self, family: list[int], shape: list[int]
-    ) -> tuple[NDArray[np.intp] | None, Callable[[], Iterable[Array]]]:
-        """The configurations that are counted, or None for all, and a function that gives their
-        counts a bounded number at a time."""
-        states, width, size = shape[-1], self._width, prod(shape)
-        sparse = size > max(8 * states, self.rows / 8, 256)  # most configurations have no rows
-        # A word's rows fall in up to 64 cells, and each of those costs a count of every state.
-        cheap = min(size, 32) * width < _BIT_COUNTS_PER_WORD * len(self.sizes)
-        if self._in_bits and cheap and not sparse and size * width <= _BLOCK_COUNTS:
-            counts = np.zeros((size, width))
-            bits, totals = self._bits
-            kernels.count_bits.compiled(np.array(family), bits, self.starts, totals, counts)
-            return None, lambda: [counts.reshape(-1, states, width)]
-
-        cells, seen, height = combine([self._codes[v] for v in family], shape), None, size // states
-        if sparse:
-            own = cells // states
-            occurs = np.zeros(height, bool)
-            occurs[own] = True
-            seen = np.flatnonzero(occurs)
-            cells, height = (occurs.cumsum() - 1).take(own) * states + cells % states, len(seen)
-        kernel = (
-            kernels.count_weighted.for_tiny_job if self.tiny else kernels.count_weighted.compiled
-        )
-        step = max(1, _BLOCK_COUNTS // (states * width))
-
-        def blocks() -> Iterator[Array]:
-            for first in range(0, height, step):
-                counts = np.zeros((min(step, height - first) * states, width))
-                kernel(cells.astype(np.int32) - first * states, *self.state_columns, counts)
-                yield counts.reshape(-1, states, width)
-
-        return seen, blocks

@@ -151,7 +151,7 @@ class MixedFamilies(Families):
         scores: Array = self._total / 2 * np.log(precisions * (self._total / (2 * pi * e)))
         scores[family] += 2 * step
         scores[child] -= step
-        return scores + (self._offsets[child] - self.score.gaussian_cost(1, len(family)))
+        return scores + float(self._offsets[child] - self.score.gaussian_cost(1, len(family)))
 
     def _sums(self, switches: list[int], family: list[int]) -> tuple[Array, Array]:
         """The family's products with every continuous column, and with itself in every state."""
@@ -165,9 +165,11 @@ class MixedFamilies(Families):
         pairs = -(-size * (size + 1) // 8) * 4  # a multiple of 4 runs in vector instructions
         by_state = np.zeros((prod(shape), discrete.starts[-1], pairs))
         kernel = (
-            kernels.sum_products.for_tiny_job if discrete.tiny else kernels.sum_products.compiled
+            kernels.sum_products.for_tiny_job
+            if discrete.counts.tiny
+            else kernels.sum_products.compiled
         )
-        arrays = self._numbers, *discrete.state_columns, found, by_state
+        arrays = self._numbers, *discrete.counts.state_columns, found, by_state
         kernel(cells.astype(np.int32), np.array(family) % len(self._products), *arrays)
         low, high = np.sort(np.indices((size, size)), axis=0)
         unpacked = by_state.transpose(2, 0, 1)[high * (high + 1) // 2 + low]

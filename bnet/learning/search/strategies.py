@@ -1,6 +1,6 @@
 """The searches, each from scored families and a graph to start from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple, Protocol
@@ -15,6 +15,7 @@ from bnet.learning.search.constraints import Constraints
 from bnet.learning.search.families import Families
 from bnet.learning.search.moves import Move, Position
 from bnet.learning.search.orders import search_orders
+from bnet.model.rows import Array
 
 _EXACT_WORK = 100_000_000
 
@@ -79,9 +80,24 @@ class Strongest:
         return Found(position.graph, "orders")
 
 
+def spanning_tree(
+    gains: Callable[[int], Array], count: int, root: int, tolerance: float
+) -> dict[int, int]:
+    """Each variable's parent in the tree with the most gain, by Prim's algorithm."""
+    parents, outside = {}, np.ones(count, bool)
+    best, nearest, newest = np.full(count, -1.0), np.full(count, root), root
+    for _ in range(count - 1):
+        outside[newest], own = False, gains(newest)
+        better = own > best + tolerance
+        best[better], nearest[better] = own[better], newest
+        newest = int((outside & (best > best[outside].max() - tolerance)).argmax())
+        parents[newest] = int(nearest[newest])
+    return parents
+
+
 @dataclass(frozen=True)
 class SpanningTree:
-    """Chow and Liu's tree, by Prim's algorithm on the gain in log-likelihood of each edge."""
+    """Chow and Liu's tree, on the gain in log-likelihood of each edge."""
 
     root: int
 
@@ -93,18 +109,16 @@ class SpanningTree:
         families.prepare((child, 0) for child in range(count))
         if not all(np.isfinite(families.neighbours(child, 0)).all() for child in range(count)):
             return Found(self._directed(families, count), "Chow-Liu")
-        graph, outside = [0] * count, np.ones(count, bool)
-        gains, nearest, newest = np.full(count, -1.0), np.full(count, self.root), self.root
-        for _ in range(count - 1):
-            outside[newest] = False
-            scores = families.neighbours(newest, 0)
+
+        def gains(place: int) -> Array:
             # Mutual information is symmetric, so one family gives the gain of all its edges.
-            better = scores - scores[newest] > gains + families.score.tolerance
-            gains[better], nearest[better] = scores[better] - scores[newest], newest
-            top = gains[outside].max()
-            newest = int((outside & (gains > top - families.score.tolerance)).argmax())
-            graph[newest] = 1 << int(nearest[newest])
-        return Found(graph, "Chow-Liu")
+            scores = families.neighbours(place, 0)
+            return np.asarray(scores - scores[place])
+
+        tree = spanning_tree(gains, count, self.root, families.score.tolerance)
+        return Found(
+            [1 << tree[child] if child in tree else 0 for child in range(count)], "Chow-Liu"
+        )
 
     def _directed(self, families: Families, count: int) -> list[int]:
         """Where an edge can point only one way, as from a discrete variable to a Gaussian, the best

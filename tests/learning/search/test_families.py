@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from bnet.learning.compiling import Kernel
 from bnet.learning.scores import Score
-from bnet.learning.search import families
+from bnet.learning.search import counts, families
 from bnet.learning.selection import select_columns
 from tests import reference
 from tests.generate import forward_sample, random_network
@@ -19,7 +19,7 @@ def test_every_neighbour_has_the_score_of_the_plain_formula(monkeypatch, route, 
     if route == "uncompiled":
         monkeypatch.setattr(Kernel, "for_tiny_job", property(lambda kernel: kernel._plain))
     if route == "blocks":
-        monkeypatch.setattr(families, "_BLOCK_COUNTS", 300)
+        monkeypatch.setattr(counts, "_BLOCK_COUNTS", 300)
     rng = np.random.default_rng(seed)
     frame = forward_sample(
         random_network(seed, size=7, max_states=30 if seed % 4 == 0 else 4, max_parents=2),

@@ -1,0 +1,226 @@
+"""What every classifier shares: scikit-learn's protocol, and predictions from one hook."""
+
+from __future__ import annotations
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Mapping
+from copy import copy
+from math import inf
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from bnet.classifiers.classes import Classes, declare, encode_labels, label_column
+from bnet.classifiers.features import Features, as_input
+from bnet.classifiers.risks import least_risk
+from bnet.classifiers.working import Terms, Working
+from bnet.data.columns import Codes
+from bnet.data.frames import Frame
+from bnet.errors import BnetError, ImpossibleEvidence, InvalidArgument
+from bnet.model.rows import Array
+from bnet.workers import map_in_order, thread_count
+
+BLOCK_CELLS = 2**16
+
+
+class NotFitted(BnetError, NotFittedError):  # type: ignore[misc]
+    """An estimator was used before ``fit``."""
+
+
+class Scorer(NamedTuple):
+    """Gives the log joints of a block of rows, with a line for each class."""
+
+    scores: Callable[[slice], Array]
+    cells: float
+    """Roughly how many numbers one row takes."""
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    _features: Features
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_features")
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "_features"):
+            raise NotFitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _draft(self, afresh: bool) -> Self:
+        """Learning goes on in a copy, so that a call that fails changes nothing."""
+        draft = copy(self)
+        for name in list(vars(draft)) if afresh else ():
+            if name.endswith("_") or name == "_features":
+                delattr(draft, name)
+        return draft
+
+    def _adopt(self, draft: Self) -> Self:
+        self.__dict__ = draft.__dict__
+        return self
+
+    def _set_features(self, features: Features) -> None:
+        self._features, self.n_features_in_ = features, len(features.names)
+        if features.named:
+            self.feature_names_in_ = np.array(features.names, dtype=object)
+
+
+class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore[misc]
+    _classes: Classes
+    _takes_sparse = False
+    _keeps_weightless_classes = False
+
+    @abstractmethod
+    def _learn(
+        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
+    ) -> None:
+        """Count in more rows, or the first ones if there are no ``old`` classes."""
+
+    @abstractmethod
+    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
+        """Unless ``joint``, the scores may leave out what is the same for every class."""
+
+    @abstractmethod
+    def _terms(self, frame: Frame) -> Terms:
+        """The prior and the factors of a frame's one row."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of ``X`` and their labels, forgetting anything learned before."""
+        return self._adopt(self._draft(afresh=True)._add(X, y, None, sample_weight))
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any,
+        classes: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Count in more rows. The first call fixes column kinds, cuts and a searched structure."""
+        return self._adopt(self._draft(afresh=False)._add(X, y, classes, sample_weight))
+
+    def _add(self, data: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+        old = self._classes if self.__sklearn_is_fitted__() else None
+        if old:
+            frame, name = self._input(data), old.name
+        else:
+            frame = as_input(data, self._takes_sparse)
+            self._set_features(Features.of(frame))
+            name = self._class_name(getattr(y, "name", None))
+        column, dtype = label_column(y, frame.rows)
+        weights = frame.weights(sample_weight)
+        everyone = weights is None or self._keeps_weightless_classes
+        known = old if classes is None else declare(classes, old, name)
+        counted = None if everyone or weights is None else weights > 0
+        self._classes, labels = encode_labels(column, dtype, counted, known, name)
+        self.classes_, self.target_name_ = self._classes.labels, name
+        self._learn(frame, labels, weights, old)
+        return self
+
+    def _class_name(self, own: object) -> str:
+        name = own if isinstance(own, str) and own else "class"
+        while self._features.labels.matches(name):
+            name += "_"
+        return name
+
+    def _input(self, data: Any) -> Frame:
+        self._check_fitted()
+        return self._features.align(data, self._takes_sparse, type(self).__name__)
+
+    def _predict(self, frame: Frame, finish: Callable[[Array], Array] | None) -> Array:
+        """``finish`` takes scores whose highest is 0. Without it, the result is the log joint."""
+        scorer, result = (
+            self._scorer(frame, finish is None),
+            np.empty((frame.rows, len(self.classes_))),
+        )
+
+        def fill(rows: slice) -> None:
+            with np.errstate(all="ignore"):
+                scores = scorer.scores(rows)
+                highest = scores.max(axis=0)
+                answerable = highest > -inf if finish else highest < inf
+                if not answerable.all():
+                    row = int(answerable.argmin())
+                    raise self._unanswerable(frame, rows.start + row, highest[row] == -inf)
+                result[rows] = (finish(scores - highest) if finish else scores).T
+
+        for_blocks(fill, frame.rows, scorer.cells + len(self.classes_))
+        return result
+
+    def _unanswerable(self, frame: Frame, row: int, ruled_out: bool) -> BnetError:
+        if ruled_out:
+            return ImpossibleEvidence(
+                f"Every class gives {frame.describe_row(row)} probability 0. Fit with alpha above "
+                "0, so that no value is ruled out, and check the units of its numbers."
+            )
+        return InvalidArgument(
+            f"The probabilities of {frame.describe_row(row)} are undefined, because a count or a "
+            "variance is 0. Fit with alpha or var_smoothing above 0, on columns that vary."
+        )
+
+    def predict_joint_log_proba(self, X: Any) -> Array:
+        """log P(class, row), with a column for each of ``classes_``."""
+        return self._predict(self._input(X), None)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        return self._predict(self._input(X), lambda s: s - np.log(np.exp(s).sum(axis=0)))
+
+    def predict_proba(self, X: Any) -> Array:
+        """P(class | row), with a column for each of ``classes_``."""
+        return self._predict(self._input(X), normalised)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def decide(self, X: Any, loss: Any = None) -> NDArray[Any]:
+        """The decision of least expected loss, where ``loss[decision][truth]`` is what it costs."""
+        if loss is None:
+            return self.predict(X)
+        posteriors = self.predict_proba(X)
+        return np.asarray(least_risk(posteriors, loss, self._classes.variable, self.classes_))
+
+    def explain(self, row: Any) -> Working:
+        """The working for one row, given as a mapping or a one-row table."""
+        frame = self._one_row(row)
+        joint, posterior = self._predict(frame, None)[0], self._predict(frame, normalised)[0]
+        with np.errstate(divide="ignore"):
+            return self._working(frame, joint, posterior)
+
+    def _working(self, frame: Frame, joint: Array, posterior: Array) -> Working:
+        return Working(self._classes.variable.states, self._terms(frame), joint, posterior)
+
+    def _one_row(self, row: Any) -> Frame:
+        if isinstance(row, Mapping) or (hasattr(row, "items") and getattr(row, "ndim", 0) == 1):
+            row = {name: [value] for name, value in row.items()}
+        elif not hasattr(row, "columns") and np.ndim(row) == 1:
+            row = row.reshape(1, -1) if hasattr(row, "reshape") else [row]
+        frame = self._input(row)
+        if frame.rows != 1:
+            raise InvalidArgument(f"explain takes one row, not {frame.rows:,}.")
+        return frame
+
+
+def normalised(scores: Array) -> Array:
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)
+    return scores
+
+
+def for_blocks(function: Callable[[slice], Any], rows: int, cells: float, add: bool = False) -> Any:
+    """Call ``function`` on blocks of rows that fit the cache, and ``add`` up the results."""
+    step = max(int(BLOCK_CELLS / cells), 16)
+    if rows <= step:
+        return function(slice(0, rows))
+    span = step * min(max(rows // step // (4 * thread_count()), 1), 64)
+
+    def run(first: int) -> Any:
+        total = None
+        for start in range(first, min(first + span, rows), step):
+            found = function(slice(start, min(start + step, rows)))
+            total = total + found if add and total is not None else found
+        return total
+
+    first, *others = map_in_order(run, range(0, rows, span), rows > 8 * step)
+    return sum(others, first) if add else None

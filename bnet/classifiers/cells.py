@@ -1,0 +1,77 @@
+"""The cells of the rows to classify, as the codes and numbers of a network's variables."""
+
+from collections.abc import Sequence
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.columns import GAP, code_type
+from bnet.data.frames import MANY_ROWS, Frame
+from bnet.errors import warn
+from bnet.labels import listing
+from bnet.model import encoding
+from bnet.model.cuts import LARGEST
+from bnet.model.variable import Variable
+from bnet.workers import map_in_order
+
+_FEW_ROWS = 32
+
+
+class Cells(NamedTuple):
+    codes: NDArray[Any]
+    """A line for each discrete variable."""
+    numbers: Sequence[NDArray[Any]] | NDArray[Any]
+    """A line for each Gaussian."""
+
+
+def read_cells(
+    frame: Frame, variables: Sequence[Variable], gaussians: Sequence[str], refuse_unknown: bool
+) -> Cells:
+    names = [*(variable.name for variable in variables), *gaussians]
+    titles = list(frame.require(names).values())
+    if frame.rows <= _FEW_ROWS and (cells := _from_values(frame.cells(titles), variables)):
+        return cells
+    widest = max([1, *(len(variable.states) for variable in variables)])
+    codes = np.empty((len(variables), frame.rows), code_type(widest))
+
+    def encode(place: int) -> Any:
+        title = titles[place]
+        if place >= len(variables):
+            return encoding.read_measurements(frame, title, "")
+        variable = variables[place]
+        if refuse_unknown or (variable.cuts is not None and frame.numbers(title) is not None):
+            codes[place] = encoding.read_states(frame, title, variable, "")
+            return None
+        column = frame.column(title)
+        codes[place] = encoding.recode(column, variable)
+        unseen = [at is None for at in encoding.state_positions(variable, column.values)]
+        row = encoding.first_row_with(column, unseen)
+        return None if row is None else f"{variable.name}={column.values[column.codes[row]]!r}"
+
+    found = map_in_order(encode, range(len(names)), frame.rows >= MANY_ROWS)
+    if unseen := list(filter(None, found[: len(variables)])):
+        warn(
+            f"Some values were not seen in training, and are treated as missing: "
+            f'{listing(unseen, str)}. To refuse such rows, pass unknown="error".'
+        )
+    return Cells(codes, found[len(variables) :])
+
+
+def _from_values(rows: list[Any], variables: Sequence[Variable]) -> Cells | None:
+    """None unless every cell is plainly right, so that errors and warnings have one source."""
+    count = len(variables)
+    codes = [
+        [
+            GAP if cell is None or cell != cell else v.find(cell)
+            for v, cell in zip(variables, row, strict=False)
+        ]
+        for row in rows
+    ]
+    numbers = [[nan if cell is None else cell for cell in row[count:]] for row in rows]
+    kinds = {type(cell) for row in numbers for cell in row}
+    if any(None in row for row in codes) or not kinds <= {float, int, np.float32}:
+        return None
+    lines = np.array(numbers, dtype=float).T
+    return None if (np.abs(lines) > LARGEST).any() else Cells(np.array(codes, np.intp).T, lines)

@@ -1,0 +1,116 @@
+"""A multivariate Gaussian for each class, made safe from singular covariances."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import log, pi
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from bnet.learning.regression import NOISE, Fit, column_variances, least_variance
+from bnet.model.moments import Moments
+from bnet.model.rows import Array
+
+_SINGULAR = 1e-11
+
+
+@dataclass(frozen=True)
+class Clouds:
+    """The ``kept`` columns follow each class's own Gaussian. Any other is constant, or a function
+    of those that is the same in every class, and says nothing about the class."""
+
+    means: Array
+    covariances: Array
+    """One for each class, or one for all."""
+    kept: Any
+    others: Any
+    other_lines: Array
+    """For each of the ``others``, its intercept, its sd and its weight for each kept column."""
+
+    @cached_property
+    def whiteners(self) -> Array:
+        """Lower triangular, each turning deviations from a mean into independent unit noise."""
+        inner, identity = self.covariances[:, self.kept[:, None], self.kept], np.eye(len(self.kept))
+        roots = np.linalg.cholesky(inner)
+        return np.array([solve_triangular(root, identity, lower=True) for root in roots])
+
+    def lines(self, place: int) -> Array:
+        """For each class, a kept column's intercept, sd and weights for those before it."""
+        row = self.whiteners[:, place, : place + 1]
+        sd, means = 1 / row[:, -1:], self.means[:, self.kept[: place + 1]]
+        weights = np.broadcast_to(-row[:, :-1] * sd, (len(means), place))
+        intercepts = means[:, -1:] - (weights * means[:, :-1]).sum(axis=1, keepdims=True)
+        return np.hstack([intercepts, np.broadcast_to(sd, intercepts.shape), weights])
+
+    def __call__(self, block: Array, joint: bool) -> Array:
+        """Log densities with a line for each class; unless ``joint``, less what all share."""
+        own = block.take(self.kept, axis=1) if len(self.others) else block
+        means, whiteners = self.means[:, self.kept], self.whiteners
+        constants = (
+            np.log(whiteners.diagonal(0, 1, 2)).sum(axis=1) - len(self.kept) * log(2 * pi) / 2
+        )
+        if len(whiteners) == 1 and not joint:  # the squares cancel, and the boundary is linear
+            offsets = (means - means[0]) @ whiteners[0].T
+            if (lengths := (offsets**2).sum(axis=1)).max() < 1e5:
+                return np.asarray(
+                    offsets @ whiteners[0] @ (own - means[0]).T - lengths[:, None] / 2
+                )
+        scores = np.empty((len(means), len(block)))
+        for place, mean in enumerate(means):
+            noise = (own - mean) @ whiteners[place % len(whiteners)].T
+            scores[place] = np.einsum("ij,ij->i", noise, noise)
+        scores = constants[:, None] - scores / 2
+        if joint and len(self.others):
+            intercepts, sds, weights = np.split(self.other_lines, [1, 2], axis=1)
+            noise = (block.T[self.others] - intercepts - weights @ own.T) / sds
+            scores -= (noise**2 / 2 + np.log(sds) + log(2 * pi) / 2).sum(axis=0)
+        return np.asarray(scores)
+
+
+def clouds(moments: Moments, shared: bool, regularization: float) -> Clouds:
+    whole, weight = moments.merged(), moments.weight[:, None, None]
+    variances = column_variances(whole)
+    kept = _independent_columns(whole, variances)
+    others = np.setdiff1d(np.arange(len(variances)), kept)
+    pooled = moments.scatter.sum(axis=0) / whole.weight
+    floors = np.array(list(map(least_variance, variances.tolist(), whole.mean.tolist())))
+    within = column_variances(Moments(whole.weight, whole.mean, pooled * whole.weight))
+    target = np.diag(np.where(within > 0, within, floors))
+    if shared:
+        covariances, rows = pooled[None].copy(), [float(whole.weight)]
+    else:
+        covariances = moments.scatter / np.where(weight > 0, weight, 1)
+        rows = moments.weight.tolist()
+    for covariance, count in zip(covariances, rows, strict=True):
+        share, scales = regularization, np.maximum(covariance.diagonal(), NOISE * target.diagonal())
+        if _is_singular(covariance[kept[:, None], kept], scales[kept]):
+            share = max(share, len(kept) / (count + len(kept)))
+        covariance += share * (target - covariance)
+    means = np.where(weight[:, 0] > 0, moments.mean, whole.mean)
+    slopes = np.zeros((len(others), len(kept)))
+    if (varying := variances[others] > 0).any():
+        scales, total = variances[kept] ** 0.5, whole.scatter
+        inner = total[kept[:, None], kept] / np.outer(scales, scales)
+        crosses = total[kept[:, None], others[varying]] / scales[:, None]
+        slopes[varying] = np.linalg.solve(inner, crosses).T / scales
+    intercepts = whole.mean[others] - slopes @ whole.mean[kept]
+    lines = np.column_stack([intercepts, floors[others] ** 0.5, slopes])
+    return Clouds(means, covariances, kept, others, lines)
+
+
+def _independent_columns(whole: Moments, variances: Array) -> Any:
+    varying = np.flatnonzero(variances)
+    inner = whole.scatter[varying[:, None], varying]
+    # With few rows, columns depend on each other by accident.
+    if whole.weight < 2 * len(varying) or not _is_singular(inner, inner.diagonal()):
+        return varying
+    padded = np.pad(inner, (0, 1))[..., None]
+    return varying[Fit(padded, _SINGULAR * padded.diagonal().T).used[:, 0]]
+
+
+def _is_singular(covariance: Array, scales: Array) -> bool:
+    try:
+        return not (np.linalg.cholesky(covariance).diagonal() ** 2 > _SINGULAR * scales).all()
+    except np.linalg.LinAlgError:
+        return True

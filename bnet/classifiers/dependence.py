@@ -1,0 +1,113 @@
+"""One-dependence classifiers: each column depends on the class and on at most one other."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from bnet.classifiers.classes import Classes
+from bnet.classifiers.joints import Joints
+from bnet.classifiers.pairs import Pairs
+from bnet.classifiers.tabular import States, TableClassifier, Unknown
+from bnet.errors import InvalidArgument
+from bnet.labels import Names, OneOrMore, listing
+from bnet.learning.cases import Cases
+from bnet.learning.search.strategies import spanning_tree
+from bnet.learning.selection import Declared, Discretize, cut_mixed
+from bnet.learning.statistics import Statistics
+from bnet.model.graphs import Parents
+
+
+class OneDependence(TableClassifier):
+    def _cut(self, cases: Cases, declared: Declared) -> tuple[Cases, list[str]]:
+        """The cases with every column discrete, and the columns' names, sorted."""
+        declared.method = "mdl" if declared.method is None else declared.method
+        cases = cut_mixed(cases, declared, self.target_name_, "available")
+        if cases.continuous:
+            raise InvalidArgument(
+                f"{type(self).__name__} needs discrete columns, and {listing(cases.continuous)} "
+                "would be continuous. Leave out discretize=False."
+            )
+        return cases, sorted(cases.columns.keys() - {self.target_name_})
+
+
+def with_smoothed_joint(statistics: Statistics, target: str, parent: str) -> Statistics:
+    """In a SPODE, P(class) is the marginal of the smoothed P(class, super-parent)."""
+    joint = statistics.tallies[parent]
+    prior = joint.prior * joint.counts.shape[-1]
+    own = statistics.tallies[target]._replace(counts=joint.counts.sum(axis=-1), prior=prior)
+    return replace(statistics, tallies=statistics.tallies | {target: own})
+
+
+class SPODE(OneDependence):
+    """Every column depends on the class and on one super-parent.
+
+    By default that is the column with the most conditional mutual information with the others.
+    """
+
+    def __init__(
+        self,
+        super_parent: str | int | None = None,
+        alpha: float = 1.0,
+        discretize: Discretize = "mdl",
+        *,
+        priors: Any = None,
+        discrete: OneOrMore | None = None,
+        continuous: OneOrMore | None = None,
+        ignore: OneOrMore | None = None,
+        states: States = None,
+        unknown: Unknown = "missing",
+    ) -> None:
+        self.super_parent = super_parent
+        self._configure(alpha, discretize, priors, discrete, continuous, ignore, states, unknown)
+
+    def _needed(self) -> list[str]:
+        return [] if self.super_parent is None else [self._features.name_of(self.super_parent)]
+
+    def _design(self, cases: Cases, declared: Declared) -> tuple[Cases, Parents]:
+        (cases, names), target = self._cut(cases, declared), self.target_name_
+        if self.super_parent is None:
+            totals = Pairs(cases, names, target).information().sum(axis=1)
+            self.super_parent_ = names[int((totals > totals.max() - 1e-10).argmax())]
+        else:
+            [self.super_parent_] = self._needed()
+        parents = {name: [target, self.super_parent_] for name in names}
+        return cases, parents | {target: [], self.super_parent_: [target]}
+
+    def _finish(self, cases: Cases, old: Classes | None) -> None:
+        statistics = with_smoothed_joint(self._statistics, self.target_name_, self.super_parent_)
+        self._joints = Joints(self._network(statistics), self.target_name_)
+
+
+class TAN(OneDependence):
+    """Tree-augmented naive Bayes. The tree has the most conditional mutual information.
+
+    Its edges lead away from ``root``, which by default is the first column by name.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        discretize: Discretize = "mdl",
+        *,
+        root: str | int | None = None,
+        priors: Any = None,
+        discrete: OneOrMore | None = None,
+        continuous: OneOrMore | None = None,
+        ignore: OneOrMore | None = None,
+        states: States = None,
+        unknown: Unknown = "missing",
+    ) -> None:
+        self.root = root
+        self._configure(alpha, discretize, priors, discrete, continuous, ignore, states, unknown)
+
+    def _needed(self) -> list[str]:
+        return [] if self.root is None else [self._features.name_of(self.root)]
+
+    def _design(self, cases: Cases, declared: Declared) -> tuple[Cases, Parents]:
+        (cases, names), target = self._cut(cases, declared), self.target_name_
+        root = Names(names).index((self._needed() or names)[0])
+        information = Pairs(cases, names, target).information()
+        tree = spanning_tree(information.__getitem__, len(names), root, 1e-10)
+        parents = {names[child]: [target, names[parent]] for child, parent in tree.items()}
+        return cases, parents | {target: [], names[root]: [target]}

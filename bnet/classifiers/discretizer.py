@@ -1,0 +1,121 @@
+"""Cut continuous columns into intervals, as a step of a pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, get_args
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from bnet.classifiers.base import Estimator
+from bnet.classifiers.classes import encode_labels, label_column
+from bnet.classifiers.features import Features, as_input
+from bnet.data.arrays import ArrayFrame
+from bnet.data.columns import GAP, Codes
+from bnet.data.frames import Frame
+from bnet.data.results import with_categories
+from bnet.errors import DataError
+from bnet.labels import OneOrMore, check_choice, is_gap
+from bnet.learning.cuts import CutMethod, find_cuts
+from bnet.learning.selection import read_options
+from bnet.limits import check_count
+from bnet.model.cuts import checked_cuts, interval_labels
+from bnet.model.encoding import interval_codes, read_measurements
+from bnet.model.rows import Array
+
+
+class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    """``method`` is ``"mdl"``, ``"quantile"``, ``"uniform"``, a list of cuts for every continuous
+    column, or ``{column: cuts or method}`` for just those.
+
+    >>> Discretizer("quantile", bins=2).fit_transform({"x": [0.5, 1.5, 7, 9]})["x"].tolist()
+    ['<4', '<4', '>=4', '>=4']
+    """
+
+    def __init__(
+        self,
+        method: CutMethod | Iterable[float] | Mapping[str, Any] = "mdl",
+        *,
+        bins: int | None = None,
+        discrete: OneOrMore | None = None,
+        continuous: OneOrMore | None = None,
+        ignore: OneOrMore | None = None,
+    ) -> None:
+        self.method, self.bins = method, bins
+        self.discrete, self.continuous, self.ignore = discrete, continuous, ignore
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """``y`` guides ``"mdl"``. Without classes in it, that takes quantiles."""
+        draft, frame, method = self._draft(afresh=True), as_input(X, sparse=False), self.method
+        draft._set_features(Features.of(frame))
+        bins = None if self.bins is None else check_count("bins", self.bins, least=2)
+        options = {key: getattr(self, key) for key in ("discrete", "continuous", "ignore")}
+        options["discretize"] = method if isinstance(method, Mapping) else None
+        given = {key: value for key, value in options.items() if value is not None}
+        declared = read_options(given, draft._features.labels)
+        names = [n for n in draft._features.names if n not in declared.ignored | declared.discrete]
+        if isinstance(method, Mapping):
+            names = [name for name in names if name in {*declared.methods, *declared.fixed}]
+        elif isinstance(method, str):
+            check_choice("method", method, get_args(CutMethod))
+        weights = frame.weights(sample_weight)
+        titles = frame.require(names)
+        names = [
+            name for name in names if name in declared.named or _has_values(frame, titles[name])
+        ]
+        cases = declared.read(frame, names, weights, "available")
+        guide = _guide(y, frame, weights)
+        draft.cuts_ = {}
+        for name in names:
+            own = declared.methods.get(name, method)
+            if name in declared.fixed:
+                draft.cuts_[name] = declared.fixed[name].cuts
+            elif name not in cases.continuous:
+                continue
+            elif isinstance(own, str):
+                draft.cuts_[name] = find_cuts(cases.columns[name], weights, own, guide, bins)
+            else:
+                draft.cuts_[name] = checked_cuts(name, own)
+        return self._adopt(draft)
+
+    def transform(self, X: Any) -> Any:
+        """A frame gets categorical columns with the intervals' labels, and an array their numbers
+        from 0. Gaps and the other columns stay as they are."""
+        self._check_fitted()
+        frame = self._features.align(X, False, type(self).__name__)
+        titles = frame.require(self.cuts_)
+        codes = {
+            titles[name]: interval_codes(read_measurements(frame, titles[name], ""), cuts)
+            for name, cuts in self.cuts_.items()
+        }
+        if not isinstance(frame, ArrayFrame):
+            labels = {titles[name]: interval_labels(cuts) for name, cuts in self.cuts_.items()}
+            return with_categories(frame, {t: (labels[t], own) for t, own in codes.items()})
+        array = frame.as_array()
+        result = array.astype(float if array.dtype.kind in "biuf" else object)
+        for place, title in enumerate(frame.titles):
+            if title in codes:
+                result[:, place] = np.where(codes[title] == GAP, np.nan, codes[title])
+        return result
+
+
+def _has_values(frame: Frame, title: Any) -> bool:
+    numbers = frame.numbers(title)
+    if numbers is None:
+        return not all(map(is_gap, frame.column(title).values))
+    return not np.isnan(numbers).all()
+
+
+def _guide(y: Any, frame: Frame, weights: Array | None) -> Codes | None:
+    """Anything but a class for each row, such as a regression's target, guides nothing."""
+    try:
+        column, dtype = label_column(y, frame.rows)
+        return encode_labels(column, dtype, None if weights is None else weights > 0, None, "y")[1]
+    except DataError:
+        return None

@@ -1,0 +1,198 @@
+"""Gaussian discriminant analysis: each class is one multivariate Gaussian."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from bnet.classifiers.base import Scorer, for_blocks
+from bnet.classifiers.classes import Classes, declare
+from bnet.classifiers.covariances import clouds
+from bnet.classifiers.features import Features
+from bnet.classifiers.matrices import Matrix, MatrixClassifier
+from bnet.classifiers.working import Terms
+from bnet.data.columns import Codes
+from bnet.data.frames import Frame
+from bnet.errors import InvalidArgument
+from bnet.labels import listing
+from bnet.learning.cases import Cases
+from bnet.learning.em import Settings, expected_counts
+from bnet.learning.statistics import Statistics
+from bnet.learning.tables import embed
+from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory, check_non_negative
+from bnet.model.gaussian import Gaussian
+from bnet.model.graphs import Table
+from bnet.model.moments import Moments
+from bnet.model.rows import Array
+
+_GIVEN_ROWS = 1e9  # given parameters are regularised as if they came from this many rows
+
+
+class GaussianDiscriminant(MatrixClassifier):
+    """The boundaries are quadratic, or linear with a ``shared_covariance``.
+
+    ``regularization`` moves each covariance that share of the way to the pooled variances.
+
+    >>> model = GaussianDiscriminant.from_parameters([[0, 0], [2, 2]], [[1, 0], [0, 1]], [0.5, 0.5])
+    >>> model.predict_proba([[1, 1]])
+    array([[0.5, 0.5]])
+    """
+
+    _takes_gaps, _keeps_weightless_classes = True, False
+
+    def __init__(
+        self, shared_covariance: bool = False, *, priors: Any = None, regularization: float = 0.0
+    ) -> None:
+        self.shared_covariance, self.priors = shared_covariance, priors
+        self.regularization = regularization
+
+    @classmethod
+    def from_parameters(
+        cls,
+        means: Any,
+        covariances: Any,
+        priors: Any = None,
+        *,
+        classes: Any = None,
+        names: Sequence[str] | None = None,
+    ) -> Self:
+        """A mean and a covariance for each class, or one covariance for all. In one dimension they
+        may be plain numbers. By default the classes are 0, 1 and so on, and equally probable."""
+        means, covariances, shared = _checked_parameters(means, covariances)
+        count, width = means.shape
+        model = cls(shared)
+        titles = [f"x{place}" for place in range(width)] if names is None else list(names)
+        labels = list(range(count)) if classes is None else list(classes)
+        if (len(set(titles)), len(set(labels))) != (width, count):
+            raise InvalidArgument(f"The means need {count} distinct classes and {width} names.")
+        model._set_features(Features(titles, named=names is not None))
+        model._classes = declare(labels, None, model._class_name(None))
+        model.classes_, model.target_name_ = model._classes.labels, model._classes.name
+        order = list(map(labels.index, model.classes_.tolist()))
+        priors = np.full(count, 1 / count) if priors is None else priors
+        if not hasattr(priors, "items"):
+            priors = model._classes.priors(priors)[order]
+        model.priors = model._classes.priors(priors)
+        scatter = np.broadcast_to(covariances, (count, width, width))[order] * _GIVEN_ROWS
+        model._absorb(Moments(np.full(count, _GIVEN_ROWS), means[order], scatter), None)
+        model._moments, model._made = None, {}
+        return model
+
+    def _earlier(self, old: Classes | None) -> Moments:
+        if not old:
+            return Moments.empty((len(self.classes_),), self.n_features_in_)
+        if self._moments is None:
+            raise InvalidArgument("Given parameters have no rows to add to. Call fit instead.")
+        return self._moments.regrouped(lambda a: embed(a, [old.variable], [self._classes.variable]))
+
+    def _count(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Moments:
+        size, width = len(self.classes_), self.n_features_in_
+        job, advice = f"A covariance of {width:,} columns for each class", "Use GaussianNB."
+        check_memory(6 * CELL_BYTES * size * width**2, DEFAULT_MEMORY_LIMIT, job, advice)
+
+        def of_block(rows: slice) -> Moments:
+            own = None if weights is None else weights[rows]
+            return Moments.of(matrix.block(rows).T, labels[rows], (size,), own)
+
+        moments: Moments = for_blocks(of_block, matrix.rows, 16 / max(size, width / 64), add=True)
+        return self._expected(matrix, labels, weights) if np.isnan(moments.mean).any() else moments
+
+    def _expected(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Moments:
+        """By EM, in the network where each column depends on the class and all before it."""
+        target, width = self._classes.variable, self.n_features_in_
+        names = [f"{target.name}{place:09}" for place in range(width)]
+        columns = dict(
+            zip(names, np.ascontiguousarray(matrix.block(slice(0, matrix.rows)).T), strict=True)
+        )
+        gappy = frozenset(name for name, column in columns.items() if np.isnan(column).any())
+        if empty := [
+            n
+            for n, c in zip(self._features.names, columns.values(), strict=True)
+            if np.isnan(c).all()
+        ]:
+            raise InvalidArgument(f"The column {listing(empty)} has no values.")
+        cases = Cases({}, columns, weights, matrix.rows, gappy).with_column(target, labels)
+        parents = {name: [target.name, *names[:place]] for place, name in enumerate(names)}
+        before = Statistics.empty({target.name: [], **parents}, cases, 1, DEFAULT_MEMORY_LIMIT)
+        found: Moments = expected_counts(before, cases, Settings())[0][names[-1]]
+        return found
+
+    def _absorb(self, statistics: Any, old: Classes | None) -> None:
+        share = check_non_negative("regularization", self.regularization)
+        if share > 1:
+            raise InvalidArgument(f"regularization is a share from 0 to 1, not {share}.")
+        moments = self._earlier(old) + statistics
+        self._moments: Moments | None = moments
+        self._clouds = clouds(moments, bool(self.shared_covariance), share)
+        self.means_, self.priors_ = self._clouds.means, moments.weight / moments.weight.sum()
+        self.covariances_ = np.broadcast_to(self._clouds.covariances, moments.scatter.shape)
+        if self.priors is not None:
+            self.priors_ = self._classes.priors(self.priors)
+
+    def _log_prior(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.priors_))
+
+    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
+        matrix, prior = self._matrix(frame), self._log_prior()[:, None]
+
+        def scores(rows: slice) -> Array:
+            block = matrix.block(rows)
+            found = self._clouds(block, joint) + prior
+            if matrix.has_gaps and len(gappy := np.flatnonzero(np.isnan(block).any(axis=1))):
+                columns = dict(zip(self._features.names, block[gappy].T, strict=True))
+                found[:, gappy] = self.network_._log_joints(self.target_name_, columns, len(gappy))
+            return found
+
+        return Scorer(scores, min(matrix.cells, 128))
+
+    def _terms(self, frame: Frame) -> Terms:
+        joint, prior = self._predict(frame, None)[0], self._log_prior()
+        with np.errstate(invalid="ignore"):
+            density = np.fmax(joint - prior, -np.inf)
+        title = f"p({listing(self._features.names, str)} | {self.target_name_})"
+        return [(f"P({self.target_name_})", prior), (title, density)]
+
+    def _tables(self) -> list[Table]:
+        found, parents, names = self._clouds, [self._classes.variable], self._features.names
+        kept = [names[place] for place in found.kept]
+        tables: dict[str, Table] = {
+            name: Gaussian.from_variables(name, parents, kept[:place], found.lines(place))
+            for place, name in enumerate(kept)
+        }
+        for place, line in zip(found.others, found.other_lines, strict=True):
+            inputs = kept if line[2:].any() else []
+            tables[names[place]] = Gaussian.from_variables(
+                names[place], [], inputs, line[: len(inputs) + 2]
+            )
+        return [tables[name] for name in names]
+
+
+def _checked_parameters(means: Any, covariances: Any) -> tuple[Array, Array, bool]:
+    try:
+        means, covariances = np.array(means, dtype=float), np.array(covariances, dtype=float)
+    except (TypeError, ValueError):
+        raise InvalidArgument("means and covariances must be regular arrays of numbers.") from None
+    if means.ndim == 1:
+        means = means[:, None]
+    if means.shape[1:] == (1,) and covariances.size in (1, len(means)):
+        covariances = covariances.reshape((1, 1) if covariances.size == 1 else (-1, 1, 1))
+    square = means.shape[1:] * 2
+    if (
+        means.ndim != 2
+        or not means.size
+        or covariances.shape not in (square, (len(means), *square))
+    ):
+        raise InvalidArgument(
+            f"The means have shape {means.shape} and the covariances {covariances.shape}, but need "
+            "(classes, columns), and (classes, columns, columns) or (columns, columns)."
+        )
+    if not (np.isfinite(means).all() and np.isfinite(covariances).all()):
+        raise InvalidArgument("means and covariances must be finite.")
+    scales = np.sqrt(np.abs(covariances.diagonal(0, -2, -1))) + 1e-300
+    unit = covariances / scales[..., None] / scales[..., None, :]
+    if not np.allclose(unit, unit.swapaxes(-1, -2)) or np.linalg.eigvalsh(unit).min() < -1e-9:
+        raise InvalidArgument("A covariance must be symmetric, with no negative eigenvalue.")
+    return means, covariances, covariances.ndim == 2

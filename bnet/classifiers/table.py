@@ -1,0 +1,99 @@
+"""Bayes' rule on one table of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.classifiers.risks import least_risk
+from bnet.display import Grid, Tabular, format_probability
+from bnet.errors import InvalidArgument, InvalidTable
+from bnet.labels import State, check_choice
+from bnet.learning.tables import probabilities
+from bnet.limits import check_non_negative
+from bnet.model.cpt import CPT
+from bnet.model.rows import Array, numbers_in_shape
+from bnet.model.variable import Variable
+from bnet.network import BayesianNetwork
+
+
+class BayesTable(Tabular):
+    """``counts`` has a row for each class and a column for each value. It may be an array, a
+    pandas frame or ``{class: {value: count}}``.
+
+    >>> BayesTable([[30, 50, 20], [2, 6, 12]]).posterior[0].round(4)
+    array([0.9375, 0.8929, 0.625 ])
+    """
+
+    def __init__(
+        self,
+        counts: Any,
+        classes: Iterable[State] | None = None,
+        values: Iterable[State] | None = None,
+        *,
+        alpha: float = 0.0,
+    ) -> None:
+        if hasattr(counts, "iterrows"):
+            counts = {label: row.to_dict() for label, row in counts.iterrows()}
+        if isinstance(counts, Mapping) and all(isinstance(r, Mapping) for r in counts.values()):
+            if classes is not None or values is not None:
+                raise InvalidArgument("These counts have labels, so leave out classes and values.")
+            classes, values = counts, dict.fromkeys(v for row in counts.values() for v in row)
+            counts = [[row.get(value, 0) for value in values] for row in counts.values()]
+        shape = np.array(counts, dtype=object).shape
+        if len(shape) != 2:
+            raise InvalidTable("counts needs a row for each class and a column for each value.")
+        self._classes = Variable("class", range(shape[0]) if classes is None else list(classes))
+        self._values = Variable("value", range(shape[1]) if values is None else list(values))
+        table = numbers_in_shape([self._classes, self._values], counts, "counts")
+        if not (table.min() >= 0 and 0 < table.sum() < np.inf):
+            raise InvalidTable("counts must be finite and not negative, and not all 0.")
+        alpha = check_non_negative("alpha", alpha)
+        self.counts, self.classes, self.values = table, self._classes.states, self._values.states
+        self.prior = probabilities(table.sum(axis=1), alpha)
+        """P(class)."""
+        self.likelihood = probabilities(table, alpha)
+        """P(value | class), shaped like the counts."""
+        joint = self.prior[:, None] * self.likelihood
+        joint += self.prior[:, None] * ~joint.any(axis=0)
+        self.posterior: Array = joint / joint.sum(axis=0)
+        """P(class | value), shaped like the counts. A value that never occurs leaves the prior."""
+
+    @property
+    def network(self) -> BayesianNetwork:
+        child = CPT.from_variables(self._values, [self._classes], self.likelihood)
+        return BayesianNetwork([CPT.from_variables(self._classes, [], self.prior), child])
+
+    def decide(
+        self, rule: Literal["likelihood", "posterior", "risk"] | None = None, loss: Any = None
+    ) -> NDArray[Any]:
+        """The class for each value: by posterior, or by risk under ``loss[decision][truth]``."""
+        rule = rule or ("posterior" if loss is None else "risk")
+        check_choice("rule", rule, ["likelihood", "posterior", "risk"])
+        if (rule == "risk") == (loss is None):
+            raise InvalidArgument('rule="risk" takes a loss matrix, and the other rules take none.')
+        weights = self.likelihood * (self.counts.any(axis=1, keepdims=True))
+        weights = weights if rule == "likelihood" else self.posterior
+        loss = -np.eye(len(self.classes)) if loss is None else loss
+        return np.asarray(least_risk(weights.T, loss, self._classes, np.array(self.classes)))
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the likelihoods beside the posteriors."""
+        from bnet.drawing.plots import grouped_bars
+
+        panels = {"Likelihood P(value | class)": self.likelihood}
+        panels["Posterior P(class | value)"] = self.posterior
+        return grouped_bars(panels, self.classes, self.values)
+
+    def _grid(self) -> Grid:
+        rows = [
+            [title if not place else "", label, *map(format_probability, [prior, *line])]
+            for title, table in [("likelihood", self.likelihood), ("posterior", self.posterior)]
+            for place, (label, prior, line) in enumerate(
+                zip(self.classes, self.prior, table, strict=True)
+            )
+        ]
+        return Grid("", ["", "class", "prior", *self.values], rows, len(rows), 2)

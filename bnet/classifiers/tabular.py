@@ -1,0 +1,151 @@
+"""The classifiers that take a table as it is: text, numbers and gaps."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from bnet.classifiers.base import Classifier, Scorer, for_blocks
+from bnet.classifiers.cells import Cells, read_cells
+from bnet.classifiers.classes import Classes
+from bnet.classifiers.joints import Joints
+from bnet.classifiers.working import Terms
+from bnet.data.columns import Codes
+from bnet.data.frames import Frame
+from bnet.labels import OneOrMore, State, check_choice
+from bnet.learning.cases import Cases
+from bnet.learning.selection import Declared, Discretize, Selection, select_columns
+from bnet.learning.statistics import Statistics
+from bnet.limits import DEFAULT_MEMORY_LIMIT, check_non_negative
+from bnet.model.cpt import CPT
+from bnet.model.graphs import Parents
+from bnet.model.moments import Moments
+from bnet.model.rows import Array
+from bnet.network import BayesianNetwork
+
+Unknown: TypeAlias = Literal["missing", "error"]
+States: TypeAlias = Mapping[str, Iterable[State]] | None
+
+_OPTIONS = ("discretize", "discrete", "continuous", "ignore", "states")
+
+
+class TableClassifier(Classifier):
+    """Subclasses choose the cuts and the structure from the first rows."""
+
+    def _configure(
+        self,
+        alpha: float,
+        discretize: Discretize,
+        priors: Any,
+        discrete: OneOrMore | None,
+        continuous: OneOrMore | None,
+        ignore: OneOrMore | None,
+        states: States,
+        unknown: Unknown,
+    ) -> None:
+        self.alpha, self.discretize, self.priors = alpha, discretize, priors
+        self.discrete, self.continuous, self.ignore = discrete, continuous, ignore
+        self.states, self.unknown = states, unknown
+
+    def _needed(self) -> list[str]:
+        """The columns that are kept even if they look like identifiers."""
+        return []
+
+    @abstractmethod
+    def _design(self, cases: Cases, declared: Declared) -> tuple[Cases, Parents]: ...
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @property
+    def network_(self) -> BayesianNetwork:
+        """The fitted model, whose class variable is named ``target_name_``."""
+        self._check_fitted()
+        return self._joints.net
+
+    def _options(self) -> dict[str, Any]:
+        return {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
+
+    def _select(self, frame: Frame, weights: Array | None) -> Selection:
+        options = self._options() | {"sample_weight": weights, "missing": "available"}
+        return select_columns(frame, options, self._needed())
+
+    def _learn(
+        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
+    ) -> None:
+        alpha, target = check_non_negative("alpha", self.alpha), self._classes.variable
+        check_choice("unknown", self.unknown, ["missing", "error"])
+        if old:
+            cases = self._statistics.cases_to_add(frame, weights, "available", but=target.name)
+            cases = cases.with_column(target, labels)
+            before = self._statistics.widened(cases.variables, DEFAULT_MEMORY_LIMIT)
+            tallies = {name: tally._replace(prior=alpha) for name, tally in before.tallies.items()}
+            before = replace(before, tallies=tallies)
+        else:
+            selection = self._select(frame, weights)
+            cases = selection.cases.with_column(target, labels)
+            cases, found = self._design(cases, selection.declared)
+            parents = {
+                name: found[name] for name in (target.name, *selection.names) if name in found
+            }
+            fixed = selection.declared.fixed
+            before = Statistics.empty(parents, cases, alpha, DEFAULT_MEMORY_LIMIT, fixed)
+            self._describe(cases, parents)
+        self._statistics: Statistics = before.plus(self._count(before, cases))
+        self._finish(cases, old)
+
+    def _describe(self, cases: Cases, parents: Parents) -> None:
+        variables, used = cases.variables, [n for n in self._features.names if n in parents]
+        cuts = {name: variables[name].cuts for name in used if name in variables}
+        self.cuts_ = {name: own for name, own in cuts.items() if own is not None}
+        self.kinds_ = {n: "discrete" if cuts.get(n, ()) is None else "continuous" for n in used}
+
+    def _count(self, before: Statistics, cases: Cases) -> dict[str, Any]:
+        """Gaussians that depend on the class alone share their passes over the rows."""
+        target, size = self.target_name_, len(self.classes_)
+        simple = [n for n, family in before.gaussians.items() if family.columns == [target, n]]
+        others = {n: f for n, f in before.gaussians.items() if f.columns != [target, n]}
+        found = replace(before, gaussians=others).count(cases)
+        if simple:
+            each = _class_moments(cases, simple, target, size)
+            found |= {name: each.regrouped(itemgetter(i)) for i, name in enumerate(simple)}
+        return found
+
+    def _finish(self, cases: Cases, old: Classes | None) -> None:
+        self._joints = Joints(self._network(self._statistics), self.target_name_)
+
+    def _network(self, statistics: Statistics) -> BayesianNetwork:
+        tables = statistics.tables()
+        if self.priors is not None:
+            tables[0] = CPT.from_variables(
+                self._classes.variable, [], self._classes.priors(self.priors)
+            )
+        return BayesianNetwork(tables)
+
+    def _cells(self, frame: Frame, joints: Joints) -> Cells:
+        return read_cells(frame, joints.variables, joints.gaussians, self.unknown == "error")
+
+    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
+        joints = self._joints
+        return Scorer(joints.all_rows(self._cells(frame, joints), joint), joints.cells)
+
+    def _terms(self, frame: Frame) -> Terms:
+        cells = self._cells(frame, self._joints)
+        return self._joints.terms(cells, self._joints.all_rows(cells, True)(slice(0, 1))[:, 0])
+
+
+def _class_moments(cases: Cases, names: list[str], target: str, size: int) -> Moments:
+    def of_block(rows: slice) -> Moments:
+        block = np.array([cases.columns[name][rows] for name in names], dtype=float).T
+        weights = None if cases.weights is None else cases.weights[rows]
+        return Moments.of_each(block, cases.columns[target][rows], size, weights)
+
+    found: Moments = for_blocks(of_block, cases.rows, min(len(names), 256) / 2 + size, add=True)
+    return found
