@@ -73,6 +73,10 @@ class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
     def graph(self) -> nx.DiGraph[str]:
         """The structure, as a frozen networkx graph."""
         graph = graphs.frozen_graph(self._parents)
+        discrete = {t.name: t.cuts for t in self.tables if isinstance(t, CPT)}
+        cuts = {name: own for name, own in discrete.items() if own is not None}
+        if continuous := [name for name in self._tables if name in cuts or name not in discrete]:
+            graph.graph.update(kinds=dict.fromkeys(continuous, "continuous"), cuts=cuts)
         if self.undecided_edges is not None:
             graph.graph["undecided"] = self.undecided_edges
         return graph

@@ -3,17 +3,28 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 8
+_most_threads = ContextVar("most_threads", default=8)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    token = _most_threads.set(1)
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
 
 
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(cores or 1, _most_threads.get())
 
 
 def stream(

@@ -9,21 +9,22 @@ from math import inf
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from bnet.classifiers.classes import Classes, declare, encode_labels, label_column
+from bnet.classifiers.blocks import for_blocks
+from bnet.classifiers.classes import Classes, carry_labels, declare, encode_labels, label_column
 from bnet.classifiers.features import Features, as_input
 from bnet.classifiers.risks import least_risk
 from bnet.classifiers.working import Terms, Working
+from bnet.data.arrays import ArrayFrame
 from bnet.data.columns import Codes
 from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame, is_dask
 from bnet.errors import BnetError, ImpossibleEvidence, InvalidArgument
+from bnet.learning.cases import Cases
 from bnet.model.rows import Array
-from bnet.workers import map_in_order, thread_count
-
-BLOCK_CELLS = 2**16
+from bnet.model.variable import Variable
 
 
 class NotFitted(BnetError, NotFittedError):  # type: ignore[misc]
@@ -36,6 +37,18 @@ class Scorer(NamedTuple):
     scores: Callable[[slice], Array]
     cells: float
     """Roughly how many numbers one row takes."""
+
+
+class Lesson(NamedTuple):
+    """Rows to learn from. A frame in parts carries its own labels."""
+
+    frame: Frame
+    labels: Codes | None
+    weights: Any
+    target: Variable
+
+    def labelled(self, cases: Cases) -> Cases:
+        return cases if self.labels is None else cases.with_column(self.target, self.labels)
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -72,9 +85,7 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
     _keeps_weightless_classes = False
 
     @abstractmethod
-    def _learn(
-        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
-    ) -> None:
+    def _learn(self, lesson: Lesson, old: Classes | None) -> None:
         """Count in more rows, or the first ones if there are no ``old`` classes."""
 
     @abstractmethod
@@ -107,19 +118,23 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             frame = as_input(data, self._takes_sparse)
             self._set_features(Features.of(frame))
             name = self._class_name(getattr(y, "name", None))
-        column, dtype = label_column(y, frame.rows)
-        weights = frame.weights(sample_weight)
-        everyone = weights is None or self._keeps_weightless_classes
-        known = old if classes is None else declare(classes, old, name)
-        counted = None if everyone or weights is None else weights > 0
-        self._classes, labels = encode_labels(column, dtype, counted, known, name)
+        known, labels = old if classes is None else declare(classes, old, name), None
+        if isinstance(frame, PartedFrame):
+            deciding = None if self._keeps_weightless_classes else sample_weight
+            frame, self._classes = carry_labels(frame, y, deciding, known, name)
+        else:
+            column, dtype = label_column(y, frame.rows)
+            sample_weight = frame.weights(sample_weight)
+            everyone = sample_weight is None or self._keeps_weightless_classes
+            counted = None if everyone else sample_weight > 0
+            self._classes, labels = encode_labels(column, dtype, counted, known, name)
         self.classes_, self.target_name_ = self._classes.labels, name
-        self._learn(frame, labels, weights, old)
+        self._learn(Lesson(frame, labels, sample_weight, self._classes.variable), old)
         return self
 
     def _class_name(self, own: object) -> str:
         name = own if isinstance(own, str) and own else "class"
-        while self._features.labels.matches(name):
+        while (self._features.named or name[0] in "xX") and self._features.labels.matches(name):
             name += "_"
         return name
 
@@ -129,10 +144,10 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
 
     def _predict(self, frame: Frame, finish: Callable[[Array], Array] | None) -> Array:
         """``finish`` takes scores whose highest is 0. Without it, the result is the log joint."""
-        scorer, result = (
-            self._scorer(frame, finish is None),
-            np.empty((frame.rows, len(self.classes_))),
-        )
+        result = np.empty((frame.rows, len(self.classes_)))
+        if not frame.rows:
+            return result
+        scorer = self._scorer(frame, finish is None)
 
         def fill(rows: slice) -> None:
             with np.errstate(all="ignore"):
@@ -158,28 +173,44 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             "variance is 0. Fit with alpha or var_smoothing above 0, on columns that vary."
         )
 
-    def predict_joint_log_proba(self, X: Any) -> Array:
+    def _answer(self, data: Any, of_frame: Callable[[Frame], Any]) -> Any:
+        """A Dask frame gets a lazy array."""
+        if not is_dask(data):
+            return of_frame(self._input(data))
+        from bnet.data.cluster import lazily
+
+        self._input(data).require(self._required())
+        empty = of_frame(ArrayFrame(np.zeros((0, self.n_features_in_)), self._features.names))
+        return lazily(lambda part: of_frame(self._input(part)), data, empty)
+
+    def _required(self) -> list[str]:
+        return self._features.names if self._features.named else []
+
+    def predict_joint_log_proba(self, X: Any) -> Any:
         """log P(class, row), with a column for each of ``classes_``."""
-        return self._predict(self._input(X), None)
+        return self._answer(X, lambda frame: self._predict(frame, None))
 
-    def predict_log_proba(self, X: Any) -> Array:
-        return self._predict(self._input(X), lambda s: s - np.log(np.exp(s).sum(axis=0)))
+    def predict_log_proba(self, X: Any) -> Any:
+        return self._answer(X, lambda frame: self._predict(frame, _log_normalised))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """P(class | row), with a column for each of ``classes_``."""
-        return self._predict(self._input(X), normalised)
+        return self._answer(X, lambda frame: self._predict(frame, normalised))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Any:
         """The most probable class of each row."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+        return self.decide(X)
 
-    def decide(self, X: Any, loss: Any = None) -> NDArray[Any]:
+    def decide(self, X: Any, loss: Any = None) -> Any:
         """The decision of least expected loss, where ``loss[decision][truth]`` is what it costs."""
-        if loss is None:
-            return self.predict(X)
-        posteriors = self.predict_proba(X)
-        return np.asarray(least_risk(posteriors, loss, self._classes.variable, self.classes_))
+
+        def decisions(frame: Frame) -> Any:
+            posteriors = self._predict(frame, normalised)
+            if loss is None:
+                return self.classes_[posteriors.argmax(axis=1)]
+            return least_risk(posteriors, loss, self._classes.variable, self.classes_)
+
+        return self._answer(X, decisions)
 
     def explain(self, row: Any) -> Working:
         """The working for one row, given as a mapping or a one-row table."""
@@ -202,25 +233,11 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
         return frame
 
 
+def _log_normalised(scores: Array) -> Array:
+    return np.asarray(scores - np.log(np.exp(scores).sum(axis=0)))
+
+
 def normalised(scores: Array) -> Array:
     np.exp(scores, out=scores)
     scores /= scores.sum(axis=0)
     return scores
-
-
-def for_blocks(function: Callable[[slice], Any], rows: int, cells: float, add: bool = False) -> Any:
-    """Call ``function`` on blocks of rows that fit the cache, and ``add`` up the results."""
-    step = max(int(BLOCK_CELLS / cells), 16)
-    if rows <= step:
-        return function(slice(0, rows))
-    span = step * min(max(rows // step // (4 * thread_count()), 1), 64)
-
-    def run(first: int) -> Any:
-        total = None
-        for start in range(first, min(first + span, rows), step):
-            found = function(slice(start, min(start + step, rows)))
-            total = total + found if add and total is not None else found
-        return total
-
-    first, *others = map_in_order(run, range(0, rows, span), rows > 8 * step)
-    return sum(others, first) if add else None

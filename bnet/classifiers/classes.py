@@ -13,9 +13,13 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from bnet.data.columns import Codes, Column, array_column, code_type
+from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame
 from bnet.data.series import series_column
 from bnet.errors import DataError, InvalidArgument
 from bnet.labels import is_gap, listing
+from bnet.learning.reading import NO_ROWS
+from bnet.learning.spread import part_weights
 from bnet.learning.states import as_states
 from bnet.model.encoding import first_row_with, used_codes
 from bnet.model.rows import ROUNDING_TOLERANCE, Array
@@ -102,6 +106,33 @@ def encode_labels(
         )
     lookup = [*(places.get(value, 0) for value in column.values), 0]
     return classes, np.array(lookup, code_type(len(places))).take(column.codes)
+
+
+def carry_labels(
+    frame: PartedFrame, y: Any, weights: Any, known: Classes | None, name: str
+) -> tuple[PartedFrame, Classes]:
+    """The frame with the labels as its column ``name``, and the classes of all its parts."""
+    frame = frame.with_column(name, y)
+    weighted, title = frame.weights_title(weights)
+
+    def survey(part: Frame) -> set[Any]:
+        own = part_weights(part, title)
+        if not part.rows or (own is not None and not own.any()):
+            return set()
+        counted, declared = (
+            None if own is None else own > 0,
+            known if known and known.declared else None,
+        )
+        return set(
+            encode_labels(part.column(name), None, counted, declared, name)[0].labels.tolist()
+        )
+
+    present = weighted.parts([name] if title is None else [name, title]).total(survey)
+    if not present:
+        raise DataError(NO_ROWS)
+    classes = known if known and known.declared else _with_labels(known, list(present), None, name)
+    frame.carried[name] = classes.variable
+    return frame, classes
 
 
 def declare(labels: Any, known: Classes | None, name: str) -> Classes:

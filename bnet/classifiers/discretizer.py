@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from bnet.classifiers.base import Estimator
-from bnet.classifiers.classes import encode_labels, label_column
+from bnet.classifiers.classes import Classes, encode_labels, label_column
 from bnet.classifiers.features import Features, as_input
 from bnet.data.arrays import ArrayFrame
 from bnet.data.columns import GAP, Codes
 from bnet.data.frames import Frame
+from bnet.data.parted import is_dask
 from bnet.data.results import with_categories
-from bnet.errors import DataError
+from bnet.errors import DataError, WrongType
 from bnet.labels import OneOrMore, check_choice, is_gap
 from bnet.learning.cuts import CutMethod, find_cuts
 from bnet.learning.selection import read_options
@@ -52,6 +53,10 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """``y`` guides ``"mdl"``. Without classes in it, that takes quantiles."""
+        if is_dask(X):
+            raise WrongType(
+                "Discretizer takes data in memory. With Dask, give a learner discretize=."
+            )
         draft, frame, method = self._draft(afresh=True), as_input(X, sparse=False), self.method
         draft._set_features(Features.of(frame))
         bins = None if self.bins is None else check_count("bins", self.bins, least=2)
@@ -70,18 +75,20 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
             name for name in names if name in declared.named or _has_values(frame, titles[name])
         ]
         cases = declared.read(frame, names, weights, "available")
-        guide = _guide(y, frame, weights)
-        draft.cuts_ = {}
-        for name in names:
-            own = declared.methods.get(name, method)
-            if name in declared.fixed:
-                draft.cuts_[name] = declared.fixed[name].cuts
-            elif name not in cases.continuous:
-                continue
-            elif isinstance(own, str):
-                draft.cuts_[name] = find_cuts(cases.columns[name], weights, own, guide, bins)
-            else:
-                draft.cuts_[name] = checked_cuts(name, own)
+        methods = {name: declared.methods.get(name, method) for name in cases.continuous}
+        cuts = {name: own.cuts for name, own in declared.fixed.items()}
+        cuts |= {
+            n: checked_cuts(n, own)
+            for n, own in methods.items()
+            if own is not False and not isinstance(own, str)
+        }
+        guide = "y" + "_" * max(map(len, draft._features.names))
+        if classes := _classes(y, frame, weights, guide):
+            cases = cases.with_column(classes[0].variable, classes[1])
+        cuts |= find_cuts(
+            cases, {n: m for n, m in methods.items() if isinstance(m, str)}, guide, bins
+        )
+        draft.cuts_ = {name: cuts[name] for name in names if name in cuts}
         return self._adopt(draft)
 
     def transform(self, X: Any) -> Any:
@@ -112,10 +119,12 @@ def _has_values(frame: Frame, title: Any) -> bool:
     return not np.isnan(numbers).all()
 
 
-def _guide(y: Any, frame: Frame, weights: Array | None) -> Codes | None:
+def _classes(
+    y: Any, frame: Frame, weights: Array | None, name: str
+) -> tuple[Classes, Codes] | None:
     """Anything but a class for each row, such as a regression's target, guides nothing."""
     try:
         column, dtype = label_column(y, frame.rows)
-        return encode_labels(column, dtype, None if weights is None else weights > 0, None, "y")[1]
+        return encode_labels(column, dtype, None if weights is None else weights > 0, None, name)
     except DataError:
         return None

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnet.classifiers.base import Scorer, for_blocks
+from bnet.classifiers.base import Lesson, Scorer
+from bnet.classifiers.blocks import for_blocks
 from bnet.classifiers.classes import Classes, declare
 from bnet.classifiers.covariances import clouds
 from bnet.classifiers.features import Features
@@ -17,8 +18,8 @@ from bnet.data.columns import Codes
 from bnet.data.frames import Frame
 from bnet.errors import InvalidArgument
 from bnet.labels import listing
-from bnet.learning.cases import Cases
 from bnet.learning.em import Settings, expected_counts
+from bnet.learning.reading import Reader
 from bnet.learning.statistics import Statistics
 from bnet.learning.tables import embed
 from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory, check_non_negative
@@ -97,27 +98,23 @@ class GaussianDiscriminant(MatrixClassifier):
             return Moments.of(matrix.block(rows).T, labels[rows], (size,), own)
 
         moments: Moments = for_blocks(of_block, matrix.rows, 16 / max(size, width / 64), add=True)
-        return self._expected(matrix, labels, weights) if np.isnan(moments.mean).any() else moments
+        return moments
 
-    def _expected(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Moments:
-        """By EM, in the network where each column depends on the class and all before it."""
-        target, width = self._classes.variable, self.n_features_in_
-        names = [f"{target.name}{place:09}" for place in range(width)]
-        columns = dict(
-            zip(names, np.ascontiguousarray(matrix.block(slice(0, matrix.rows)).T), strict=True)
+    def _statistics(self, lesson: Lesson) -> Moments:
+        """With gaps, by EM in the network where each column depends on the class and all before."""
+        moments: Moments = super()._statistics(lesson)
+        if not np.isnan(moments.mean).any():
+            return moments
+        names, target = sorted(self._features.names), lesson.target.name
+        reader = Reader("em", continuous=set(names))
+        cases = lesson.labelled(reader.read(lesson.frame, names, lesson.weights))
+        parents = {name: [target, *names[:place]] for place, name in enumerate(names)}
+        before = Statistics.empty({target: [], **parents}, cases, 1, DEFAULT_MEMORY_LIMIT)
+        found, _ = expected_counts(before, cases, Settings())
+        last: Moments = found[names[-1]].scaled(
+            found[target] / np.maximum(found[names[-1]].weight, 1e-300)
         )
-        gappy = frozenset(name for name, column in columns.items() if np.isnan(column).any())
-        if empty := [
-            n
-            for n, c in zip(self._features.names, columns.values(), strict=True)
-            if np.isnan(c).all()
-        ]:
-            raise InvalidArgument(f"The column {listing(empty)} has no values.")
-        cases = Cases({}, columns, weights, matrix.rows, gappy).with_column(target, labels)
-        parents = {name: [target.name, *names[:place]] for place, name in enumerate(names)}
-        before = Statistics.empty({target.name: [], **parents}, cases, 1, DEFAULT_MEMORY_LIMIT)
-        found: Moments = expected_counts(before, cases, Settings())[0][names[-1]]
-        return found
+        return last.of_columns(list(map(names.index, self._features.names)))
 
     def _absorb(self, statistics: Any, old: Classes | None) -> None:
         share = check_non_negative("regularization", self.regularization)

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from bnet.data.arrays import ArrayFrame
+from bnet.data.arrays import ArrayFrame, as_frame
 from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame, is_dask
 from bnet.data.series import is_table
 from bnet.errors import DataError, WrongType
 from bnet.labels import Names
 
 
 def as_input(data: Any, sparse: bool, titles: list[str] | None = None) -> Frame:
+    if isinstance(data, PartedFrame) or is_dask(data):
+        return as_frame(data)
     if is_table(data) and not hasattr(data, "toarray"):
         frame = Frame(data)
         if not (frame.rows and frame.titles):

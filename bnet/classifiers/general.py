@@ -86,7 +86,9 @@ class NetworkClassifier(TableClassifier):
             cases = cut_where_needed(parents, cases, declared, "available")
         else:
             check_weights(cases)
-            cases = cut_mixed(cases, declared, target, "available").only(sorted(cases.columns))
+            cases = cut_mixed(cases.kept(), declared, target, "available").only(
+                sorted(cases.columns)
+            )
             parents = self._search(cases)
         if self.priors is not None and parents[target]:
             raise InvalidArgument(

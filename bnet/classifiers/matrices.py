@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from bnet.classifiers.base import Classifier
+from bnet.classifiers.base import Classifier, Lesson
 from bnet.classifiers.classes import Classes
 from bnet.data.arrays import ArrayFrame
 from bnet.data.columns import Codes
 from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame
 from bnet.errors import DataError, WrongType
+from bnet.learning.spread import part_weights
 from bnet.model.cpt import CPT
 from bnet.model.cuts import LARGEST
-from bnet.model.encoding import read_measurements
+from bnet.model.encoding import read_measurements, recode
 from bnet.model.graphs import Table
 from bnet.model.rows import Array
 from bnet.network import BayesianNetwork
@@ -86,7 +88,7 @@ class MatrixClassifier(Classifier):
     _takes_gaps = False
 
     @abstractmethod
-    def _count(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Any:
+    def _count(self, matrix: Matrix, labels: Any, weights: Array | None) -> Any:
         """Statistics that add."""
 
     @abstractmethod
@@ -107,10 +109,23 @@ class MatrixClassifier(Classifier):
     def _matrix(self, frame: Frame) -> Matrix:
         return Matrix(frame, self._features.names, self._takes_gaps)
 
-    def _learn(
-        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
-    ) -> None:
-        self._absorb(self._count(self._matrix(frame), labels, weights), old)
+    def _statistics(self, lesson: Lesson) -> Any:
+        frame, labels, weights, target = lesson
+        if not isinstance(frame, PartedFrame):
+            return self._count(self._matrix(frame), labels, weights)
+        frame, title = frame.weights_title(weights)
+
+        def of_part(part: Frame) -> dict[int, Any]:
+            if not part.rows:
+                return {}
+            own = np.maximum(recode(part.column(target.name), target), 0)
+            return {0: self._count(self._matrix(part), own, part_weights(part, title))}
+
+        titles = [*frame.require(self._features.names).values(), target.name]
+        return frame.parts(titles if title is None else [*titles, title]).total(of_part)[0]
+
+    def _learn(self, lesson: Lesson, old: Classes | None) -> None:
+        self._absorb(self._statistics(lesson), old)
         self._made: dict[str, Any] = {}
 
     @property

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnet.classifiers.base import Scorer, for_blocks
+from bnet.classifiers.base import Lesson, Scorer
+from bnet.classifiers.blocks import for_blocks
 from bnet.classifiers.classes import Classes
 from bnet.classifiers.densities import Densities
 from bnet.classifiers.matrices import Matrix, MatrixClassifier, class_totals
@@ -38,11 +39,9 @@ class _Namesake(MatrixClassifier):
             raise InvalidArgument("classes must be passed on the first call to partial_fit.")
         return super().partial_fit(X, y, classes, sample_weight)
 
-    def _learn(
-        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
-    ) -> None:
+    def _learn(self, lesson: Lesson, old: Classes | None) -> None:
         self._classes = Classes(self._classes.name, self.classes_, declared=True)
-        super()._learn(frame, labels, weights, old)
+        super()._learn(lesson, old)
 
     def _prior_term(self) -> tuple[str, Array]:
         return f"P({self.target_name_})", self._log_prior()

@@ -1,14 +1,14 @@
 """Counts of the class with each pair of columns, and the information that the pair shares."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bnet.data.columns import code_type
 from bnet.learning.cases import Cases
-from bnet.learning.search.counts import TINY_WORK, NeighbourCounts
+from bnet.learning.search.counts import TINY_WORK
+from bnet.learning.search.sums import sums_of
 from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
@@ -31,19 +31,21 @@ class Pairs:
         job = f"Pairing the {sizes[widest] - 1:,} states of {widest!r} with the other columns"
         check_memory(needed, DEFAULT_MEMORY_LIMIT, job, "Merge its rare states, or ignore it.")
         variables = {name: Variable(name, range(size)) for name, size in sizes.items()}
-        columns = {
-            n: np.add(cases.columns[n], 1, dtype=code_type(size)) for n, size in sizes.items()
-        }
-        variables[target], columns[target] = cases.variables[target], cases.columns[target]
+        variables[target] = cases.variables[target]
+
+        def slots(part: Cases) -> dict[str, Any]:
+            own = {
+                n: np.add(part.columns[n], 1, dtype=code_type(size)) for n, size in sizes.items()
+            }
+            return own | {target: part.columns[target]}
+
         work = cases.rows * len(names) ** 2
         self._threads = work > 100 * TINY_WORK
-        self._counts = NeighbourCounts(
-            replace(cases, variables=variables, columns=columns), work < TINY_WORK
-        )
+        self._sums = sums_of(cases.changed(slots, variables=variables), work < TINY_WORK)
 
     def of(self, place: int) -> Array:
         """By the slot of this column, the class, and the slot of any column."""
-        seen, blocks = self._counts([place, self._count])
+        seen, blocks = self._sums.counts([place, self._count])
         found = np.concatenate(list(blocks()))[:, :, : self.starts[-1]]
         if seen is None:
             return found
@@ -52,11 +54,15 @@ class Pairs:
         return counts
 
     def _each(self, function: Any) -> list[Array]:
-        found = []
+        found: list[Array] = []
         with Progress("Columns", self._count) as progress:
-            for line in stream(function, range(self._count), self._threads):
-                found.append(line)
-                progress.advance()
+            while places := range(len(found), self._count):
+                calls = (((place, self._count), None) for place in places)
+                for line in stream(
+                    function, places[: self._sums.prefetch(calls, len(places))], self._threads
+                ):
+                    found.append(line)
+                    progress.advance()
         return found
 
     def all(self) -> Array:

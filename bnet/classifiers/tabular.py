@@ -5,17 +5,18 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from bnet.classifiers.base import Classifier, Scorer, for_blocks
+from bnet.classifiers.base import Classifier, Lesson, Scorer
+from bnet.classifiers.blocks import for_blocks
 from bnet.classifiers.cells import Cells, read_cells
 from bnet.classifiers.classes import Classes
 from bnet.classifiers.joints import Joints
 from bnet.classifiers.working import Terms
-from bnet.data.columns import Codes
 from bnet.data.frames import Frame
 from bnet.labels import OneOrMore, State, check_choice
 from bnet.learning.cases import Cases
@@ -25,7 +26,6 @@ from bnet.limits import DEFAULT_MEMORY_LIMIT, check_non_negative
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Parents
 from bnet.model.moments import Moments
-from bnet.model.rows import Array
 from bnet.network import BayesianNetwork
 
 Unknown: TypeAlias = Literal["missing", "error"]
@@ -73,24 +73,26 @@ class TableClassifier(Classifier):
     def _options(self) -> dict[str, Any]:
         return {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
 
-    def _select(self, frame: Frame, weights: Array | None) -> Selection:
+    def _select(self, frame: Frame, weights: Any) -> Selection:
         options = self._options() | {"sample_weight": weights, "missing": "available"}
         return select_columns(frame, options, self._needed())
 
-    def _learn(
-        self, frame: Frame, labels: Codes, weights: Array | None, old: Classes | None
-    ) -> None:
+    def _required(self) -> list[str]:
+        return list(self.kinds_) if self._features.named else []
+
+    def _learn(self, lesson: Lesson, old: Classes | None) -> None:
+        frame, weights = lesson.frame, lesson.weights
         alpha, target = check_non_negative("alpha", self.alpha), self._classes.variable
         check_choice("unknown", self.unknown, ["missing", "error"])
         if old:
             cases = self._statistics.cases_to_add(frame, weights, "available", but=target.name)
-            cases = cases.with_column(target, labels)
+            cases = lesson.labelled(cases)
             before = self._statistics.widened(cases.variables, DEFAULT_MEMORY_LIMIT)
             tallies = {name: tally._replace(prior=alpha) for name, tally in before.tallies.items()}
             before = replace(before, tallies=tallies)
         else:
             selection = self._select(frame, weights)
-            cases = selection.cases.with_column(target, labels)
+            cases = lesson.labelled(selection.cases)
             cases, found = self._design(cases, selection.declared)
             parents = {
                 name: found[name] for name in (target.name, *selection.names) if name in found
@@ -114,7 +116,7 @@ class TableClassifier(Classifier):
         others = {n: f for n, f in before.gaussians.items() if f.columns != [target, n]}
         found = replace(before, gaussians=others).count(cases)
         if simple:
-            each = _class_moments(cases, simple, target, size)
+            each = cases.total(partial(_class_moments, simple, target, size))
             found |= {name: each.regrouped(itemgetter(i)) for i, name in enumerate(simple)}
         return found
 
@@ -141,7 +143,7 @@ class TableClassifier(Classifier):
         return self._joints.terms(cells, self._joints.all_rows(cells, True)(slice(0, 1))[:, 0])
 
 
-def _class_moments(cases: Cases, names: list[str], target: str, size: int) -> Moments:
+def _class_moments(names: list[str], target: str, size: int, cases: Cases) -> Moments:
     def of_block(rows: slice) -> Moments:
         block = np.array([cases.columns[name][rows] for name in names], dtype=float).T
         weights = None if cases.weights is None else cases.weights[rows]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bnet.data.columns import Column, array_column
 from bnet.data.frames import MANY_ROWS, Frame
+from bnet.data.parted import is_dask
 from bnet.workers import map_in_order
 
 _BLOCK_CELLS = 2**16
@@ -80,5 +81,9 @@ class ArrayFrame(Frame):
 def as_frame(data: Any) -> Frame:
     if isinstance(data, Frame):
         return data
+    if is_dask(data):
+        from bnet.data.cluster import DaskFrame
+
+        return DaskFrame(data)
     plain = type(data) is np.ndarray and data.ndim == 2 and data.size
     return ArrayFrame(data) if plain else Frame(data)

@@ -19,7 +19,8 @@ MANY_ROWS = 50_000
 class Frame:
     """Columns found by name, and rows described for messages."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, first_row: int = 0) -> None:
+        """Messages number the rows from ``first_row``."""
         self.native = native = _as_dataframe(data)
         self._repeated = set()
         if nw.dependencies.is_pandas_dataframe(native) and not native.columns.is_unique:
@@ -31,14 +32,15 @@ class Frame:
         except nw.exceptions.DuplicateError as error:
             raise DataError(f"Two columns have the same name. {error}") from None
         except TypeError:
-            advice = " Call its collect() first." if hasattr(data, "collect") else ""
+            lazy = [method for method in ("collect", "compute") if hasattr(data, method)]
+            advice = f" Call its {lazy[0]}() first." if lazy else ""
             raise WrongType(
                 "The data must be a pandas or polars DataFrame or an Arrow table, "
                 f"not {type(data).__name__}.{advice}"
             ) from None
         self.rows = len(self.table)
         self.titles: list[Any] = self.table.columns
-        self._first_row = 0
+        self._first_row = first_row
         self._fetched: dict[Any, Any] = {}
 
     def part(self, rows: slice) -> "Frame":
@@ -50,7 +52,7 @@ class Frame:
         part.table, part.rows, part._first_row = (
             self.table[rows],
             rows.stop - rows.start,
-            rows.start,
+            self._first_row + rows.start,
         )
         return part
 
@@ -140,7 +142,7 @@ class Frame:
         label = repr(row if index is None else plain(index[position]))
         return f"row {row}" if label == str(row) else f"row {row} (index {label})"
 
-    def weights(self, given: Any) -> NDArray[np.float64] | None:
+    def weights(self, given: Any, may_be_zero: bool = False) -> NDArray[np.float64] | None:
         """Row weights from a sequence, or from the column of that name."""
         if given is None:
             return None
@@ -172,7 +174,7 @@ class Frame:
                 f"The weight of {self.describe_row(row)} is {weights[row]}. "
                 "Weights must be finite and not negative."
             )
-        if not weights.any():
+        if not (may_be_zero or weights.any()):
             raise DataError("Every weight is zero, so there is nothing to count.")
         return weights
 

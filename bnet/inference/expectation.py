@@ -26,15 +26,17 @@ class Expectation:
         self._rows, self._weights, lines = rows, weights, rows.engine.model.lines
         sources = "".join(sorted(owner for owner in owners if owner not in lines))
         wanted = "".join([owner for owner in owners if owner in lines])
-        self._batches = list(rows.batches(Question("", sources, wanted=wanted, only_wanted=True)))
+        question = Question("", sources, wanted=wanted, only_wanted=True)
+        self._batches = list(rows.batches(question)) if rows.count else []
 
     @property
     def cost(self) -> int:
         """The multiplications in one pass up."""
         return sum(batch.plan.program.cost * batch.count for batch in self._batches) // PLANNED_ROWS
 
-    def __call__(self, values: Mapping[str, Array]) -> tuple[dict[str, Any], float]:
-        """The expected counts or moments of each table, and the rows' weighted log-likelihood.
+    def __call__(self, values: Mapping[str, Array]) -> tuple[dict[str, Any], dict[str, Any], float]:
+        """The expected counts or moments of each table; for each Gaussian, how much of that weight
+        is from rows that measure it; and the rows' weighted log-likelihood.
 
         A row that the values rule out adds nothing, and makes the log-likelihood -inf.
         """
@@ -47,20 +49,20 @@ class Expectation:
                 found[owner] = Moments.empty(shape[1:], shape[0] - 1)
             else:
                 found[owner] = np.zeros(table.shape)
-        logs = []
+        logs, measured = [], {owner: np.zeros(found[owner].weight.shape) for owner in lines}
         for batch in self._batches:
             runner = Runner(batch, batch.plan.families, self._rows.memory_limit, values)
             weights = self._weights if batch.rows is None else self._weights[batch.rows]
             views = {o: found[o].transpose(runner.axes(o)) for o in runner.selectors}
             for log_likelihood, parts in runner.stream(partial(_count_chunk, runner, weights)):
-                self._rows.advance(0)
                 logs.append(log_likelihood)
                 for owner, part in parts:
                     if owner in views:
                         views[owner] += part.reshape(views[owner].shape)
                     else:
-                        found[owner] += part
-        return found, fsum(logs)
+                        found[owner] += part[0]
+                        measured[owner] = measured[owner] + part[1]
+        return found, measured, fsum(logs)
 
 
 def _count_chunk(
@@ -93,8 +95,8 @@ def _count_chunk(
     return float(logs @ weights), parts
 
 
-def _moments(symbol: str, line: Line, cells: Cells, weights: Array) -> Moments:
-    """Those of the family's means, plus the covariances of its gaps."""
+def _moments(symbol: str, line: Line, cells: Cells, weights: Array) -> tuple[Moments, Any]:
+    """Those of the family's means, plus the covariances of its gaps; and the measured weight."""
     family, solution, shape = line.inputs + symbol, cells.solution, line.parameters.shape[1:]
     groups, *means = np.broadcast_arrays(
         line.configuration(cells.states), *map(solution.mean, family), weights
@@ -107,4 +109,6 @@ def _moments(symbol: str, line: Line, cells: Cells, weights: Array) -> Moments:
                 moments.scatter[..., i, j] += np.bincount(groups, values, prod(shape)).reshape(
                     shape
                 )
-    return moments
+    return moments, np.bincount(groups, weights * solution.measured(symbol), prod(shape)).reshape(
+        shape
+    )

@@ -144,6 +144,6 @@ class FrameQuestions:
         more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
         culprits = self._engine.culprits(evidence) or "measurements so far from the expected"
         raise ImpossibleEvidence(
-            f"The network gives probability 0 to {named}{more}. In row {first} it rules out "
+            f"The network gives probability 0 to {named}{more}. In the first it rules out "
             f'{culprits}. To go on regardless, pass impossible="nan".'
         )

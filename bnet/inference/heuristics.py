@@ -11,6 +11,8 @@ from typing import TypeAlias
 
 Graph: TypeAlias = dict[str, set[str]]
 
+_VAST = 64  # neighbours, which only a Gaussian can have
+
 
 def interaction_graph(scopes: Iterable[str]) -> Graph:
     graph: Graph = {}
@@ -114,7 +116,8 @@ def smallest_table_order(
     """Always eliminate the variable that leaves the smallest table: quicker, but often worse."""
     graph = {symbol: set(own) for symbol, own in graph.items()}
     cells = {symbol: prod(map(sizes.__getitem__, graph[symbol])) for symbol in stages}
-    heap, order = [(stages[symbol], size, symbol) for symbol, size in cells.items()], []
+    heap = [(stages[symbol], size, symbol) for symbol, size in cells.items()]
+    order: list[str] = []
     heapify(heap)
     while cells:
         _, size, symbol = heappop(heap)
@@ -122,6 +125,8 @@ def smallest_table_order(
             continue
         if size > most_cells:
             return None
+        if len(graph[symbol]) > _VAST and len(graph[symbol]) == len(graph) - len(order) - 1:
+            return order + sorted(cells, key=lambda other: (stages[other], other))  # one clique
         del cells[symbol]
         order.append(symbol)
         own = graph[symbol]

@@ -37,6 +37,8 @@ class Continuous(Protocol):
 
     switches: str
     """The discrete variables that its own targets depend on."""
+    drawn: Mapping[str, Codes] | None
+    """Exact draws of the discrete variables, if those were cheap. They need no weights."""
 
     def prepare(self, simulated: Container[str]) -> int: ...
 
@@ -71,7 +73,8 @@ def estimate(
         "An estimate",
         "Ask about fewer variables at once, or raise memory_limit.",
     )
-    steps = _steps(evidence, simulated)
+    drawn = continuous.drawn if continuous else None
+    steps = [] if drawn else _steps(evidence, simulated)
     sums = _Sums(list(map(prod, shapes)))
 
     def simulate(chunk: slice, random: np.random.Generator) -> None:
@@ -79,6 +82,7 @@ def estimate(
         states = {
             s: np.broadcast_to(np.int32(state), count) for s, state in evidence.observed.items()
         }
+        states |= {symbol: column[chunk] for symbol, column in (drawn or {}).items()}
         logs = np.zeros(count)
         for symbol, sampler, log_weights in steps:
             rows = rows_of(model, model.families[symbol][:-1], states)

@@ -1,6 +1,7 @@
 """How sure the data is of each edge, from searches on resampled rows."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
@@ -39,7 +40,9 @@ def edge_confidence(
     template, selection = prepare(
         data, HillClimbing() if search == "hill_climb" else strategy, score, options
     )
-    cases, votes, done = in_sorted_order(selection.cases), Counter[tuple[str, str]](), 0
+    cases, votes, done = selection.cases, Counter[tuple[str, str]](), 0
+    cases = cases.made_of(cases.parts.map(in_sorted_order)).kept()
+    weights = cases.parts.each(lambda part: part.total_weight)
     with Progress("Resamples", resamples) as progress:
         for seeds in seed_sequence(options.get("seed", 0)).spawn(resamples):
             random = np.random.default_rng(seeds)
@@ -47,7 +50,7 @@ def edge_confidence(
             constraints = template.constraints.reordered(
                 random.permutation(len(cases.columns)).tolist()
             )
-            sample = _resample(cases, constraints.names.labels, random)
+            sample = _resample(cases.only(constraints.names.labels), weights, random)
             found, _ = replace(template, constraints=constraints, budget=Budget()).run(
                 sample, random
             )
@@ -62,11 +65,18 @@ def edge_confidence(
     return EdgeConfidence(selection.names, {edge: n / 2 for edge, n in votes.items()}, done)
 
 
-def _resample(cases: Cases, names: tuple[str, ...], random: np.random.Generator) -> Cases:
-    """A row of weight w stands for w rows, so each of those is drawn by itself."""
-    cases = cases.only(names)
-    if cases.weights is None:
-        return cases.take(np.sort(random.integers(cases.rows, size=cases.rows)))
-    total = cases.total_weight
-    drawn = random.multinomial(round(min(total, 2**62)), cases.weights / total)
-    return replace(cases, weights=drawn.astype(float)).take(np.flatnonzero(drawn))
+def _resample(cases: Cases, weights: Mapping[int, float], random: np.random.Generator) -> Cases:
+    """A row of weight w stands for w rows, so each of those is drawn by itself. The parts, which
+    have these ``weights``, first share out the draws."""
+    shares, total = np.array(list(weights.values())), round(min(cases.total_weight, 2**62))
+    draws = dict(zip(weights, random.multinomial(total, shares / shares.sum()), strict=True))
+    seed = int(random.integers(2**63))
+
+    def resampled(number: int, part: Cases) -> Cases:
+        own = np.random.default_rng([seed, number])
+        if part.weights is None:
+            return part.take(np.sort(own.integers(part.rows, size=draws[number])))
+        drawn = own.multinomial(draws[number], part.weights / part.total_weight)
+        return replace(part, weights=drawn.astype(float)).take(np.flatnonzero(drawn))
+
+    return cases.made_of(cases.parts.only({n for n in draws if draws[n]}).numbered(resampled))

@@ -1,7 +1,10 @@
 """The one routine that counts rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +17,32 @@ _CHUNK_ROWS = 2**17
 _MOST_SHARED_CELLS = 2**13
 
 
+@dataclass(frozen=True)
+class SparseCounts:
+    """The counts of the configurations that were ``seen``, in a form that adds."""
+
+    seen: Any
+    counts: Array
+
+    def __add__(self, other: "SparseCounts") -> "SparseCounts":
+        if np.array_equal(self.seen, other.seen):
+            return SparseCounts(self.seen, self.counts + other.counts)
+        seen = np.union1d(self.seen, other.seen)
+        counts = np.zeros((len(seen), *self.counts.shape[1:]))
+        for own in (self, other):
+            counts[seen.searchsorted(own.seen)] += own.counts
+        return SparseCounts(seen, counts)
+
+
 def count(cases: Cases, families: Sequence[Sequence[str]]) -> list[Array]:
     """For each family of columns, the total weight of each combination of its states.
 
     A row with a gap is left out of the families that hold that column, and of no other.
     """
+    return cases.total(partial(_count, families)) if families else []
+
+
+def _count(families: Sequence[Sequence[str]], cases: Cases) -> list[Array]:
     groups = _share_passes(cases, families)
     joints = map_in_order(lambda g: _count_joint(cases, g[0]), groups, cases.is_large)
     counts: dict[int, Array] = {}

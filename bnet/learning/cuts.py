@@ -1,14 +1,18 @@
 """Find where to cut a column of numbers into intervals."""
 
+from collections.abc import Mapping
+from functools import partial
 from math import floor, log, log10
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnet.data.columns import GAP, Codes
+from bnet.data.columns import GAP
+from bnet.learning.cases import Cases
+from bnet.learning.ranks import counted_numbers, ranks
 from bnet.model.cuts import Cuts
 from bnet.model.rows import Array
+from bnet.workers import map_in_order
 
 CutMethod: TypeAlias = Literal["mdl", "quantile", "uniform"]
 
@@ -23,49 +27,52 @@ def default_bins(rows: float) -> int:
 
 
 def find_cuts(
-    numbers: Array,
-    weights: Array | None,
-    method: str,
-    guide: Codes | None = None,
-    bins: int | None = None,
-) -> Cuts:
-    """``mdl`` separates the classes in ``guide``. Where it finds no cut, quantiles are used."""
-    used = ~np.isnan(numbers) if weights is None else ~np.isnan(numbers) & (weights > 0)
-    if not used.all():
-        numbers, weights = numbers[used], None if weights is None else weights[used]
-        guide = None if guide is None else guide[used]
-    if weights is None:
-        values, counts = np.unique(numbers, return_counts=True)
-        below = counts.cumsum().astype(float)
-    else:
-        values, inverse = np.unique(numbers, return_inverse=True)
-        below = np.bincount(inverse, weights).cumsum()
-    if len(values) < 2:
-        return ()
-    bins = bins or default_bins(below[-1])
-    if method == "uniform":
-        edges = np.linspace(float(values[0]), float(values[-1]), bins + 1)
-        slack = (edges[1] - edges[0]) * 1e-3
-        return tuple(sorted({_shortest(edge, slack) for edge in edges[1:-1].tolist()}))
-    after: list[int] = []
-    if method == "mdl" and guide is not None and (classes := int(guide.max()) + 1) > 1:
-        candidates = _quantile_places(below, min(_MOST_CANDIDATES, _CANDIDATE_CELLS // classes + 2))
-        cells = values[candidates].searchsorted(numbers) * classes + guide
-        known, size = guide != GAP, (len(candidates) + 1) * classes
-        table = np.bincount(cells[known], None if weights is None else weights[known], size)
-        after = candidates[_informative_places(table.reshape(-1, classes).astype(float))].tolist()
-    after = after or _quantile_places(below, bins).tolist()
-    return tuple(_cut_between(values[place], values[place + 1]) for place in after)
+    cases: Cases, methods: Mapping[str, str], guide: str | None = None, bins: int | None = None
+) -> dict[str, Cuts]:
+    """``mdl`` separates the states of the column ``guide``, or else takes quantiles."""
+    classes = cases.shape([guide])[0] if guide is not None and guide in cases.variables else 1
+    guided = [name for name, method in methods.items() if method == "mdl" and classes > 1]
+    most = min(_MOST_CANDIDATES, _CANDIDATE_CELLS // classes + 2)
+
+    def bin_counts(name: str, rows: float) -> list[int]:
+        own = [bins or default_bins(rows)] * (methods[name] != "uniform")
+        return own + [most] * (name in guided)
+
+    found = ranks(cases, list(methods), bin_counts)
+    candidates = {name: found[name].quantile_places(most) for name in guided}
+    bounds = {name: found[name].highs[places] for name, places in candidates.items()}
+    tables = cases.total(partial(_class_counts, bounds, str(guide), classes)) if guided else {}
+    cuts = {}
+    for name, own in found.items():
+        count = bins or default_bins(own.weights.sum())
+        if methods[name] == "uniform" and len(own.lows):
+            cuts[name] = _even_cuts(float(own.lows[0]), float(own.highs[-1]), count)
+            continue
+        after: Any = candidates[name][_informative_places(tables[name])] if name in guided else []
+        after = after if len(after) else own.quantile_places(count)
+        cuts[name] = tuple(_cut_between(own.highs[at], own.lows[at + 1]) for at in after)
+    return cuts
 
 
-def _quantile_places(below: Array, bins: int) -> NDArray[np.intp]:
-    """The distinct values after which to cut, so that the parts weigh most nearly the same."""
-    if len(below) <= bins:
-        return np.arange(len(below) - 1)
-    # Just short of each target, so that rounding in the weights decides no tie.
-    targets = np.arange(1, bins) / bins * below[-1] * (1 - 1e-11)
-    inner = below[:-1]
-    return np.unique(((inner[:-1] + inner[1:]) / 2).searchsorted(targets))
+def _even_cuts(low: float, high: float, bins: int) -> Cuts:
+    inner, slack = np.linspace(low, high, bins + 1)[1:-1].tolist(), (high - low) / bins * 1e-3
+    return tuple(sorted({_shortest(edge, slack) for edge in inner})) if low < high else ()
+
+
+def _class_counts(
+    bounds: Mapping[str, Any], guide: str, classes: int, part: Cases
+) -> dict[str, Array]:
+    """For each column, the weight of each class up to each of its bounds, and beyond the last."""
+
+    def table(name: str) -> Array:
+        numbers, weights, rows = counted_numbers(part, name)
+        labels = part.columns[guide][rows]
+        cells, known = bounds[name].searchsorted(numbers) * classes + labels, labels != GAP
+        size = (len(bounds[name]) + 1) * classes
+        counts = np.bincount(cells[known], None if weights is None else weights[known], size)
+        return counts.reshape(-1, classes).astype(float)
+
+    return dict(zip(bounds, map_in_order(table, bounds, part.is_large), strict=True))
 
 
 def _informative_places(counts: Array) -> list[int]:

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.data.columns import GAP
 from bnet.errors import TooLarge, warn
-from bnet.inference.engine import Engine
-from bnet.inference.expectation import Expectation
-from bnet.inference.rows import Rows
-from bnet.learning.cases import Cases, distinct_rows
-from bnet.learning.counting import count
+from bnet.learning.cases import Cases
+from bnet.learning.e_step import EStep
 from bnet.learning.em_gaussians import Gaussians
 from bnet.learning.statistics import Statistics
 from bnet.learning.tables import probabilities
@@ -21,6 +18,7 @@ from bnet.limits import DEFAULT_MEMORY_LIMIT
 from bnet.model.answers import Trace
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Table, topological_order
+from bnet.model.moments import Moments
 from bnet.model.rows import Array
 from bnet.progress import Progress
 
@@ -40,6 +38,7 @@ class Settings:
 
 class _Run(NamedTuple):
     counts: Array
+    moments: dict[str, Moments]
     trace: Trace
 
 
@@ -48,8 +47,8 @@ def expected_counts(
 ) -> tuple[dict[str, Any], Trace]:
     """The counts and moments to add to ``before``, from the best run, with that run's trace."""
     progress = Progress("EM iterations", None)
-    problem = _Problem(before, cases, settings.memory_limit, progress)
-    if problem.expectation.cost > settings.most_cost:
+    problem = _Problem(before, cases, settings.memory_limit)
+    if settings.most_cost < inf and problem.cost > settings.most_cost:
         raise TooLarge("EM on these rows would take too long.")
     random = np.random.default_rng(settings.seeds)
     restarts = settings.restarts
@@ -69,8 +68,7 @@ def expected_counts(
             f"EM stopped after max_iter={settings.max_iter} iterations, before it converged. "
             "Raise max_iter, or look at the network's em_trace to judge how near it came."
         )
-    moments = problem.gaussians.by_table(best.counts[problem.cells :])
-    return {**problem.by_table(best.counts), **moments}, best.trace
+    return {**problem.by_table(best.counts), **best.moments}, best.trace
 
 
 def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Progress) -> _Run:
@@ -82,6 +80,7 @@ def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Pro
     problem.gaussians.start_run()
     latest, leaping, converged, iterations = counts, False, False, 0
     while iterations < settings.max_iter and not converged:
+        collapsed = problem.gaussians.collapsed_count
         expected, log_likelihood, objective = problem.step(counts)
         iterations += 1
         progress.advance()
@@ -93,11 +92,14 @@ def _climb(problem: "_Problem", counts: Array, settings: Settings, progress: Pro
         converged = iterations > 1 and problem.change(counts, expected) <= settings.tol
         counts = latest = expected
         path.append(expected)
+        if problem.gaussians.collapsed_count > collapsed:  # the climb starts again, from lower down
+            converged, path = False, []
         leaping = len(path) == 3
         if leaping:
             counts = _leap(np.array(path), problem.cells, longest)
             path, longest = [], min(4 * longest, 1e4)
-    return _Run(latest, Trace(tuple(logs), tuple(objectives), iterations, converged))
+    moments = problem.gaussians.result(latest[problem.cells :])
+    return _Run(latest, moments, Trace(tuple(logs), tuple(objectives), iterations, converged))
 
 
 def _leap(path: Array, cells: int, longest: float) -> Array:
@@ -116,28 +118,23 @@ class _Problem:
     """The rows and priors of one fit. Counts travel as one flat array over all tables, with the
     moments of the Gaussians after them."""
 
-    def __init__(
-        self, before: Statistics, cases: Cases, memory_limit: float, progress: Progress
-    ) -> None:
+    def __init__(self, before: Statistics, cases: Cases, memory_limit: float) -> None:
         families, self._before = before.families, before.tallies
         self._names = {name: [v.name for v in families[name]] for name in sorted(families)}
         self._priors = {n: self._before[n].counts + self._before[n].prior for n in self._names}
         self._ends = np.cumsum([prior.size for prior in self._priors.values()], dtype=int)
         self._flat_prior = self._flat(self._priors)
         self.cells = len(self._flat_prior)
-        weights = np.ones(cases.rows) if cases.weights is None else cases.weights
-        self.total_weight = cases.total_weight
-        self._row_weight = float(weights[weights > 0].min())
+        self.total_weight, self._row_weight = cases.total_weight, cases.least_weight
         uncertain = [n for n, own in self._names.items() if cases.with_gaps.intersection(own)]
-        hidden = {n for n in cases.with_gaps & families.keys() if cases.columns[n].max() == GAP}
         # Whole rows, and tables without gaps, are counted once. Only the rest needs inference.
-        gappy = cases.gaps(*cases.with_gaps)
-        available = dict(zip(self._names, count(cases, list(self._names.values())), strict=True))
-        whole = count(replace(cases, weights=weights * ~gappy), [self._names[n] for n in uncertain])
+        cases = cases.kept()
+        available = before.count(cases)
+        whole = before.count(cases.made_of(cases.parts.map(_whole_rows)))
+        hidden = set(cases.with_gaps & families.keys()) - cases.total(_columns_with_values)
         self._available = self._flat(available)
-        self._known = self._flat(available | dict(zip(uncertain, whole, strict=True)))
-        earlier = {name: tally.moments for name, tally in before.moments.items()}
-        self.gaussians = Gaussians(before.gaussians, earlier, cases, gappy)
+        self._known = self._flat(available | {name: whole[name] for name in uncertain})
+        self.gaussians = Gaussians(before, available, whole, cases)
         self.uncertain = uncertain + self.gaussians.uncertain
 
         members = self._names | {n: f.columns for n, f in self.gaussians.families.items()}
@@ -152,17 +149,15 @@ class _Problem:
         }
         tables |= self.gaussians.placeholders()
         order = topological_order({name: own[:-1] for name, own in members.items()})
-        engine = Engine(map(tables.__getitem__, order))
-        self._symbols = symbols = engine.model.symbols
         columns = sorted({name for owner in self.uncertain for name in members[owner]} - hidden)
-        self._rows, row_weights = distinct_rows(cases, columns, weights * gappy)
-        codes, numbers = (
-            {symbols[n]: column for n, column in self._rows.items() if n in kind}
-            for kind in (families, before.gaussians)
+        plan = partial(
+            EStep.of, [tables[name] for name in order], self.uncertain, columns, memory_limit
         )
-        rows = Rows(engine, codes, len(row_weights), memory_limit, progress.advance, numbers)
-        owners = "".join([symbols[name] for name in self.uncertain])
-        self.expectation = Expectation(rows, owners, row_weights)
+        self._steps = cases.parts.map(plan).kept()
+
+    @property
+    def cost(self) -> int:
+        return self._steps.total(lambda step: step.cost)
 
     def _told_apart(self, hidden: set[str]) -> set[str]:
         """The hidden variables whose states differ in the prior of some child."""
@@ -192,14 +187,13 @@ class _Problem:
         """Fit tables to the counts. Return the counts they expect, with how well they fit."""
         tables = {n: probabilities(c, self._priors[n]) for n, c in self.by_table(counts).items()}
         tables |= self.gaussians.parameters(counts[self.cells :])
-        by_symbol, log_likelihood = self.expectation(
-            {self._symbols[n]: t for n, t in tables.items()}
-        )
-        found = {name: by_symbol[symbol] for name, symbol in self._symbols.items()}
+        found, measured, log_likelihood = self._steps.total(lambda step: step(tables))
         values, (whole_rows, earlier_rows) = self._flat(tables), self.gaussians.fit(tables)
         log_likelihood += _sum_of_logs(self._known, values) + whole_rows
         objective = log_likelihood + _sum_of_logs(self._flat_prior, values) + earlier_rows
-        expected = np.concatenate([self._known + self._flat(found), self.gaussians.expected(found)])
+        expected = np.concatenate(
+            [self._known + self._flat(found), self.gaussians.expected(found, measured)]
+        )
         return expected, log_likelihood, objective
 
     def first_start(self, random: np.random.Generator) -> Array:
@@ -220,7 +214,16 @@ class _Problem:
             table = tables[name].transpose(np.argsort(self._names[name]))
             weight = self.total_weight + self._priors[name].sum()
             table[...] = random.exponential(weight, table.shape)
-        return np.concatenate([start, self.gaussians.start(random, names, self._rows)])
+        return np.concatenate([start, self.gaussians.start(random, names)])
+
+
+def _whole_rows(part: Cases) -> Cases:
+    weights = ~part.gaps(*part.with_gaps) * (1.0 if part.weights is None else part.weights)
+    return replace(part, weights=np.asarray(weights))
+
+
+def _columns_with_values(part: Cases) -> set[str]:
+    return {name for name in part.with_gaps if not part.gaps(name).all()}
 
 
 def _sum_of_logs(counts: Array, values: Array) -> float:

@@ -1,16 +1,15 @@
 """The Gaussians of one EM problem. Their moments travel as one flat array, free of units."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet.errors import DataError
 from bnet.learning import regression
 from bnet.learning.cases import Cases
-from bnet.learning.gaussians import GaussianFamily
+from bnet.learning.gaussians import column_moments
+from bnet.learning.statistics import Statistics
 from bnet.model.gaussian import Gaussian
 from bnet.model.moments import Moments
 from bnet.model.rows import Array
@@ -19,23 +18,28 @@ from bnet.model.rows import Array
 class Gaussians:
     def __init__(
         self,
-        families: Mapping[str, GaussianFamily],
-        before: Mapping[str, Moments],
+        before: Statistics,
+        available: Mapping[str, Any],
+        whole: Mapping[str, Any],
         cases: Cases,
-        gappy: NDArray[np.bool_],
     ) -> None:
-        self.families = {name: families[name] for name in sorted(families)}
-        self._before, self._total = before, cases.total_weight
+        """``available`` has each family's moments over the rows with all its columns, and ``whole``
+        those over the rows with no gap at all."""
+        self.families = {name: before.gaussians[name] for name in sorted(before.gaussians)}
+        self._before = {name: tally.moments for name, tally in before.moments.items()}
+        self._total, self._row_weight = cases.total_weight, min(cases.least_weight, 1)
         self.uncertain = [n for n, f in self.families.items() if cases.with_gaps & {*f.columns}]
-        weights = np.ones(cases.rows) if cases.weights is None else cases.weights
-        self._row_weight = float(weights[weights > 0].min())
-        whole_rows = replace(cases, weights=weights * ~gappy)
-        self._available = {name: family.count(cases) for name, family in self.families.items()}
-        self._known = self._available | {n: families[n].count(whole_rows) for n in self.uncertain}
+        self._available: dict[str, Moments] = {name: available[name] for name in self.families}
+        self._known = self._available | {name: whole[name] for name in self.uncertain}
+        self._measured = {name: own.weight for name, own in self._available.items()}
+        # Whole families with some spread keep a variance from shrinking to nothing.
+        self._bounded = {
+            name: regression.Fit.of(self._before[name] + own).residual.reshape(own.weight.shape) > 0
+            for name, own in self._available.items()
+        }
         self._centres, self._scales = {}, {}
-        for name in self.families:
-            own = GaussianFamily(name, (), ()).count(cases)
-            own += before[name].merged().of_columns([-1])
+        for name, own in column_moments(cases).items():
+            own += self._before[name].merged().of_columns([-1])
             if not own.weight:
                 raise DataError(f"The column {name!r} has no values.")
             self._centres[name] = own.mean.item()
@@ -57,6 +61,10 @@ class Gaussians:
     def start_run(self) -> None:
         """A component that once shrank to a point keeps the pooled variance for the whole run."""
         self._collapsed = {n: np.zeros(m.weight.size, bool) for n, m in self._available.items()}
+
+    @property
+    def collapsed_count(self) -> int:
+        return sum(int(marks.sum()) for marks in self._collapsed.values())
 
     def _units(self, name: str) -> tuple[Array, Array]:
         columns = self.families[name].continuous
@@ -97,14 +105,40 @@ class Gaussians:
             for name, own in self.by_table(flat).items()
         }
 
-    def expected(self, found: Mapping[str, Any]) -> Array:
-        """The moments of the whole rows, plus those ``found`` for the rest."""
+    def expected(self, found: Mapping[str, Any], measured: Mapping[str, Any]) -> Array:
+        """The moments of the whole rows, plus those ``found`` for the rest.
+
+        Filled gaps are no evidence of spread. A configuration that has little else keeps to its
+        available cases, and so borrows the pooled variance.
+        """
         totals = {}
         for name in self.uncertain:
-            known = self._known[name]
-            totals[name] = known + found[name].reshaped(known.weight.shape)
-            self._collapsed[name] |= regression.collapsed(self._before[name] + totals[name])
+            known, available, bounded = (
+                self._known[name],
+                self._available[name],
+                self._bounded[name],
+            )
+            self._measured[name] = known.weight + measured[name].reshape(known.weight.shape)
+            enough = (len(self.families[name].inputs) + 2) * self._row_weight
+            starved = ~bounded & (self._measured[name] - available.weight < enough)
+            starved &= bool(available.weight.any() or not starved.all())
+            totals[name] = (known + found[name].reshaped(known.weight.shape)).where(
+                ~starved, available
+            )
+            shrunk = regression.collapsed(self._before[name] + totals[name])
+            self._collapsed[name] |= shrunk & ~(bounded | starved).ravel()
         return self.flat(totals)
+
+    def result(self, flat: Array) -> dict[str, Moments]:
+        """Each configuration is worth as many rows as measured the variable."""
+        moments = self.by_table(flat)
+        for name in self.uncertain:
+            own, scatter = moments[name], moments[name].scatter.copy()
+            spurious = regression.Fit.of(own).residual * self._collapsed[name]
+            scatter[..., -1, -1] -= spurious.reshape(own.weight.shape)
+            share = np.minimum(self._measured[name] / np.maximum(own.weight, 1e-300), 1)
+            moments[name] = Moments(own.weight, own.mean, scatter).scaled(share)
+        return moments
 
     def fit(self, values: Mapping[str, Array]) -> tuple[float, float]:
         """The log-likelihood of the whole rows, and that of the rows that were counted before."""
@@ -114,23 +148,18 @@ class Gaussians:
         )
         return known, before
 
-    def start(
-        self, random: np.random.Generator, scattered: Collection[str], rows: Mapping[str, Any]
-    ) -> Array:
-        """The available cases. A ``scattered`` table centres each configuration on a random row."""
-        moments, count = {}, max(map(len, rows.values()), default=1)
-        sizes = [self._available[name].weight.size for name in self.uncertain]
-        picks = np.resize(random.permutation(count), max(sizes)) if scattered and sizes else None
+    def start(self, random: np.random.Generator, scattered: Collection[str]) -> Array:
+        """The available cases. A ``scattered`` table gives each configuration a random mean."""
+        moments = {}
         for name in self.uncertain:
             family, own = self.families[name], self._available[name]
             mean = np.tile(self._units(name)[0], (*family.shape, 1))
             spread = np.diag([self._scales[column] ** 2 for column in family.continuous])
             guess = Moments(np.ones(family.shape), mean, np.tile(spread, (*family.shape, 1, 1)))
-            if picks is not None and name in scattered:
-                order = np.argsort([switch.name for switch in family.switches])
-                places = picks[: own.weight.size].reshape([family.shape[axis] for axis in order])
-                centres = rows[name][places.transpose(np.argsort(order))]
-                mean[..., -1] = np.where(np.isnan(centres), mean[..., -1], centres)
+            if name in scattered:
+                # Drawn with the axes in the order of their names, as the tables are.
+                means = mean[..., -1].transpose(np.argsort([v.name for v in family.switches]))
+                means += self._scales[name] * random.standard_normal(means.shape)
                 own = guess.scaled(self._total + self._before[name].weight.sum())
             elif (own + self._before[name]).weight.sum() <= len(spread) * self._row_weight:
                 own += guess.scaled(self._row_weight)

@@ -41,7 +41,7 @@ class GaussianFamily:
         return Moments.empty(self.shape, len(self.continuous))
 
     def count(self, cases: Cases) -> Moments:
-        """Over the rows that have all its columns."""
+        """Over the rows of a part that have all its columns."""
         columns, weights = [cases.columns[name] for name in self.columns], cases.weights
         if gappy := cases.with_gaps.intersection(self.columns):
             rows = np.flatnonzero(~cases.gaps(*gappy))
@@ -55,11 +55,11 @@ class GaussianFamily:
         values = parameters(tally.moments)
         return Gaussian.from_variables(self.name, self.switches, self.inputs, values, tally)
 
-    def imagined(self, table: Gaussian, weight: float, cases: Cases) -> Moments:
-        """Rows that follow ``table`` exactly, with their parents spread as in the data."""
+    def imagined(self, table: Gaussian, weight: float, own: Mapping[str, Moments]) -> Moments:
+        """Rows that follow ``table`` exactly, with each parent spread as in its ``own`` moments."""
         order = [0, 1, *(2 + table.continuous_parents.index(name) for name in self.inputs)]
         values = embed(table.values[..., order], table.parent_variables, self.switches)
-        alone = [GaussianFamily(name, (), ()).count(cases) for name in self.inputs]
+        alone = [own[name] for name in self.inputs]
         centre = np.array([one.mean.item() for one in alone])
         variances = np.array([column_variances(one).item() or 1 for one in alone])
         # Each column is a sum of independent parts: the parents, and the noise.
@@ -92,4 +92,13 @@ def gaussian_families(
 
 
 def count_moments(cases: Cases, families: Sequence[GaussianFamily]) -> list[Moments]:
-    return map_in_order(lambda family: family.count(cases), families, cases.is_large)
+    def of_part(part: Cases) -> list[Moments]:
+        return map_in_order(lambda family: family.count(part), families, part.is_large)
+
+    return cases.total(of_part) if families else []
+
+
+def column_moments(cases: Cases) -> dict[str, Moments]:
+    """Those of each continuous column by itself."""
+    families = [GaussianFamily(name, (), ()) for name in cases.continuous]
+    return dict(zip(cases.continuous, count_moments(cases, families), strict=True))

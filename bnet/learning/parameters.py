@@ -10,7 +10,7 @@ from bnet.inference.draws import Seed, seed_sequence
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, listing
 from bnet.learning.cases import Cases
 from bnet.learning.em import MAX_ITER, TOLERANCE, Settings, expected_counts
-from bnet.learning.selection import Discretize, cases_for, declared_for
+from bnet.learning.selection import Discretize, cases_for, cut_where_needed, declared_for
 from bnet.learning.statistics import Statistics
 from bnet.limits import (
     DEFAULT_MEMORY_LIMIT,
@@ -91,6 +91,7 @@ def fit(
             f"The hidden {listing(sorted(childless))} has no child, so data says nothing about it."
         )
     cases = cases_for(parents, frame, declared, options, hidden)
+    cases = cut_where_needed(parents, cases, declared, missing)
     before = Statistics.empty(parents, cases, alpha, memory_limit, declared.fixed, hidden)
     if known is not None and prior_weight is not None:
         before = before.with_prior(known, prior_weight, cases)

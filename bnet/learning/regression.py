@@ -16,30 +16,40 @@ from bnet.model.rows import Array
 NOISE = 1e-12
 """A share of a sum of squares that rounding could explain. It is also the least variance that is
 given to a column, as a share of its own."""
+_DOUBTFUL = 0.02  # of the noise
+_PLAIN = 25  # the square of a t statistic
 _RESOLUTION = 8 * np.finfo(float).eps
 
 
 class Fit:
     """Many regressions at once. A parent that adds no more than ``noise`` is passed over."""
 
-    def __init__(self, scatter: Array, noise: Array) -> None:
-        """``scatter`` is overwritten."""
+    def __init__(self, scatter: Array, noise: Array, rows: Array | None = None) -> None:
+        """``scatter`` is overwritten. With the weight of the ``rows``, a little less than the noise
+        still counts as spread, and as a parent if it plainly explains the child."""
         self._table, self.used = scatter, np.empty((len(scatter) - 1, *scatter.shape[2:]), bool)
+        least = noise if rows is None else noise * _DOUBTFUL
         for i in range(len(scatter) - 1):
-            self.used[i] = used = scatter[i, i] > noise[i]
+            pivot = scatter[i, i]
+            used = pivot > noise[i]
+            if rows is not None and not used.all():
+                used |= (pivot > least[i]) & (
+                    scatter[i, -1] ** 2 * rows > _PLAIN * pivot * scatter[-1, -1]
+                )
+            self.used[i] = used
             line = scatter[i, i + 1 :]
             gains = line / np.where(used, scatter[i, i], np.inf)
             scatter[i + 1 :, i + 1 :] -= gains[:, None] * line
             line[...] = gains
         self.rank: Array = self.used.sum(axis=0)
-        self.residual: Array = np.where(scatter[-1, -1] > noise[-1], scatter[-1, -1], 0)
+        self.residual: Array = np.where(scatter[-1, -1] > least[-1], scatter[-1, -1], 0)
         """The sum of squares that is left, or 0 where there is no spread."""
 
     @classmethod
     def of(cls, moments: Moments) -> "Fit":
         width = moments.mean.shape[-1]
         scatter = moments.scatter.reshape(-1, width, width).transpose(1, 2, 0).copy()
-        return cls(scatter, _noise(moments))
+        return cls(scatter, _noise(moments), moments.weight.ravel())
 
     def slopes(self, fallback: Array) -> Array:
         """A parent that the rows say nothing about takes its slope from ``fallback``."""

@@ -10,12 +10,19 @@ from bnet.data.arrays import as_frame
 from bnet.errors import DataError, TooLarge
 from bnet.labels import check_choice, check_options, listing
 from bnet.learning.cases import Cases, row_keys
-from bnet.learning.counting import count
+from bnet.learning.counting import SparseCounts, count
 from bnet.learning.em import Settings, expected_counts
 from bnet.learning.gaussians import count_moments, gaussian_families
-from bnet.learning.regression import greatest_likelihood
+from bnet.learning.ranks import ranks
+from bnet.learning.regression import greatest_likelihood, log_likelihood, parameters
 from bnet.learning.scores import Score, ScoreName, check_score
-from bnet.learning.selection import DataOptions, cases_for, check_weights, declared_for
+from bnet.learning.selection import (
+    DataOptions,
+    cases_for,
+    check_weights,
+    cut_where_needed,
+    declared_for,
+)
 from bnet.learning.statistics import Statistics
 from bnet.limits import DEFAULT_MEMORY_LIMIT, check_table_size
 from bnet.model.graphs import Parents
@@ -45,9 +52,30 @@ def score(
     name, ess = check_score(score, ess)
     check_choice("missing", options.get("missing", "em"), ["em", "state"])
     parents, frame = parents_of(graph), as_frame(data)
-    cases = cases_for(parents, frame, declared_for(graph, parents, frame, options), options)
-    check_weights(cases)
+    declared = declared_for(graph, parents, frame, options)
+    measured = cases_for(parents, frame, declared, options)
+    check_weights(measured)
+    cases = cut_where_needed(parents, measured, declared, options.get("missing", "em"))
     scorer = Score(name, ess, cases.total_weight)
+    asked = declared.methods.keys() if declared.method is None else cases.columns.keys()
+    needed = [n for n in measured.continuous if n in cases.variables and n not in asked]
+    return _score(parents, cases, scorer) + _log_densities(measured, cases, needed, scorer)
+
+
+def _log_densities(measured: Cases, cases: Cases, names: Sequence[str], scorer: Score) -> float:
+    """Where it is the graph that calls for cuts, another graph may keep the column Gaussian. So the
+    rows are spread evenly over each interval, which makes both scores densities."""
+    total, extents = 0.0, ranks(measured, names, lambda *_: ()) if names else {}
+    for name, counts in zip(names, count(cases, [[name] for name in names]), strict=True):
+        cuts, own = cases.variables[name].cuts or (), extents[name]
+        if cuts:
+            widths = np.diff([own.lows[0], *cuts, own.highs[-1]])
+            logs = np.log(np.where(widths > 0, widths, 1))  # a last whole number has a width of 1
+            total -= float(counts[: len(logs)] @ logs) + (scorer.penalty or 0) * len(cuts)
+    return float(total)
+
+
+def _score(parents: Parents, cases: Cases, scorer: Score) -> float:
     scorer.check_kinds(cases.continuous)
     if cases.with_gaps:
         return _score_with_gaps(parents, cases, scorer, Settings())
@@ -82,10 +110,15 @@ def _score_with_gaps(parents: Parents, cases: Cases, scorer: Score, settings: Se
             'formula for them. Use score="bic", or missing="state".'
         )
     before = Statistics.empty(parents, cases, 0.0, settings.memory_limit)
-    _, trace = expected_counts(before, cases, settings)
+    found, trace = expected_counts(before, cases, settings)
     shapes = [tally.counts.shape for tally in before.tallies.values()]
     costs = [scorer.cost(prod(shape[:-1]), shape[-1]) for shape in shapes]
     costs += [scorer.gaussian_cost(prod(f.shape), len(f.inputs)) for f in before.gaussians.values()]
+    # A configuration that borrowed its variance is charged as it would be without gaps.
+    for moments in map(found.__getitem__, before.gaussians):
+        costs.append(
+            log_likelihood(moments, parameters(moments, False)) - greatest_likelihood(moments)
+        )
     return trace.log_likelihood[-1] - fsum(costs)
 
 
@@ -98,10 +131,14 @@ def _configurations(cases: Cases, family: Sequence[str]) -> float:
 
 def _occurring_counts(cases: Cases, family: Sequence[str]) -> Any:
     """Counts for only the configurations that have rows, where the whole table would be huge."""
-    _, configuration = np.unique(
-        row_keys([cases.columns[name] for name in family[:-1]]), return_inverse=True
-    )
-    states, height = cases.shape(family)[-1], int(configuration.max()) + 1
-    check_table_size(family[-1], [height, states])
-    cells = configuration * states + cases.columns[family[-1]]
-    return np.bincount(cells, cases.weights, height * states).reshape(height, states).astype(float)
+    states = cases.shape(family)[-1]
+
+    def of_part(part: Cases) -> SparseCounts:
+        keys = row_keys([part.columns[name] for name in family[:-1]])
+        seen, configuration = np.unique(keys, return_inverse=True)
+        check_table_size(family[-1], [len(seen), states])
+        cells = configuration * states + part.columns[family[-1]]
+        counts = np.bincount(cells, part.weights, len(seen) * states).astype(float)
+        return SparseCounts(seen, counts.reshape(-1, states))
+
+    return cases.total(of_part).counts

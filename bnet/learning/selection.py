@@ -6,19 +6,19 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 from bnet.data.arrays import as_frame
 from bnet.data.frames import Frame
-from bnet.errors import DataError, InvalidArgument, InvalidStructure, TooLarge, WrongType, warn
+from bnet.errors import DataError, InvalidArgument, InvalidStructure, TooLarge, WrongType
 from bnet.labels import Names, OneOrMore, State, as_names, check_choice, is_gap, listing
-from bnet.learning.cases import Cases, read_cases, with_cuts, with_hidden
+from bnet.learning.cases import Cases, with_cuts, with_hidden
 from bnet.learning.cuts import CutMethod, find_cuts
+from bnet.learning.reading import Reader
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Parents, topological_order
 from bnet.model.variable import CutVariable, Variable
 from bnet.network import BayesianNetwork, Structure
-from bnet.workers import map_in_order
 
 MOST_COLUMNS = 10_000
 
-Discretize: TypeAlias = CutMethod | bool | Mapping[str, Iterable[float] | CutMethod] | None
+Discretize: TypeAlias = CutMethod | bool | Mapping[str, Iterable[float] | CutMethod | bool] | None
 
 
 class DataOptions(TypedDict, total=False):
@@ -39,8 +39,8 @@ class Declared:
     discrete: set[str] = field(default_factory=set)
     continuous: set[str] = field(default_factory=set)
     ignored: set[str] = field(default_factory=set)
-    methods: dict[str, str] = field(default_factory=dict)
-    """How to find the cuts of single columns."""
+    methods: dict[str, str | Literal[False]] = field(default_factory=dict)
+    """How to find the cuts of single columns, or False to keep one Gaussian."""
     method: str | Literal[False] | None = None
     """How to cut the other continuous columns, False to cut none, or None to cut where needed."""
 
@@ -57,16 +57,9 @@ class Declared:
         droppable: Iterable[str] = (),
     ) -> Cases:
         """Those of the ``droppable`` columns that look like identifiers are left out."""
-        return read_cases(
-            frame,
-            names,
-            weights,
-            missing=missing,
-            fixed=self.fixed,
-            discrete=self.discrete,
-            continuous=self.continuous,
-            may_be_identifiers=set(droppable) - self.named,
-        )
+        droppable = set(droppable) - self.named
+        reader = Reader(missing, self.fixed, {}, self.discrete, self.continuous, droppable)
+        return reader.read(frame, names, weights)
 
 
 class Selection(NamedTuple):
@@ -89,7 +82,9 @@ def read_options(options: Mapping[str, Any], columns: Names) -> Declared:
         declared.fixed[columns.resolve(name)] = Variable(columns.resolve(name), own)
     if isinstance(discretize, Mapping):
         for name, cuts in ((columns.resolve(n), cuts) for n, cuts in discretize.items()):
-            if isinstance(cuts, str):
+            if isinstance(cuts, bool):
+                declared.methods[name] = "mdl" if cuts else False
+            elif isinstance(cuts, str):
                 check_choice(f"The method that cuts {name!r}", cuts, get_args(CutMethod))
                 declared.methods[name] = cuts
             else:
@@ -121,25 +116,10 @@ def select_columns(data: Any, options: Mapping[str, Any], keep: Iterable[str] = 
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, not {len(names):,}.")
     cases = declared.read(frame, sorted(names), weights, missing, set(names) - kept)
     dropped = sorted(set(names) - cases.columns.keys())
-    _warn_of_dropped(frame, dropped)
-    if not cases.columns:
+    if len(dropped) == len(names):
         raise DataError("No column is left to learn from.")
     names = [name for name in names if name in cases.columns]
     return Selection(cases, names, [*ignored, *dropped], declared)
-
-
-def _warn_of_dropped(frame: Frame, names: list[str]) -> None:
-    titles = frame.require(names)
-    empty = [name for name in names if all(map(is_gap, frame.column(titles[name]).values))]
-    sentences = [f"Left out as empty: {listing(empty)}."] if empty else []
-    if identifiers := [name for name in names if name not in empty]:
-        sentences.append(
-            f"Left out as identifiers, since nearly every row has its own value: "
-            f"{listing(identifiers)}. Name a column in discrete= or continuous= to keep it, or in "
-            "ignore=."
-        )
-    if sentences:
-        warn(" ".join(sentences))
 
 
 def select_for_search(data: Any, options: DataOptions, target: str | None = None) -> Selection:
@@ -148,21 +128,23 @@ def select_for_search(data: Any, options: DataOptions, target: str | None = None
     check_choice("missing", missing, ["em", "state"])
     selection = select_columns(data, options, () if target is None else [target])
     check_weights(selection.cases)
+    selection = selection._replace(cases=selection.cases.kept())
     guide = None if target is None else Names(selection.names).resolve(target)
     return selection._replace(cases=cut_mixed(selection.cases, selection.declared, guide, missing))
 
 
 def cut_mixed(cases: Cases, declared: Declared, guide: str | None, missing: str) -> Cases:
-    mixed = declared.methods or any(len(v.states) > 1 for v in cases.variables.values())
+    mixed = any(len(v.states) > 1 and v.cuts is None for v in cases.variables.values())
     method = "mdl" if declared.method is None and mixed else declared.method
-    methods = dict.fromkeys(cases.continuous if method else (), str(method)) | declared.methods
+    chosen = {name: declared.methods.get(name, method) for name in cases.continuous}
+    methods = {name: own for name, own in chosen.items() if own}
     if guide in methods:
         cases = cut(cases, {guide: methods.pop(guide)}, None, missing)
     return cut(cases, methods, guide, missing)
 
 
 def check_weights(cases: Cases) -> None:
-    if cases.weights is not None and cases.total_weight < min(2, cases.rows):
+    if cases.is_weighted and cases.total_weight < min(2, cases.rows):
         raise DataError(
             f"The weights sum to {cases.total_weight:.3g}, but a score reads them as numbers of "
             "rows. Scale them to sum to the number of rows that they stand for."
@@ -170,14 +152,9 @@ def check_weights(cases: Cases) -> None:
 
 
 def cut(cases: Cases, methods: Mapping[str, str], guide: str | None, missing: str) -> Cases:
-    classes = cases.columns[guide] if guide in cases.variables else None
-
-    def variable(name: str) -> Variable:
-        found = find_cuts(cases.columns[name], cases.weights, methods[name], classes)
-        return CutVariable(name, found)
-
-    names = [name for name in methods if name in cases.continuous]
-    return with_cuts(cases, map_in_order(variable, names, cases.is_large), missing)
+    found = find_cuts(cases, methods, guide) if methods else {}
+    variables = {name: CutVariable(name, cuts) for name, cuts in found.items()}
+    return with_cuts(cases, variables, missing) if variables else cases
 
 
 def declared_for(
@@ -194,7 +171,7 @@ def declared_for(
         for table in structure.tables:
             if table.name in declared.named:
                 continue
-            if isinstance(table, CPT):
+            if isinstance(table, CPT) and (table.cuts is None or declared.method is None):
                 declared.fixed[table.name] = table.variable
             else:
                 declared.continuous.add(table.name)
@@ -216,9 +193,9 @@ def cases_for(
     options: Mapping[str, Any],
     hidden: Mapping[str, Variable] = {},
 ) -> Cases:
+    """Its continuous columns are yet to be cut."""
     missing, names = options.get("missing", "em"), [name for name in parents if name not in hidden]
-    cases = with_hidden(declared.read(frame, names, options.get("sample_weight"), missing), hidden)
-    return cut_where_needed(parents, cases, declared, missing)
+    return with_hidden(declared.read(frame, names, options.get("sample_weight"), missing), hidden)
 
 
 def cut_where_needed(parents: Parents, cases: Cases, declared: Declared, missing: str) -> Cases:
@@ -226,7 +203,7 @@ def cut_where_needed(parents: Parents, cases: Cases, declared: Declared, missing
     guides: dict[str, str] = {}
     for name in reversed(topological_order(parents)) if cases.continuous else ():
         if name not in cases.variables:
-            method = declared.methods.get(name) or declared.method
+            method = declared.methods.get(name, declared.method)
             if method is False and name in guides:
                 raise InvalidStructure(
                     f"The discrete {guides[name]!r} cannot have the Gaussian {name!r} as a parent. "

@@ -13,6 +13,7 @@ from bnet.labels import State, spelling
 from bnet.model.variable import MISSING_STATE, Variable
 
 DISCRETE_SPAN = 20
+LEAST_ROWS_FOR_IDENTIFIERS = 10
 
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -94,6 +95,8 @@ def with_missing_state(variable: Variable) -> Variable:
 
 def identify_rows(values: Sequence[Any], rows: int) -> bool:
     """Whether these distinct values are text for over half the rows, or number them all."""
+    if rows < LEAST_ROWS_FOR_IDENTIFIERS:
+        return False
     if all(map(_is_whole, values)):
         return bool(len(values) == rows and max(values) - min(values) == rows - 1)
     return 2 * len(values) > rows and not all(map(_is_number, values))

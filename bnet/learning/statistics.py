@@ -12,9 +12,10 @@ import numpy as np
 from bnet.data.frames import Frame
 from bnet.errors import DataError, InvalidArgument
 from bnet.labels import listing
-from bnet.learning.cases import Cases, read_cases, with_hidden
+from bnet.learning.cases import Cases, with_hidden
 from bnet.learning.counting import count
-from bnet.learning.gaussians import GaussianFamily, count_moments, gaussian_families
+from bnet.learning.gaussians import GaussianFamily, column_moments, count_moments, gaussian_families
+from bnet.learning.reading import Reader
 from bnet.learning.tables import check_sizes, embed, estimate
 from bnet.model.cpt import CPT, Tally
 from bnet.model.gaussian import Gaussian, GaussianTally
@@ -97,20 +98,18 @@ class Statistics:
         fitted = [(self.families[name][-1], tally) for name, tally in self.tallies.items()]
         present = frame.match(self.names)
         hidden = {v.name: v for v, tally in fitted if tally.hidden and v.name not in present}
-        cases = read_cases(
-            frame,
-            [name for name in self.names if name not in hidden and name != but],
-            weights,
+        reader = Reader(
+            missing,
             fixed={v.name: v for v, tally in fitted if tally.fixed_states},
             growing={v.name: v for v, tally in fitted if tally.levels or not tally.fixed_states},
-            continuous=self.gaussians,
-            missing=missing,
+            continuous=set(self.gaussians),
         )
+        cases = reader.read(frame, [n for n in self.names if n not in hidden and n != but], weights)
         return with_hidden(cases, hidden)
 
     def with_prior(self, net: BayesianNetwork, weight: float, cases: Cases) -> Statistics:
         """Each row of the network's tables is worth ``weight`` rows of data."""
-        tallies, moments = dict(self.tallies), dict(self.moments)
+        tallies, moments, columns = dict(self.tallies), dict(self.moments), column_moments(cases)
         if changed := [t.name for t in net.tables if isinstance(t, CPT) != (t.name in tallies)]:
             raise InvalidArgument(f"With prior_weight, {listing(changed)} must keep its kind.")
         for table in net.tables:
@@ -120,7 +119,7 @@ class Statistics:
                 prior = weight * embed(table.values, old, self.families[name])
                 tallies[name] = tallies[name]._replace(prior=prior)
             else:
-                moments[name] = GaussianTally(self.gaussians[name].imagined(table, weight, cases))
+                moments[name] = GaussianTally(self.gaussians[name].imagined(table, weight, columns))
         return replace(self, tallies=tallies, moments=moments)
 
     def with_undecided(self, parents: Mapping[str, tuple[str, ...]]) -> Statistics:
@@ -134,9 +133,7 @@ class Statistics:
 
     def count(self, cases: Cases) -> dict[str, Any]:
         """The counts or moments of each family, over the rows that have all its columns."""
-        columns = [[variable.name for variable in family] for family in self.families.values()]
-        found = [*count(cases, columns), *count_moments(cases, list(self.gaussians.values()))]
-        return dict(zip([*self.families, *self.gaussians], found, strict=True))
+        return cases.total(partial(_count, self.families, self.gaussians))
 
     def plus(self, counts: Mapping[str, Any]) -> Statistics:
         return replace(
@@ -152,3 +149,11 @@ class Statistics:
                 raise DataError(f"No row has values in all of {listing(family.columns)}.")
             tables[name] = family.table(self.moments[name])
         return [tables[name] for name in self.names]
+
+
+def _count(
+    families: Mapping[str, list[Variable]], gaussians: Mapping[str, GaussianFamily], part: Cases
+) -> dict[str, Any]:
+    columns = [[variable.name for variable in family] for family in families.values()]
+    found = [*count(part, columns), *count_moments(part, list(gaussians.values()))]
+    return dict(zip([*families, *gaussians], found, strict=True))

@@ -25,11 +25,11 @@ def used_codes(column: Column, counted: Counted) -> list[bool]:
     """For each value, and last for the gap, whether one of the ``counted`` rows has it."""
     codes = column.codes if counted is None else column.codes[counted]
     count = len(column.values)
-    if count <= 16:  # comparing narrow codes is much quicker than scattering them
+    if count <= 16 and len(codes) > 5000:  # comparing narrow codes is quicker than scattering them
         return [bool((codes == code).any()) for code in (*range(count), GAP)]
     used = np.zeros(count + 1, dtype=bool)
     used[codes] = True
-    return list(map(bool, used))
+    return list(used.tolist())
 
 
 def state_positions(variable: Variable, values: Sequence[Any]) -> list[int | None]:

@@ -69,8 +69,10 @@ class Mixture(Tabular):
 
         return np.minimum(self._at(x, share), 1.0)
 
-    def quantile(self, p: float, tolerance: float = 1e-14) -> float:
+    def quantile(self, p: Any, tolerance: float = 1e-14) -> Any:
         """The value that the variable is below with probability ``p``, to ``tolerance`` sds."""
+        if np.ndim(p):
+            return np.array([self.quantile(one, tolerance) for one in p])
         if not 0 < p < 1:
             raise InvalidArgument(f"A quantile is between 0 and 1, not {p!r}.")
         reach = 40 * self._sds

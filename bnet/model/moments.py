@@ -100,8 +100,18 @@ class Moments:
         within = self.scatter.reshape(-1, columns, columns).sum(axis=0)
         return Moments(np.asarray(total), mean, within + (gaps.T * weights) @ gaps)
 
-    def scaled(self, factor: float) -> Moments:
-        return Moments(np.asarray(self.weight * factor), self.mean, self.scatter * factor)
+    def scaled(self, factor: Any) -> Moments:
+        """By one factor, or one for each group."""
+        scatter = self.scatter * np.asarray(factor)[..., None, None]
+        return Moments(np.asarray(self.weight * factor), self.mean, scatter)
+
+    def where(self, kept: Any, other: Moments) -> Moments:
+        """Its own groups where they are ``kept``, and elsewhere the other's."""
+        return Moments(
+            np.where(kept, self.weight, other.weight),
+            np.where(kept[..., None], self.mean, other.mean),
+            np.where(kept[..., None, None], self.scatter, other.scatter),
+        )
 
     def of_columns(self, places: Sequence[int]) -> Moments:
         at = np.array(places)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -33,7 +33,9 @@ class RowQuestions(Questions):
         and the variable's own column is not evidence.
         """
         target = self._engine.model.symbol(name)
-        return self._rows(frame, unknown, impossible, memory_limit).posteriors(target)
+        return self._ask(
+            lambda rows: rows.posteriors(target), frame, unknown, impossible, memory_limit
+        )
 
     def log_likelihood(
         self,
@@ -42,9 +44,11 @@ class RowQuestions(Questions):
         unknown: Literal["error", "missing"] = "error",
         impossible: Literal["error", "nan"] = "error",
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
-    ) -> Array:
+    ) -> Any:
         """The natural log of each row's probability or density. Gaps are summed out."""
-        return self._rows(frame, unknown, impossible, memory_limit).log_likelihoods()
+        return self._ask(
+            lambda rows: rows.log_likelihoods(), frame, unknown, impossible, memory_limit
+        )
 
     def impute(
         self,
@@ -58,7 +62,7 @@ class RowQuestions(Questions):
 
         A continuous gap gets its mean given those.
         """
-        return self._rows(frame, unknown, impossible, memory_limit).imputed()
+        return self._ask(lambda rows: rows.imputed(), frame, unknown, impossible, memory_limit)
 
     def _log_joints(self, name: str, columns: Mapping[str, Any], count: int) -> Array:
         """For classifiers: log P(state, row) with a line for each state, from codes and numbers."""
@@ -79,7 +83,16 @@ class RowQuestions(Questions):
             logs[:, part] = asked.log_likelihood().reshape(size, rows)
         return logs
 
-    def _rows(self, frame: Any, unknown: str, impossible: str, limit: float) -> FrameQuestions:
+    def _ask(self, question: Callable[[FrameQuestions], Any], frame: Any, *options: Any) -> Any:
+        """A Dask frame gets a lazy answer."""
+        from bnet.data.parted import is_dask
         from bnet.inference.frames import FrameQuestions
 
-        return FrameQuestions(self._engine, frame, unknown, impossible, limit)
+        def answer(part: Any) -> Any:
+            return question(FrameQuestions(self._engine, part, *options))
+
+        if not is_dask(frame):
+            return answer(frame)
+        from bnet.data.cluster import DaskFrame, lazily
+
+        return lazily(answer, frame, answer(DaskFrame(frame).native._meta))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import exp, inf, ldexp, log
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
@@ -98,10 +99,24 @@ class CaseQuestions(Questions):
         *,
         do: Findings | None = None,
         likelihood: Findings | None = None,
+        method: Method = "exact",
+        samples: int | None = None,
+        seed: Seed = 0,
         memory_limit: float = DEFAULT_MEMORY_LIMIT,
     ) -> float:
-        """P(event | evidence), where the event is written like ``given``."""
-        return min(ldexp(*self._probability(event, given, do, likelihood, memory_limit)), 1.0)
+        """P(event | evidence), where the event is written like ``given``.
+
+        ``method="sampling"`` estimates the part that comes from linked ranges on Gaussians.
+        """
+        estimate = None
+        if method != "exact" or samples is not None:
+            from bnet.inference.draws import seed_sequence
+            from bnet.inference.gaussian.simulation import estimated_log_total
+
+            count, seeds = _sample_count(method, samples), seed_sequence(seed)
+            estimate = partial(estimated_log_total, samples=count, seeds=seeds, limit=memory_limit)
+        found = self._probability(event, given, do, likelihood, memory_limit, estimate=estimate)
+        return min(ldexp(*found), 1.0)
 
     def log_probability(
         self,
@@ -267,10 +282,7 @@ class CaseQuestions(Questions):
         from bnet.inference.gaussian import simulation
         from bnet.inference.weighting import Weighted, estimate
 
-        check_choice("method", method, ["exact", "sampling"])
-        if method == "exact":
-            raise InvalidArgument('An exact answer draws no samples. Add method="sampling".')
-        count = DEFAULT_SAMPLES if samples is None else check_count("samples", samples, least=1)
+        count = _sample_count(method, samples)
         model, seeds = evidence.model, seed_sequence(seed)
         if model.lines:
             case = self._case(evidence, memory_limit, drawing=True)
@@ -292,13 +304,14 @@ class CaseQuestions(Questions):
         likelihood: Findings | None,
         memory_limit: float,
         density: bool = False,
+        estimate: Any = None,
     ) -> tuple[float, int]:
         """As ``mantissa * 2**exponent``."""
         model = self._engine.model
         findings = by_symbol(model, event, "event")
         evidence = self._evidence("".join(findings), given, do, likelihood, memory_limit)
         continuous = self._split("".join(findings))[1]
-        if not continuous:
+        if not (continuous or (estimate and evidence.measured)):
             engine, evidence = self._discrete(evidence, memory_limit)
             return engine.probability(findings, evidence, memory_limit)
         from bnet.inference.gaussian.case import log_conditional
@@ -309,6 +322,13 @@ class CaseQuestions(Questions):
                 f"{listing(model.names(exact))} is continuous, so any one value has probability 0. "
                 "Ask about a range, with bnet.between(low, high), or call log_density."
             )
-        logs = log_conditional(self._engine, findings, evidence, memory_limit)
+        logs = log_conditional(self._engine, findings, evidence, memory_limit, estimate)
         exponent, rest = divmod(logs, log(2))
         return (exp(rest), int(exponent)) if logs > -inf else (0.0, 0)
+
+
+def _sample_count(method: str, samples: int | None) -> int:
+    check_choice("method", method, ["exact", "sampling"])
+    if method == "exact":
+        raise InvalidArgument('An exact answer draws no samples. Add method="sampling".')
+    return DEFAULT_SAMPLES if samples is None else check_count("samples", samples, least=1)

@@ -12,7 +12,7 @@ from sklearn import discriminant_analysis, naive_bayes
 
 import bnet
 from bnet import GaussianDiscriminant
-from bnet.classifiers import base
+from bnet.classifiers import blocks
 from tests.small import seeds
 
 ATTRIBUTES = {
@@ -47,7 +47,7 @@ def clouds(seed=0, rows=200, width=4, spread=1):
 @settings(max_examples=8)
 @given(seeds)
 def test_the_namesakes_equal_scikit_learn(monkeypatch, name, options, seed):
-    monkeypatch.setattr(base, "BLOCK_CELLS", [2**16, 100][seed % 2])
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", [2**16, 100][seed % 2])
     rng = np.random.default_rng(seed)
     rows, y = clouds(seed, spread=rng.choice([1, 1000]))
     y, weights = np.array(["a", "b", "c"])[y], [None, rng.random(200)][rng.integers(2)]
@@ -128,7 +128,7 @@ def test_the_textbook_discriminant():
 @settings(max_examples=10)
 @given(seeds)
 def test_the_discriminant_equals_scikit_learn_and_its_network(monkeypatch, shared, seed):
-    monkeypatch.setattr(base, "BLOCK_CELLS", [2**16, 100][seed % 2])
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", [2**16, 100][seed % 2])
     rows, y = clouds(seed, width=1 + seed % 5)
     model = GaussianDiscriminant(shared).fit(rows, y)
     theirs = discriminant_analysis.QuadraticDiscriminantAnalysis(tol=0)

@@ -8,7 +8,9 @@ from pytest import approx
 
 import bnet
 from bnet import CPT, BayesianNetwork, between
-from bnet.learning.cuts import find_cuts
+from bnet.learning import cuts as cutting
+from bnet.learning.cases import Cases
+from bnet.model.variable import Variable
 from tests.small import seeds
 
 AGES = BayesianNetwork(
@@ -58,6 +60,13 @@ def test_single_precision_numbers_fall_on_the_right_side_of_a_cut():
 def test_bad_cuts(table, cuts, message):
     with pytest.raises(bnet.InvalidTable, match=message):
         CPT("x", table, cuts=cuts)
+
+
+def find_cuts(numbers, weights, method, classes=None, bins=None):
+    cases = Cases({}, {"x": numbers}, weights, len(numbers), frozenset())
+    if classes is not None:
+        cases = cases.with_column(Variable("c", range(3)), classes)
+    return cutting.find_cuts(cases, {"x": method}, "c", bins)["x"]
 
 
 def test_each_method():
@@ -139,3 +148,20 @@ def test_long_loans_are_riskier(reference_data, target):
     assert long > short + 0.15
     assert set(net.sample(500, seed=0)["credit_amount"]) == set(net.states("credit_amount"))
     assert min(net["credit_amount"].cuts) > 0
+
+
+def test_scores_compare_between_a_graph_that_needs_cuts_and_one_that_does_not():
+    x, unrelated = np.random.default_rng(0).normal(size=(2, 2000))
+    frame = {"x": 1000 * x, "c": unrelated > 0}
+    assert bnet.score([("x", "c")], frame) < bnet.score([("c", "x")], frame)
+    assert bnet.score([("x", "c")], frame) == approx(bnet.score([("c", "x")], frame), abs=600)
+
+
+def test_discretize_cuts_just_what_it_names_and_overrules_a_network():
+    melons = bnet.datasets.watermelon()
+    one = bnet.learn(melons[["密度", "含糖率"]], discretize={"密度": [0.5]})
+    assert (one["密度"].cuts, type(one["含糖率"])) == ((0.5,), bnet.Gaussian)
+    other = bnet.learn(melons, discretize={"密度": False})
+    assert (type(other["密度"]), type(other["含糖率"])) == (bnet.Gaussian, CPT)
+    assert bnet.fit(one.graph, melons)["密度"].cuts == (0.5,)
+    assert bnet.fit(one, melons, discretize="uniform")["密度"].cuts != (0.5,)

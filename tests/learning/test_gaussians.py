@@ -195,3 +195,52 @@ def test_a_row_of_weight_zero_decides_nothing():
     net = bnet.fit([("y", "x")], frame, sample_weight=[1, 1, 1, 0])
     assert net.states("y") == (1, 2)
     assert net["x"].intercept == approx([1.25, 1])
+
+
+@pytest.mark.parametrize("blank", range(1, 18))
+def test_a_blank_cell_is_no_evidence_of_spread(blank):
+    melons, edges = bnet.datasets.watermelon(), [("色泽", "密度"), ("好瓜", "密度")]
+    gappy = melons.assign(密度=melons["密度"].drop(blank))
+    expected = bnet.fit(edges, gappy, missing="available")["密度"].values
+    assert bnet.fit(edges, gappy)["密度"].values == approx(expected, rel=1e-4)
+    discrete = [
+        bnet.score(nx.empty_graph(["色泽", "好瓜"], nx.DiGraph), f, "loglik")
+        for f in (melons, gappy.dropna())
+    ]
+    without = bnet.score(edges, gappy.dropna(), "loglik") - discrete[1]
+    assert bnet.score(edges, gappy, "loglik") - discrete[0] == approx(
+        without, abs=0.05
+    )  # EM pools the variance over its filled row too
+
+
+def test_a_gap_elsewhere_does_not_make_a_column_without_spread_score_more():
+    x, y = noise(2000)
+    frame = pd.DataFrame({"k": y > 0, "x": np.where(y > 0, 0, x + 5), "y": noise(2000, seed=1)[0]})
+    graph = nx.DiGraph({"k": ["x"], "y": []})
+    assert bnet.score(graph, frame.assign(y=frame.y.drop(0))) == approx(
+        bnet.score(graph, frame), abs=5
+    )
+
+
+def test_the_trace_ends_at_the_network_after_a_component_collapses():
+    frame = {"x": np.concatenate([np.zeros(500), 100 + 10 * noise(500)[0]])}
+    net = bnet.fit([("h", "x")], frame, latent={"h": 2})
+    assert net.log_likelihood(frame).sum() == approx(net.em_trace.log_likelihood[-1], abs=2)
+
+
+def test_a_narrow_class_with_a_gap_keeps_its_spread():
+    x, y = noise()
+    frame = pd.DataFrame({"c": y > 0, "x": x * np.where(y > 0, 1e-3, 1e4)})
+    frame.loc[frame.c.idxmax(), "x"] = np.nan
+    assert bnet.fit([("c", "x")], frame)["x"].sd == approx(
+        frame.groupby("c").x.std().to_numpy(), 1e-3
+    )
+
+
+def test_a_difference_of_timestamps_is_not_taken_for_rounding():
+    rng = np.random.default_rng(0)
+    start, duration = 1.7e9 + rng.uniform(0, 3e7, 2000), rng.normal(60, 3, 2000)
+    frame = {"start": start, "end": start + duration, "cost": 2 * duration + rng.normal(size=2000)}
+    net = bnet.fit([("start", "end"), ("start", "cost"), ("end", "cost")], frame)
+    assert net["end"].sd == approx(3, rel=0.05)
+    assert net["cost"].weights == approx({"end": 2, "start": -2}, rel=0.05)

@@ -1,6 +1,6 @@
 """Exact answers about one case, in a network with Gaussian variables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import fsum, inf, log, prod
 from typing import Any
 
@@ -86,7 +86,7 @@ class Case:
         return InvalidArgument(
             f"There is no exact answer where a range on a Gaussian bears on a continuous target or "
             f"on another range, as with {listing(self.model.names(symbols))}. "
-            'Add method="sampling".'
+            'Pass method="sampling" to query, marginals, probability or draw.'
         )
 
     def _configurations(self, block: Block) -> int:
@@ -103,6 +103,14 @@ class Case:
             shape = [self.model.sizes[symbol] for symbol in free]
             states.update(zip(free, np.unravel_index(np.arange(count), shape), strict=True))
         return Solution(self.model, block, states, self.values)
+
+    def is_cheap(self, most_cells: int) -> bool:
+        """Whether there are factors, and they and their contraction are this small."""
+        cells = sum(self._configurations(block) * block.cells() for block in self.blocks.values())
+        if cells > most_cells or not any(self._scopes.values()):
+            return False
+        plan = self.engine.try_plan(self.evidence.pattern("", self.evidence.sources()))
+        return plan is not None and plan.program.cost < most_cells
 
     def log_total(self) -> float:
         """The log of the probability, or the density, of all the evidence."""
@@ -192,12 +200,17 @@ def _merged(weights: Array, means: Array, sds: Array) -> tuple[Array, Array, Arr
 
 
 def log_conditional(
-    base: Engine, event: dict[str, Any], evidence: Evidence, memory_limit: float
+    base: Engine,
+    event: dict[str, Any],
+    evidence: Evidence,
+    memory_limit: float,
+    estimate: Callable[[Case], float] | None = None,
 ) -> float:
     """The log of the event's probability, or of its density where it has measurements."""
-    before, joint = Case(base, evidence, memory_limit), evidence.without(())
+    log_total, drawing = estimate or Case.log_total, estimate is not None
+    before, joint = Case(base, evidence, memory_limit, drawing), evidence.without(())
     contradicts = joint.restrict(event) is not None
-    below = before.log_total()
+    below = log_total(before)
     if below == -inf:
         raise before.engine.impossible(before.evidence)
-    return -inf if contradicts else Case(base, joint, memory_limit).log_total() - below
+    return -inf if contradicts else log_total(Case(base, joint, memory_limit, drawing)) - below

@@ -23,6 +23,10 @@ class Truncated:
         with np.errstate(all="ignore"):
             self._share = -np.expm1(log_ndtr(np.where(mirrored, -high, low)) - self._log_top)
             self.log_mass: Array = np.fmax(self._log_top + np.log(self._share), -np.inf)
+            # Across a very narrow range the two tails cancel, but the density is level.
+            width, middle = (interval.high - interval.low) / sd, (low + high) / 2
+            level = np.log(width) - (middle**2 + np.log(2 * np.pi)) / 2
+            self.log_mass = np.where(width * (1 + np.abs(middle)) < 1e-5, level, self.log_mass)
 
     def draw(self, random: np.random.Generator, count: int) -> Array:
         from scipy.special import ndtri_exp

@@ -1,7 +1,7 @@
 """Draws and estimates in a network with Gaussian variables."""
 
 from collections.abc import Container, Mapping, Sequence
-from math import log
+from math import inf, log
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from bnet.model.rows import Array
 from bnet.progress import Progress
 
 _CHUNK_CELLS = 2**22
+_EXACT_CELLS = 2**24
 _LEAST_SHARE = 1e-4
 _TRIAL_ROWS = 20_000
 
@@ -38,7 +39,8 @@ def sample(case: Case, count: int, seeds: np.random.SeedSequence, limit: float) 
     parts: list[dict[str, Any]] = []
     kept, tried, size = 0, 0, count
     while True:
-        columns, accepted = _propose(case, size, seeds.spawn(1)[0], limit)
+        columns, logs = _propose(case, size, seeds.spawn(1)[0], limit)
+        accepted = np.random.default_rng(seeds.spawn(1)[0]).random(size) < np.exp(logs)
         if not parts and accepted.all():
             return columns
         parts.append({symbol: column[accepted] for symbol, column in columns.items()})
@@ -55,12 +57,13 @@ def sample(case: Case, count: int, seeds: np.random.SeedSequence, limit: float) 
 
 def _propose(
     case: Case, count: int, seeds: np.random.SeedSequence, limit: float
-) -> tuple[dict[str, Any], Any]:
+) -> tuple[dict[str, Any], Array]:
+    """Rows, and the log probability of the ranges that their draws did not allow for."""
     model, blocks = case.model, list(case.blocks.values())
     discrete_seeds, own_seeds = seeds.spawn(2)
     codes = sampling.sample(case.engine, count, case.evidence, discrete_seeds, limit)
     numbers = {symbol: np.empty(count) for symbol in model.lines}
-    accepted = np.ones(count, bool)
+    kept = np.zeros(count)
 
     def fill(chunk: slice, random: np.random.Generator) -> None:
         size = chunk.stop - chunk.start
@@ -70,8 +73,7 @@ def _propose(
             solution = Solution(model, block, states, case.values)
             drawn, logs = draw(solution, case.ranges, random, size)
             values |= drawn
-            if logs.any():
-                accepted[chunk] &= random.random(size) < np.exp(logs)
+            kept[chunk] += logs
         for symbol, line in model.lines.items():
             if symbol not in values:
                 parameters = line.at(states)
@@ -82,14 +84,44 @@ def _propose(
 
     with Progress("Sampling", count) as progress:
         map_chunks(fill, count, own_seeds, _chunk_rows(max([0, *map(Block.cells, blocks)])))
-    return codes | numbers, accepted
+    return codes | numbers, kept
+
+
+def estimated_log_total(
+    case: Case, samples: int, seeds: np.random.SeedSequence, limit: float
+) -> float:
+    """As ``Case.log_total``, with an estimate for the ranges that depend on others."""
+    total = case.log_total()
+    if total == -inf or len(case.ranges) < 2:
+        return total
+    check_memory(
+        2 * CELL_BYTES * samples * len(case.model.lines), limit, "An estimate", "Lower samples."
+    )
+    return (
+        total + float(np.logaddexp.reduce(_propose(case, samples, seeds, limit)[1])) - log(samples)
+    )
 
 
 class Simulation:
     """The continuous half of likelihood weighting. Only the discrete variables and the ranges are
     drawn. Given those, each sample's Gaussians are conditioned exactly."""
 
-    def __init__(self, case: Case, groups: Sequence[str], samples: int, limit: float) -> None:
+    def __init__(
+        self,
+        case: Case,
+        groups: Sequence[str],
+        samples: int,
+        seeds: np.random.SeedSequence,
+        limit: float,
+    ) -> None:
+        self.drawn: Mapping[str, Any] | None = None
+        if (
+            case.is_cheap(_EXACT_CELLS)
+            and 2 * samples * len(case.model.variables) < _EXACT_CELLS * 8
+        ):
+            self.drawn = sampling.sample(
+                case.engine, samples, case.evidence, seeds.spawn(1)[0], limit
+            )
         self._case, self._groups = case, groups
         self._targets = targets = "".join(groups)
         free = "".join([symbol for symbol in targets if symbol not in case.values])
@@ -102,7 +134,10 @@ class Simulation:
         unknown = "".join([symbol for symbol in free if symbol not in case.ranges])
         together = len(groups) < len(targets)
         request = case.request._replace(
-            known=known, around=unknown, late=unknown if together else "", together=together
+            known=known,
+            around=unknown,
+            late=unknown if together or len(unknown) == 1 else "",
+            together=together,
         )
         self._answering = case.find_blocks(request) if unknown else ()
         cells = samples * (1 + sum(len(group) * (len(group) + 1) for group in groups))
@@ -117,7 +152,8 @@ class Simulation:
         self._blocks = [
             block
             for symbol, block in self._case.blocks.items()
-            if symbol in simulated or not self._linked.isdisjoint(block.equations)
+            if (symbol in simulated or not self._linked.isdisjoint(block.equations))
+            and not (self.drawn and self._case.ranges.keys().isdisjoint(block.equations))
         ]
         cells = sum(block.cells(self._targets) for block in self._answering)
         return _chunk_rows(cells + max([0, *map(Block.cells, self._blocks)]))
@@ -131,7 +167,9 @@ class Simulation:
         for block in self._blocks:
             solution = Solution(case.model, block, states, case.values)
             drawn, dependent = draw(solution, case.ranges, random, len(logs), only_ranged=True)
-            logs += (solution.logs + log_mass(solution, case.ranges) + dependent) / log(2)
+            if not self.drawn:
+                dependent += solution.logs + log_mass(solution, case.ranges)
+            logs += dependent / log(2)
             values |= drawn
         self._logs[chunk] = logs
         solutions: dict[str, Solution] = {}
@@ -160,7 +198,7 @@ def estimate(
     """For each group, a ``Weighted`` if it is discrete, or else its mixture."""
     continuous = [group for group in groups if group[0] in case.model.lines]
     discrete = [group for group in groups if group[0] not in case.model.lines]
-    simulation = Simulation(case, continuous, samples, limit)
+    simulation = Simulation(case, continuous, samples, seeds, limit)
     found = weighting.estimate(
         case.engine, discrete, case.evidence, samples, seeds, limit, simulation
     )

@@ -99,6 +99,9 @@ class Solution:
             sd, own = np.where(gaps, sd, 0), np.where(gaps, own, 0)
         self.logs = self.logs + own
         self._conditionals.append(Conditional(shift * -sd, gains * -sd, sd))
+        if gaps is not None and not (live := matrix.any(axis=(1, 2))).all():
+            self._settle(residuals[~live])
+            matrix, residuals = matrix[live], residuals[live]
         if len(matrix) > 2 * len(front.others) + 2 * bool(front.others):
             matrix, residuals, settled = triangulate(matrix, residuals)
             self._settle(settled)
@@ -110,6 +113,9 @@ class Solution:
     def from_last(self) -> list[tuple[Front, Conditional]]:
         """Each unknown after those that it is conditioned on."""
         return list(zip(self.block.fronts, self._conditionals, strict=True))[::-1]
+
+    def measured(self, symbol: str) -> Any:
+        return ~self._gaps[symbol] if symbol in self._gaps else symbol not in self.block.turns
 
     def anchor(self, symbol: str) -> Array:
         return self._anchors[symbol]

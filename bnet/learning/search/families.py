@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from bnet.errors import TooLarge
 from bnet.learning.cases import Cases
 from bnet.learning.scores import Score
-from bnet.learning.search.counts import TINY_WORK, NeighbourCounts
+from bnet.learning.search.counts import TINY_WORK
+from bnet.learning.search.sums import Call, Sums, sums_of
 from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.model.rows import Array
 from bnet.workers import map_in_order
@@ -35,6 +37,8 @@ def members(mask: int) -> list[int]:
 class Families(ABC):
     """The data of one search, and the scores found so far."""
 
+    sums: Sums | None = None
+
     def __init__(self, score: Score, varies: Sequence[bool], threaded: bool) -> None:
         self.score, self._threaded = score, threaded
         self.varies = np.array(varies)
@@ -55,8 +59,11 @@ class Families(ABC):
         if len(self.known) * len(self.varies) * CELL_BYTES > _CACHE_BYTES:
             self.known.clear()
         new = [family for family in families if family not in self.known]
-        threads = len(new) > 1 and self._threaded
-        self.known.update(zip(new, map_in_order(self.work_out, new, threads), strict=True))
+        while new:
+            ready = self.sums.prefetch(map(self.call, new), len(new)) if self.sums else len(new)
+            some, new = new[:ready], new[ready:]
+            found = map_in_order(self.work_out, some, ready > 1 and self._threaded)
+            self.known.update(zip(some, found, strict=True))
 
     def reconcile(self, child: int, old: int, new: int) -> None:
         """Make two neighbours agree on each other's score, so that rounding in a nearly singular
@@ -64,6 +71,10 @@ class Families(ABC):
         before, after = self.neighbours(child, old), self.neighbours(child, new)
         parent = (old ^ new).bit_length() - 1
         before[parent], after[parent] = after[child], before[child]
+
+    @abstractmethod
+    def call(self, family: tuple[int, int]) -> Call:
+        """What ``work_out`` will ask of the rows."""
 
     @abstractmethod
     def work_out(self, family: tuple[int, int]) -> Array: ...
@@ -78,10 +89,11 @@ class Families(ABC):
 
 
 class DiscreteFamilies(Families):
-    def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
-        """``expected_work`` is roughly how many cells of data the search will visit."""
+    def __init__(self, cases: Cases, score: Score, expected_work: float, *scaling: Any) -> None:
+        """``expected_work`` is roughly how many cells of data the search will visit. The
+        ``scaling`` is for any continuous columns, as ``Sums`` takes it."""
         self.rows = cases.rows
-        self._names = list(cases.columns)
+        self._names = list(cases.variables)
         self.sizes = cases.shape(cases.variables)
         self._size_array = np.array(self.sizes, float)
         self.starts = np.cumsum([0, *self.sizes], dtype=np.intp)
@@ -97,7 +109,16 @@ class DiscreteFamilies(Families):
         varies = [size > 1 for size in self.sizes]
         super().__init__(score, varies, self.rows * self._width > _THREADED_WORK)
         score.compile = expected_work >= TINY_WORK
-        self.counts = NeighbourCounts(cases, not score.compile)
+        self.sums: Sums = sums_of(cases, not score.compile, *scaling)
+
+    def call(self, family: tuple[int, int]) -> Call:
+        parents = members(family[1])
+        if (cells := self._configurations(family[1]) * self.sizes[family[0]]) > MOST_CELLS:
+            raise TooLarge(  # only the user's own edges can make it so
+                f"The required and start edges give {self._names[family[0]]!r} a table of "
+                f"{cells:,} cells, and a search allows {MOST_CELLS:,}. Give it fewer parents."
+            )
+        return (*parents, family[0]), None
 
     def _configurations(self, parents: int) -> int:
         return prod([self.sizes[parent] for parent in members(parents)])
@@ -111,16 +132,11 @@ class DiscreteFamilies(Families):
         return WORK_PER_FAMILY + self.rows + counts
 
     def work_out(self, family: tuple[int, int]) -> Array:
-        child, parents = family[0], members(family[1])
+        (*parents, child), _ = self.call(family)
         score, states = self.score, self.sizes[child]
         shape = [self.sizes[variable] for variable in (*parents, child)]
         configurations = prod(shape) // states
-        if prod(shape) > MOST_CELLS:  # only the user's own edges can make it so
-            raise TooLarge(
-                f"The required and start edges give {self._names[child]!r} a table of "
-                f"{prod(shape):,} cells, and a search allows {MOST_CELLS:,}. Give it fewer parents."
-            )
-        seen, blocks = self.counts([*parents, child])
+        seen, blocks = self.sums.counts([*parents, child])
         starts, extended = self.starts[:-1], configurations * self._size_array
         used = extended
         if score.name == "bds":

@@ -1,14 +1,15 @@
 """Score the families of Gaussian variables, beside those of any discrete ones."""
 
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache
 from math import e, inf, log, pi, prod
 from typing import Any
 
 import numpy as np
 
-from bnet.data.columns import combine
 from bnet.errors import TooLarge
 from bnet.learning.cases import Cases
+from bnet.learning.gaussians import GaussianFamily
 from bnet.learning.regression import (
     NOISE,
     Fit,
@@ -17,9 +18,8 @@ from bnet.learning.regression import (
     least_variance,
 )
 from bnet.learning.scores import Score
-from bnet.learning.search import kernels
 from bnet.learning.search.families import WORK_PER_FAMILY, DiscreteFamilies, Families, members
-from bnet.model.moments import Moments
+from bnet.learning.search.sums import Call
 from bnet.model.rows import Array
 
 MOST_CONFIGURATIONS = 2**12
@@ -34,7 +34,7 @@ class MixedFamilies(Families):
     columns, one matrix of products is all that a search needs of the rows."""
 
     def __init__(self, cases: Cases, score: Score, expected_work: float) -> None:
-        self._cases, self._names, continuous = cases, list(cases.columns), cases.continuous
+        self._rows, self._names, continuous = cases.rows, list(cases.columns), cases.continuous
         self._is_gaussian = [name not in cases.variables for name in self._names]
         self._gaussians = np.flatnonzero(self._is_gaussian)
         self._switches = np.flatnonzero(np.logical_not(self._is_gaussian))
@@ -42,7 +42,8 @@ class MixedFamilies(Families):
         for kind in (self._gaussians, self._switches):
             self._places[kind] = np.arange(len(kind))
 
-        whole = Moments.of([cases.columns[name] for name in continuous], None, (), cases.weights)
+        everything = GaussianFamily(continuous[-1], (), tuple(continuous[:-1]))
+        whole = cases.total(everything.count)
         variances, self._centres = column_variances(whole), whole.mean
         self._factors = np.where(variances > 0, variances, inf) ** -0.5
         self._total = float(whole.weight) * score.unit
@@ -57,19 +58,12 @@ class MixedFamilies(Families):
         varies = np.empty(len(self._names), bool)
         varies[self._gaussians], self._discrete = variances > 0, None
         if len(self._switches):
-            discrete = cases.only([self._names[switch] for switch in self._switches])
-            self._discrete = DiscreteFamilies(discrete, score, 4 * expected_work)
+            scaling = self._centres, self._factors
+            self._discrete = DiscreteFamilies(cases, score, 4 * expected_work, *scaling)
+            self.sums = self._discrete.sums
             varies[self._switches] = self._discrete.varies
         super().__init__(score, varies.tolist(), bool(self._discrete) and cases.rows > 5000)
         self._best_fit = cache(self._fit_with_every_parent)
-
-    @cached_property
-    def _numbers(self) -> Array:
-        numbers = np.ones((self._cases.rows, len(self._gaussians) + 1))
-        for place, name in enumerate(self._cases.continuous):
-            numbers[:, place] = self._cases.columns[name] - self._centres[place]
-        numbers[:, :-1] *= self._factors
-        return numbers
 
     def _split(self, parents: int) -> tuple[list[int], list[int]]:
         """The places of the discrete parents among their kind, and those of the continuous ones."""
@@ -78,7 +72,7 @@ class MixedFamilies(Families):
             kinds[self._is_gaussian[parent]].append(self._places.item(parent))
         return kinds
 
-    def _shape(self, switches: list[int]) -> list[int]:
+    def _shape(self, switches: Sequence[int]) -> list[int]:
         return [self._discrete.sizes[switch] for switch in switches] if self._discrete else []
 
     def ceiling(self, child: int, parents: int) -> float:
@@ -99,23 +93,43 @@ class MixedFamilies(Families):
         )
 
     def work(self, child: int, parents: int) -> float:
-        return WORK_PER_FAMILY + (8 * self._cases.rows if self._discrete else 0)
+        return WORK_PER_FAMILY + (8 * self._rows if self._discrete else 0)
 
-    def work_out(self, family: tuple[int, int]) -> Array:
+    def call(self, family: tuple[int, int]) -> Call:
         (switches, inputs), child = self._split(family[1]), self._places.item(family[0])
-        scores, discrete = np.full(len(self._names), -inf), self._discrete
-        if discrete and not self._is_gaussian[family[0]]:
-            scores[self._switches] = discrete.work_out((child, _mask(switches)))
-            return scores
-        shape, own = self._shape(switches), [-1, *inputs, child]
-        if prod(shape) > MOST_CONFIGURATIONS:  # only the user's own edges can make it so
-            raise TooLarge(
-                f"The required and start edges give {self._names[family[0]]!r} {prod(shape):,} "
+        if self._discrete and not self._is_gaussian[family[0]]:
+            return self._discrete.call((child, _mask(switches)))
+        if (configurations := prod(self._shape(switches))) > MOST_CONFIGURATIONS:
+            raise TooLarge(  # only the user's own edges can make it so
+                f"The required and start edges give {self._names[family[0]]!r} {configurations:,} "
                 f"configurations, and a search allows {MOST_CONFIGURATIONS:,}."
             )
-        if not discrete and (quick := self._by_inverse([*inputs, child])) is not None:
-            return quick
-        crosses, by_state = self._sums(switches, own)
+        return tuple(switches), (-1, *inputs, child)
+
+    def work_out(self, family: tuple[int, int]) -> Array:
+        (switches, own), discrete = self.call(family), self._discrete
+        if discrete and own is None:
+            scores = np.full(len(self._names), -inf)
+            scores[self._switches] = discrete.work_out((switches[-1], _mask(switches[:-1])))
+            return scores
+        columns = list(own or ())
+        quick = None if discrete else self._by_inverse(columns[1:])
+        scores = self._by_sweeps(switches, columns) if quick is None else quick
+        # A line that needs over half the rows fits them by accident.
+        configurations, room = prod(self._shape(switches)), self._total / 2
+        if family[1] and (discrete or configurations * len(columns) > room):
+            needs = np.full(len(scores), configurations * len(columns))
+            if discrete:
+                needs[self._switches] = (
+                    configurations * (len(columns) - 1) * np.array(discrete.sizes)
+                )
+            needs[[family[0], *members(family[1])]] = 0
+            scores[needs > room] = -inf
+        return scores
+
+    def _by_sweeps(self, switches: Sequence[int], own: list[int]) -> Array:
+        scores, discrete, (_, *inputs, child) = np.empty(len(self._names)), self._discrete, own
+        shape, (crosses, by_state) = self._shape(switches), self._sums(switches, own)
         counts = np.full(len(self._gaussians), len(inputs) + 1)
         counts[inputs], counts[child] = len(inputs) - 1, len(inputs)
         costs = self.score.gaussian_cost(prod(shape), counts)
@@ -153,24 +167,12 @@ class MixedFamilies(Families):
         scores[child] -= step
         return scores + float(self._offsets[child] - self.score.gaussian_cost(1, len(family)))
 
-    def _sums(self, switches: list[int], family: list[int]) -> tuple[Array, Array]:
+    def _sums(self, switches: Sequence[int], family: list[int]) -> tuple[Array, Array]:
         """The family's products with every continuous column, and with itself in every state."""
-        shape, size, discrete = self._shape(switches), len(family), self._discrete
         crosses = np.concatenate([self._products[family], self._products.diagonal()[None]])[None]
-        if not discrete:
+        if not self.sums:
             return crosses, np.zeros(0)
-        codes = [self._cases.columns[self._names[self._switches[switch]]] for switch in switches]
-        cells = combine(codes, shape) if switches else np.zeros(self._cases.rows, np.int8)
-        found = np.zeros((prod(shape) * bool(switches), size + 1, len(self._products)))
-        pairs = -(-size * (size + 1) // 8) * 4  # a multiple of 4 runs in vector instructions
-        by_state = np.zeros((prod(shape), discrete.starts[-1], pairs))
-        kernel = (
-            kernels.sum_products.for_tiny_job
-            if discrete.counts.tiny
-            else kernels.sum_products.compiled
-        )
-        arrays = self._numbers, *discrete.counts.state_columns, found, by_state
-        kernel(cells.astype(np.int32), np.array(family) % len(self._products), *arrays)
+        (found, by_state), size = self.sums.products(switches, family), len(family)
         low, high = np.sort(np.indices((size, size)), axis=0)
         unpacked = by_state.transpose(2, 0, 1)[high * (high + 1) // 2 + low]
         return found * self.score.unit if switches else crosses, unpacked * self.score.unit
@@ -202,5 +204,5 @@ class MixedFamilies(Families):
         return fits + self._offsets[child]
 
 
-def _mask(places: list[int]) -> int:
+def _mask(places: Sequence[int]) -> int:
     return sum(1 << place for place in places)

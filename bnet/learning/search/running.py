@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.learning.cases import Cases, in_sorted_order
+from bnet.learning.cases import Cases
 from bnet.learning.scores import Score
 from bnet.learning.search.budget import Budget
 from bnet.learning.search.constraints import Constraints
@@ -36,7 +36,7 @@ class Search:
         """
         if not cases.with_gaps:
             return self._on(cases, 1, self.strategy, random)
-        completion, early = Completion(in_sorted_order(cases), random), self.strategy
+        completion, early = Completion(cases, random), self.strategy
         if isinstance(early, Strongest):
             early = Strongest(early.effort * _EARLY_EFFORT)
         rounds = _LEAST_ROUNDS + round(_ROUNDS_PER_SHARE * completion.share)

@@ -151,3 +151,22 @@ def test_a_seed_repeats_a_sample():
     net = random_mixed(1)
     assert net.sample(50, seed=3).equals(net.sample(50, seed=3))
     assert len(net.sample(0)) == 0
+
+
+def test_the_probability_of_linked_ranges_is_estimated():
+    event, given = {"Y": between(1, None)}, {"X": between(0, None)}
+    quadrant = 0.25 + np.arcsin(2 / 5**0.5) / (2 * np.pi)
+    assert PAIR.probability(event, given, method="sampling") == approx(2 * quadrant, abs=0.005)
+    assert PAIR.probability({"X": between(0, 1e-17)}) == approx(1e-17 / (2 * np.pi) ** 0.5, 1e-9, 0)
+
+
+def test_an_estimate_draws_exactly_where_each_measurement_is_easy():
+    rows = {state: {"intercept": mean, "sd": 1} for state, mean in [("a", 0), ("b", 3)]}
+    tables = [Gaussian("y", sd=1, weights={f"x{i}": 1 for i in range(40)})]
+    for i in range(40):
+        tables += [CPT(f"s{i}", {"a": 0.5, "b": 0.5}), Gaussian(f"x{i}", rows, parents=f"s{i}")]
+        tables.append(Gaussian(f"o{i}", sd=1, weights={f"x{i}": 1}))
+    given = {f"o{i}": 3 * (i % 2) for i in range(40)}
+    estimate = BayesianNetwork(tables).query("y", given, method="sampling", samples=2000)
+    assert estimate.effective_sample_size == approx(2000)
+    assert estimate.mean == approx(60, abs=4 * estimate.standard_error)

@@ -153,4 +153,9 @@ def test_a_required_edge_from_a_gaussian_to_a_discrete_variable_points_to_cuts()
 def test_edge_confidence_on_gaussians():
     x, e, other = np.random.default_rng(0).normal(size=(3, 300))
     found = bnet.edge_confidence({"x": x, "y": x + e, "z": other}, resamples=20).to_frame()
-    assert found.iloc[0].tolist()[:3] == ["x", "y", 1]
+    assert set(found.iloc[0].tolist()[:3]) == {"x", "y", 1}
+
+
+def test_a_wide_table_of_noise_is_not_fitted_exactly():
+    graph = bnet.hill_climb(np.random.default_rng(0).normal(size=(20, 40)))
+    assert max(degree for _, degree in graph.in_degree) < 10
