@@ -21,6 +21,7 @@ from bnet.errors import DataError, InvalidArgument, MissingFile, TooLarge, warn
 from bnet.files import PathLike, as_path
 from bnet.labels import as_names
 from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit, format_bytes
+from bnet.progress import Progress
 from bnet.workers import map_in_order
 
 _SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
@@ -48,7 +49,7 @@ def read_table(
     check_limit(memory_limit)
     reader = _TableReader(as_path(path), states, options)
     with _naming(reader.path):
-        blocks = list(_within(memory_limit, reader.blocks()))
+        blocks = list(_within(memory_limit, _with_progress(reader.blocks())))
         reader.survey(blocks)
         blocks.reverse()  # so that each is let go once it is converted
         tables = [reader.convert(blocks.pop()) for _ in range(len(blocks))]
@@ -67,7 +68,7 @@ def read_chunks(
     reader = _TableReader(as_path(path), states, options)
     with _naming(reader.path):
         kept = list(reader.blocks()) if reader.format == "workbook" else None
-        reader.survey(kept or reader.blocks(coded=True))
+        reader.survey(kept or _with_progress(reader.blocks(coded=True)))
 
     def chunks() -> Iterator[pd.DataFrame]:
         with _naming(reader.path):
@@ -154,6 +155,13 @@ def _version(path: Path) -> tuple[int, int] | None:
         return None
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+def _with_progress(blocks: Iterable[Block]) -> Iterator[Block]:
+    with Progress("Reading rows", None) as progress:
+        for block in blocks:
+            progress.advance(len(block.cells))
+            yield block
 
 
 def _within(memory_limit: float, blocks: Iterable[Block]) -> Iterator[Block]:

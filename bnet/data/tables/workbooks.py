@@ -106,8 +106,11 @@ def _first_sheet(book: CalamineWorkbook) -> CalamineSheet:
 
 def _sheet_name(names: list[str], wanted: str | int) -> str:
     sheets = Labels(names)
-    if isinstance(wanted, int) and 1 <= wanted <= len(names):
-        return names[wanted - 1]
-    if (position := sheets.find(wanted)) is None:
+    position = sheets.find(wanted)
+    # A number may come as text, from a command line. A sheet of that very name then comes first.
+    numbered = isinstance(wanted, int) or (position is None and wanted.isdecimal())
+    if numbered and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    if position is None:
         raise Fault(f"It has no sheet {wanted!r}. {sheets.hint(wanted, 'sheets')}")
     return names[position]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
+from math import isfinite
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, TypeAlias
 
@@ -26,6 +27,7 @@ Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 SHEET_ROWS, SHEET_COLUMNS = 2**20, 2**14
 _SHEET_CELL_CHARACTERS = 32_767
 _SLICE_CELLS = 2**21
+_RECORD_ROWS = 2**12
 _EMPTY_ROW_MARK = "NA"
 
 
@@ -55,6 +57,22 @@ def write_csv(frames: Frames, stream: TextIO, separator: str = ",") -> None:
             stream.write(str(lines, "utf-8"))
     except Fault as fault:
         raise DataError(f"Cannot write the table: {fault}") from None
+
+
+def records(frames: Frames) -> Iterator[dict[str, Any]]:
+    """Each row as plain values, for JSON: a gap is None, and an infinite number is text."""
+    for table in _tables(frames):
+        for batch in table.to_batches(_RECORD_ROWS):
+            for row in zip(*map(_plain_values, batch.columns), strict=True):
+                yield dict(zip(batch.column_names, row, strict=True))
+
+
+def _plain_values(values: pa.Array) -> list[Any]:
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_floating(values.type):
+        return [n if n is None or isfinite(n) else str(n) for n in values.to_pylist()]
+    return list(values.to_pylist())
 
 
 def _tables(frames: Frames) -> Iterator[pa.Table]:

@@ -1,0 +1,100 @@
+"""The list of commands, and the parser that typer builds from their signatures."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Annotated, Any, cast
+
+import typer
+from typer.core import TyperGroup
+
+import bnet
+
+COMMANDS = ("show", "query", "draw", "fit", "learn", "predict", "sample", "convert")
+
+
+def build(names: Iterable[str]) -> TyperGroup:
+    """Each option takes time to set up, so a run builds only the command that it needs."""
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(**_help(_program))(_program)
+    for name in names:
+        command = getattr(import_module(f"bnet.cli.commands.{name}"), name)
+        app.command(name, **_help(command))(_with_groups_spread(command))
+    return cast(TyperGroup, typer.main.get_command(app))
+
+
+def flags() -> dict[str, str]:
+    """Each option by the name of its parameter, which is the library's keyword."""
+    return {
+        parameter.name: max(parameter.opts, key=len)
+        for command in build(COMMANDS).commands.values()
+        for parameter in command.params
+        if parameter.name and parameter.param_type_name == "option"
+    }
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"bnet {bnet.__version__}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Bayesian networks: learn them from tables, query them and draw them.
+
+    Examples:
+      bnet learn melons.csv --ignore 编号 -o melons.json
+      bnet query melons.json 好瓜 --given 纹理=清晰
+      bnet predict melons.json new.csv --target 好瓜 -o out.csv
+      bnet draw melons.json -o melons.svg
+      bnet query --help
+    """
+
+
+def _help(command: Callable[..., None]) -> dict[str, Any]:
+    text, title, examples = inspect.cleandoc(command.__doc__ or "").partition("Examples:")
+    return {"help": text, "epilog": f"\b\n{title}{examples}"}  # \b keeps the lines as they are
+
+
+def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter whose type is a dataclass stands for one option for each of its fields."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        own.name: own.annotation for own in parameters if is_dataclass(own.annotation)
+    }
+
+    def run(**given: Any) -> None:
+        values = {name: _decoded(value) for name, value in given.items()}
+        for name, group in groups.items():
+            values[name] = group(**{own.name: values.pop(own.name) for own in fields(group)})
+        command(**values)
+
+    spread = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for own in parameters
+        for member in (
+            inspect.signature(own.annotation).parameters.values() if own.name in groups else [own]
+        )
+    ]
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {own.name: own.annotation for own in spread}
+    return run
+
+
+def _decoded(value: Any) -> Any:
+    """Bytes that an ASCII locale left undecoded are UTF-8. A path stays as the system gave it."""
+    if isinstance(value, list):
+        return list(map(_decoded, value))
+    if isinstance(value, str):
+        return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return value

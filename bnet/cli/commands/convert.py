@@ -1,0 +1,55 @@
+"""``bnet convert``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.options import Reading, UsageError, WithoutCuts
+from bnet.cli.outputs import NETWORK, TABLE, check_output
+from bnet.cli.rows import write_rows
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="INPUT", help="A network, or a table.")],
+    result: Annotated[
+        Path | None, Argument(metavar="[OUTPUT]", help="Its extension chooses the format.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The same as OUTPUT.")
+    ] = None,
+    *,
+    without_cuts: WithoutCuts = False,
+    reading: Reading,
+) -> None:
+    """Save a network or a table in another format.
+
+    Networks are .json, .bif, .xmlbif, .net, .xdsl and .uai, and .dne for reading only. Tables are
+    .csv, .tsv, .xlsx and .parquet.
+
+    Examples:
+      bnet convert asia.bif asia.xdsl
+      bnet convert melons.json -o melons.bif --without-cuts
+      bnet convert melons.csv melons.parquet
+    """
+    target = result or output
+    if target is None or (result and output):
+        raise UsageError("Name one file to write, after the input or with --output.")
+    if _is_table(source):
+        from bnet.data.tables.reading import read_chunks
+
+        if without_cuts:
+            raise UsageError(f"--without-cuts is for a network, and {str(source)!r} is a table.")
+        check_output(target, TABLE, source)
+        write_rows(read_chunks(source, **reading.keywords()), target, as_json=False)
+    else:
+        if typed := list(reading.keywords()):
+            raise UsageError(f"--{typed[0]} is for a table, and {str(source)!r} is not one.")
+        check_output(target, NETWORK, source)
+        net = bnet.load(source)
+        (net.without_cuts() if without_cuts else net).save(target)
+
+
+def _is_table(path: Path) -> bool:
+    return TABLE.fits(path) or path.suffix.lower() in (".xls", ".xlsm", ".ods") or path.is_dir()

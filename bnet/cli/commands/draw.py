@@ -1,0 +1,56 @@
+"""``bnet draw``"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import bnet
+from bnet.cli.options import Evidence, MemoryLimit, Method, NetworkFile, Texts, chosen
+from bnet.cli.outputs import DIAGRAM, check_output
+
+
+def draw(
+    network: NetworkFile,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="A .svg, .png, .pdf or .dot file.")
+    ],
+    *,
+    evidence: Evidence,
+    beliefs: Annotated[
+        bool | None,
+        Option("--beliefs/--no-beliefs", help="Show marginals as bars. Evidence turns this on."),
+    ] = None,
+    tables: Annotated[bool, Option("--tables", help="Show each variable's table.")] = False,
+    undecided: Annotated[
+        bool, Option("--undecided", help="Leave the arrowhead off edges that data cannot direct.")
+    ] = False,
+    only: Annotated[Texts, Option(metavar="NAMES", help="Show just these variables.")] = None,
+    around: Annotated[
+        Texts, Option(metavar="NAMES", help="Show these with their Markov blankets.")
+    ] = None,
+    direction: Annotated[Literal["down", "right"], Option(help="Where edges point.")] = "down",
+    method: Method = None,
+    memory_limit: MemoryLimit = None,
+) -> None:
+    """Draw a network, with its beliefs or tables if asked.
+
+    Examples:
+      bnet draw melons.json -o melons.svg
+      bnet draw asia.bif --given xray=yes --around lung -o lung.svg
+      bnet draw asia.bif --tables --direction right -o tables.svg
+    """
+    from bnet.cli import lists
+    from bnet.cli.evidence import read_evidence
+
+    check_output(output, DIAGRAM, network)
+    net = bnet.load(network)
+    options = read_evidence(net, evidence) | chosen(
+        beliefs=beliefs,
+        tables=tables or None,
+        only=lists.names(only, net),
+        around=lists.names(around, net),
+        method=method,
+        memory_limit=memory_limit,
+    )
+    bnet.draw(net, undecided=undecided, direction=direction, **options).save(output)

@@ -1,0 +1,107 @@
+"""``bnet fit``"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.messages import counting_rows
+from bnet.cli.options import (
+    Alpha,
+    AsJson,
+    Columns,
+    MemoryLimit,
+    NetworkOutput,
+    Reading,
+    Seed,
+    Texts,
+    UsageError,
+    WithoutCuts,
+    chosen,
+)
+from bnet.cli.outputs import NETWORK, check_output
+
+
+def fit(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="[NETWORK] DATA",
+            help="A network whose edges and states to keep, unless --edge is given; then a table.",
+        ),
+    ],
+    output: NetworkOutput,
+    *,
+    edges: Annotated[
+        Texts,
+        Option("--edge", "-e", metavar="EDGES", help="'A->B', 'A->B,C' or 'A->B->C'. Repeatable."),
+    ] = None,
+    alpha: Alpha = None,
+    prior_weight: Annotated[
+        float | None,
+        Option(metavar="ROWS", help="Take the network's tables as a prior worth this many rows."),
+    ] = None,
+    columns: Columns,
+    missing: Annotated[
+        Literal["em", "available", "state"],
+        Option(help="Fill gaps in by EM, skip them in each table, or make them a state."),
+    ] = "em",
+    latent: Annotated[
+        Texts,
+        Option(
+            metavar="NAME[=N]",
+            help="A hidden variable, with its number of states if no network says. Repeatable.",
+        ),
+    ] = None,
+    max_iter: Annotated[
+        int | None, Option(metavar="N", help="The most passes of EM. [default: 500]")
+    ] = None,
+    tol: Annotated[
+        float | None, Option(metavar="X", help="EM stops at a smaller change. [default: 1e-6]")
+    ] = None,
+    restarts: Annotated[
+        int | None, Option(metavar="N", help="Further runs of EM, from random tables.")
+    ] = None,
+    seed: Seed = None,
+    reading: Reading,
+    without_cuts: WithoutCuts = False,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count the tables of a known structure from data.
+
+    Examples:
+      bnet fit melons.csv --edge '好瓜->色泽,敲声,密度' -o fitted.json
+      bnet fit asia.bif patients.csv --alpha 0.5 -o fitted.json
+      bnet fit patients.csv --edge 'type->smoke,bronc,dysp' --latent type=2 -o types.json
+    """
+    from bnet.cli import lists
+    from bnet.cli.learning import column_keywords, deliver, read_data
+
+    if len(files) != (1 if edges else 2):
+        raise UsageError("Give a network and then a table, or a table and --edge 'PARENT->CHILD'.")
+    check_output(output, NETWORK, *files)
+    net = None if edges else bnet.load(files[0])
+    hidden = dict(map(_hidden_variable, latent or ()))
+    data = read_data(files[-1], reading, columns, memory_limit, net)
+    titles = list(data.columns)
+    options = column_keywords(columns, titles) | chosen(
+        alpha=alpha,
+        prior_weight=prior_weight,
+        latent=hidden,
+        max_iter=max_iter,
+        tol=tol,
+        restarts=restarts,
+        seed=seed,
+        memory_limit=memory_limit,
+    )
+    structure = net or lists.edges(edges, dict.fromkeys([*titles, *hidden])) or []
+    with counting_rows():
+        fitted = bnet.fit(structure, data, missing=missing, **options)
+    deliver(fitted, output, without_cuts, as_json)
+
+
+def _hidden_variable(text: str) -> tuple[str, int | None]:
+    name, sign, states = text.rpartition("=")
+    return (name.strip(), int(states)) if sign and states.strip().isdecimal() else (text, None)

@@ -1,0 +1,108 @@
+"""``bnet learn``"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import bnet
+from bnet.cli.messages import counting_rows
+from bnet.cli.options import (
+    Alpha,
+    AsJson,
+    Columns,
+    DataFile,
+    MemoryLimit,
+    NetworkOutput,
+    Reading,
+    Seed,
+    Texts,
+    WithoutCuts,
+    chosen,
+)
+from bnet.cli.outputs import NETWORK, check_output
+
+
+def learn(
+    table: DataFile,
+    output: NetworkOutput,
+    *,
+    target: Annotated[
+        str | None, Option(metavar="NAME", help="The column to be predicted. It guides the cuts.")
+    ] = None,
+    columns: Columns,
+    missing: Annotated[
+        Literal["em", "state"], Option(help="Fill gaps in by EM, or make them a state.")
+    ] = "em",
+    score: Annotated[
+        Literal["bic", "mdl", "aic", "loglik", "k2", "bdeu", "bds"],
+        Option(metavar="NAME", help="bic, mdl, aic, loglik, k2, bdeu or bds."),
+    ] = "bic",
+    ess: Annotated[
+        float | None, Option(metavar="X", help="The prior counts of bdeu and bds. [default: 1]")
+    ] = None,
+    alpha: Alpha = None,
+    required: Annotated[
+        Texts, Option(metavar="EDGES", help="Edges to keep, as 'A->B'. Repeatable.")
+    ] = None,
+    forbidden: Annotated[
+        Texts, Option(metavar="EDGES", help="Edges to rule out, as 'A->B'. Repeatable.")
+    ] = None,
+    tiers: Annotated[
+        Texts,
+        Option(
+            "--tier",
+            metavar="NAMES",
+            help="Repeat it, earliest first. No edge leads from a later tier to an earlier one.",
+        ),
+    ] = None,
+    max_parents: Annotated[
+        int | None, Option(metavar="N", help="The most parents of any variable.")
+    ] = None,
+    start: Annotated[
+        Path | None, Option(metavar="NETWORK", help="A network whose edges to begin from.")
+    ] = None,
+    effort: Annotated[
+        float | None, Option(metavar="X", help="Scales the work of the search. [default: 1]")
+    ] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="Then stop, with the best graph so far.")
+    ] = None,
+    seed: Seed = None,
+    reading: Reading,
+    without_cuts: WithoutCuts = False,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a network's edges and tables from data.
+
+    Examples:
+      bnet learn melons.csv --ignore 编号 -o melons.json
+      bnet learn melons.csv --ignore 编号 --target 好瓜 --required '好瓜->纹理' -o melons.json
+      bnet learn patients.csv --tier asia,smoke --tier tub,lung --max-parents 2 -o learned.bif
+    """
+    from bnet.cli import lists
+    from bnet.cli.learning import column_keywords, deliver, read_data
+
+    check_output(output, NETWORK, table, start)
+    first_guess = start and bnet.load(start)
+    data = read_data(table, reading, columns, memory_limit)
+    titles = list(data.columns)
+    options = column_keywords(columns, titles) | chosen(
+        target=target,
+        ess=ess,
+        alpha=alpha,
+        required=lists.edges(required, titles),
+        forbidden=lists.edges(forbidden, titles),
+        tiers=tiers and [lists.names([tier], titles) for tier in tiers],
+        max_parents=max_parents,
+        start=first_guess,
+        effort=effort,
+        time_limit=time_limit,
+        seed=seed,
+        score=score,
+        missing=missing,
+    )
+    with counting_rows():
+        net = bnet.learn(data, **options)
+    deliver(net, output, without_cuts, as_json)

@@ -1,0 +1,65 @@
+"""``bnet predict``"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import bnet
+from bnet.cli.messages import counting_rows
+from bnet.cli.options import AsJson, DataFile, MemoryLimit, NetworkFile, Reading, RowsOutput, chosen
+from bnet.cli.rows import chunk_rows, destination, write_rows
+
+
+def predict(
+    network: NetworkFile,
+    table: DataFile,
+    targets: Annotated[
+        list[str], Option("--target", "-t", metavar="NAMES", help="The variables to predict.")
+    ],
+    output: RowsOutput = None,
+    *,
+    unknown: Annotated[
+        Literal["error", "missing"],
+        Option(help="Refuse a value that is not a state, or treat it as a gap."),
+    ] = "error",
+    impossible: Annotated[
+        Literal["error", "nan"],
+        Option(help="Refuse a row of probability 0, or leave its prediction empty."),
+    ] = "error",
+    reading: Reading,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict a variable for each row of a table.
+
+    The rows are written with the most probable state and each state's probability, or with the
+    mean and sd of a continuous variable. Gaps are summed out, and a variable's own column is not
+    evidence for it.
+
+    Examples:
+      bnet predict melons.json new.csv --target 好瓜 -o out.csv
+      bnet predict asia.bif patients.csv --target tub,lung --unknown missing --json
+    """
+    from bnet.cli import lists
+    from bnet.data.tables.predictions import with_prediction
+    from bnet.data.tables.reading import read_chunks
+
+    output = destination(output, network, table)
+    net = bnet.load(network)
+    asked = {net[name].name: net[name] for name in lists.names(targets, net) or ()}
+    options = chosen(unknown=unknown, impossible=impossible, memory_limit=memory_limit)
+    size = chunk_rows(len(net))
+    chunks = read_chunks(table, net, rows=size, **reading.keywords())
+
+    def predictions() -> Iterator[Any]:
+        for number, chunk in enumerate(chunks):
+            result = chunk
+            for name, own in asked.items():
+                with counting_rows(before=number * size):
+                    answers = net.query_rows(name, chunk, **options)
+                states = own.states if isinstance(own, bnet.CPT) else None
+                result = with_prediction(result, name, states, answers)
+            yield result
+
+    write_rows(predictions(), output, as_json)

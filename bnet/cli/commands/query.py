@@ -1,0 +1,115 @@
+"""``bnet query``"""
+
+from math import exp, inf
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.options import (
+    AsJson,
+    Evidence,
+    MemoryLimit,
+    Method,
+    NetworkFile,
+    Seed,
+    Texts,
+    UsageError,
+    chosen,
+    count,
+)
+from bnet.cli.printing import print_grids, print_json
+from bnet.display import format_probability
+
+
+def query(
+    network: NetworkFile,
+    variables: Annotated[
+        Texts, Argument(metavar="[VARIABLE]...", help="The variables to ask about. [default: all]")
+    ] = None,
+    *,
+    evidence: Evidence,
+    joint: Annotated[bool, Option("--joint", help="Give their joint distribution.")] = False,
+    most_probable: Annotated[
+        bool,
+        Option(
+            "--most-probable",
+            help="Give their jointly most probable states, or those of all unobserved variables.",
+        ),
+    ] = False,
+    top: Annotated[
+        int | None, Option(metavar="K", help="Like --most-probable, with the K best.")
+    ] = None,
+    event: Annotated[
+        Texts,
+        Option(metavar="NAME=VALUE", help="Give the probability of this, written like --given."),
+    ] = None,
+    method: Method = None,
+    samples: Annotated[
+        int | None, Option(parser=count, metavar="N", help="How many to draw. [default: 100000]")
+    ] = None,
+    seed: Seed = None,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Work out probabilities, given evidence.
+
+    Each variable gets its own distribution, or its mean and sd if it is continuous.
+
+    Examples:
+      bnet query asia.bif lung --given xray=yes --given smoke=yes
+      bnet query asia.bif --do smoke=no --likelihood xray=yes:0.8,no:0.2 --json
+      bnet query asia.bif tub lung --joint
+      bnet query asia.bif --most-probable --given dysp=yes
+      bnet query melons.json 好瓜 --given 含糖率=0.46 --given 色泽=青绿,乌黑
+    """
+    from bnet.cli import lists
+    from bnet.cli.answers import describe_belief, describe_explanation
+    from bnet.cli.evidence import findings, read_evidence
+
+    explaining = most_probable or top is not None
+    sampling = chosen(method=method, samples=samples, seed=seed)
+    if joint + explaining + bool(event) > 1:
+        raise UsageError("Choose one of --joint, --most-probable and --event.")
+    if (explaining or event) and (method == "sampling" or samples is not None):
+        raise UsageError("--most-probable and --event are exact, and draw no samples.")
+    if event and variables:
+        raise UsageError(f"--event names its own variables. Leave out {variables[0]!r}.")
+    if joint and not variables:
+        raise UsageError("Name the variables for --joint.")
+    net = bnet.load(network)
+    names = lists.names(variables, net)
+    if stray := [name for name in names or () if "=" in name and name not in net]:
+        raise UsageError(f"There is no variable {stray[0]!r}. Put --given before each finding.")
+    options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
+
+    if asked := findings(net, event, "--event"):
+        _print_probability(net.log_probability(asked, **options), as_json)
+    elif explaining:
+        best = net.most_probable(names, top=1 if top is None else top, **options)
+        if as_json:
+            print_json(list(map(describe_explanation, best)))
+        else:
+            print_grids(*best)
+    elif joint and names:
+        belief = net.query(names, **options, **sampling)
+        if as_json:
+            print_json({"variables": belief.variables} | describe_belief(belief))
+        else:
+            print_grids(belief)
+    else:
+        beliefs = net.marginals(names, **options, **sampling)
+        if as_json:
+            print_json({name: describe_belief(belief) for name, belief in beliefs.items()})
+        else:
+            print_grids(*(beliefs.values() if len(beliefs) == 1 else [beliefs]))
+
+
+def _print_probability(logarithm: float, as_json: bool) -> None:
+    probability, possible = exp(logarithm), logarithm > -inf
+    if as_json:
+        print_json({"probability": probability, "log_probability": logarithm if possible else None})
+    elif possible and not probability:
+        print(f"exp({logarithm:.1f})")
+    else:
+        print(format_probability(probability))

@@ -1,0 +1,49 @@
+"""``bnet sample``"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from typer import Option
+
+import bnet
+from bnet.cli.options import AsJson, Evidence, MemoryLimit, NetworkFile, RowsOutput, chosen, count
+from bnet.cli.rows import chunk_rows, destination, write_rows
+
+
+def sample(
+    network: NetworkFile,
+    rows: Annotated[
+        int, Option("--rows", "-n", parser=count, metavar="N", help="How many rows to draw.")
+    ] = 10,
+    output: RowsOutput = None,
+    *,
+    evidence: Evidence,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Draw the same rows on every run.")
+    ] = None,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw random rows from a network, given evidence.
+
+    Examples:
+      bnet sample asia.bif -n 5000 --seed 0 -o patients.csv
+      bnet sample asia.bif --given xray=yes --do smoke=no --json
+    """
+    from numpy.random import default_rng
+
+    from bnet.cli.evidence import read_evidence
+
+    output = destination(output, network)
+    net = bnet.load(network)
+    options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
+    size = chunk_rows(len(net))
+
+    def chunks() -> Iterator[Any]:
+        # The seed itself comes first, so that a short sample is the one that the library draws.
+        yield net.sample(min(rows, size), seed=seed, **options)
+        later_seeds = default_rng(seed)
+        for start in range(size, rows, size):
+            yield net.sample(min(rows - start, size), seed=later_seeds, **options)
+
+    write_rows(chunks(), output, as_json, total=rows)

@@ -1,0 +1,37 @@
+"""``bnet show``"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.options import AsJson, NetworkFile, Texts
+from bnet.cli.printing import print_grids, print_json
+
+
+def show(
+    network: NetworkFile,
+    variables: Annotated[
+        Texts, Argument(metavar="[VARIABLE]...", help="Variables whose tables to print.")
+    ] = None,
+    tables: Annotated[bool, Option("--tables", help="Print every variable's table.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List a network's variables, or print their tables.
+
+    Examples:
+      bnet show asia.bif
+      bnet show asia.bif dysp xray
+      bnet show asia.bif --tables --json
+    """
+    from bnet.cli import lists
+    from bnet.cli.networks import describe_network, overview
+
+    net = bnet.load(network)
+    names = lists.names(variables, net)
+    if as_json:
+        print_json(describe_network(net, names or net.variables, tables or bool(names)))
+    elif names:
+        print_grids(*[net[name] for name in names])
+    else:
+        print_grids(overview(net), *(net.tables if tables else ()))

@@ -1,0 +1,170 @@
+"""Findings as they are typed, read against the network, since a label may hold any character."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from math import inf, isnan
+from typing import Any
+
+from bnet.cli import lists
+from bnet.cli.options import Evidence, Texts, UsageError, chosen
+from bnet.errors import BnetError, InvalidArgument
+from bnet.labels import listing
+from bnet.model.cpt import CPT
+from bnet.model.cuts import Range, as_number
+from bnet.model.graphs import Table
+from bnet.model.variable import Variable
+from bnet.network import BayesianNetwork
+
+_RELATION = re.compile("[=＝<>]")
+_BOUND = re.compile(r"([<>]=?)(.+)")
+_SPAN = re.compile(r"(.*?)\.\.(?!\.)(.*)")
+_WEIGHTED = re.compile(r"(.*)[:：=](.*)", re.DOTALL)
+
+
+def read_evidence(net: BayesianNetwork, evidence: Evidence) -> dict[str, Any]:
+    """The library's keywords, for the kinds of evidence that were typed."""
+    return chosen(
+        given=findings(net, evidence.given, "--given"),
+        do=_each_once(net, evidence.do, "--do", _value),
+        likelihood=_each_once(net, evidence.likelihood, "--likelihood", _weights),
+    )
+
+
+def findings(net: BayesianNetwork, texts: Texts, option: str) -> dict[str, Any] | None:
+    """Several about one variable all hold, so that two bounds make a range."""
+    found: dict[str, Any] = {}
+    for text in texts or ():
+        name, value = _finding(net, text, option, _value)
+        if name in found and (value := _both(net[name], found[name], value)) is None:
+            raise InvalidArgument(
+                f"{option} {text!r} contradicts an earlier {option} about {name!r}. For one of "
+                "several states, write NAME=A,B."
+            )
+        found[name] = value
+    return found or None
+
+
+def _each_once(
+    net: BayesianNetwork, texts: Texts, option: str, read: Callable[[Table, str], Any]
+) -> dict[str, Any] | None:
+    found = {}
+    for name, value in (_finding(net, text, option, read) for text in texts or ()):
+        if name in found:
+            raise UsageError(f"{option} names {name!r} twice.")
+        found[name] = value
+    return found or None
+
+
+def _finding(
+    net: BayesianNetwork, text: str, option: str, read: Callable[[Table, str], Any]
+) -> tuple[str, Any]:
+    """The name ends at the one sign that leaves a variable before it and a value after it."""
+    sides = [
+        (text[: sign.start()], text[sign.start() if sign[0] in "<>" else sign.end() :])
+        for sign in _RELATION.finditer(text)
+    ]
+    if not sides:
+        raise UsageError(
+            f"{option} takes NAME=VALUE, not {text!r}. Put quotes around one that has < or >."
+        )
+    readings, errors = [], []
+    for name, value in [side for side in sides if side[0] in net] or sides[:1]:
+        try:
+            readings.append((net[name].name, read(net[name], value)))
+        except BnetError as error:
+            errors.append(error)
+    if not readings:
+        raise errors[-1]
+    if len(readings) > 1:
+        raise InvalidArgument(
+            f"{text!r} could be about any of {listing(name for name, _ in readings)}. Put spaces "
+            "around the = that ends the name."
+        )
+    return readings[0]
+
+
+def _value(table: Table, text: str) -> Any:
+    """A state, a list of states, a number or a range. A state's own label comes first."""
+    if not isinstance(table, CPT):
+        return _range(text, exact_bounds=False) or _number(text)
+    variable = table.variable
+    if variable.matches(text):
+        return _state(variable, text)
+    parts = lists.items(text, variable)
+    if variable.cuts is not None:
+        if interval := _range(text, exact_bounds=True):
+            return list(variable.within(interval))
+        if len(parts) > 1 and not all(isnan(as_number(part)) for part in parts):
+            raise InvalidArgument(
+                f"{variable.name!r} takes one number, with a decimal point, not {text!r}. For a "
+                "range, write LOW..HIGH."
+            )
+    if any("=" in part and not variable.matches(part) for part in parts[1:]):
+        raise InvalidArgument(
+            f"{variable.describe_unknown(text)} Repeat the option for each variable."
+        )
+    return list(map(partial(_state, variable), parts))
+
+
+def _state(variable: Variable, text: str) -> Any:
+    return variable.states[variable.index(text)]
+
+
+def _number(text: str) -> float | str:
+    """Other text is left for the library to refuse."""
+    return text if isnan(number := as_number(text)) else number
+
+
+def _range(text: str, exact_bounds: bool) -> Range | None:
+    """With ``exact_bounds``, it matters on which side a bound itself falls."""
+    text = text.strip()
+    if bound := _BOUND.fullmatch(text):
+        ends = ("", bound[2]) if bound[1].startswith("<") else (bound[2], "")
+    elif span := _SPAN.fullmatch(text):
+        ends = span[1].strip(), span[2].strip()
+    else:
+        return None
+    low, high = as_number(ends[0] or -inf), as_number(ends[1] or inf)
+    if isnan(low) or isnan(high) or not any(ends):
+        return None
+    if exact_bounds and bound and bound[1] in ("<=", ">"):
+        raise InvalidArgument(
+            f"An interval includes only its lower bound, so write < or >= in place of {text!r}."
+        )
+    if low >= high:
+        raise InvalidArgument(f"The range {text!r} is empty. Write the lower number first.")
+    return Range(low, high)
+
+
+def _both(table: Table, old: Any, new: Any) -> Any:
+    """What is left when both hold, or None."""
+    if isinstance(table, CPT):
+        olds, news = (own if isinstance(own, list) else [own] for own in (old, new))
+        left = [state for state in olds if state in news]
+        return left[0] if len(left) == 1 else left or None
+    if isinstance(old, Range) and isinstance(new, Range):
+        low, high = max(old.low, new.low), min(old.high, new.high)
+        return Range(low, high) if low < high else None
+    if isinstance(old, Range):
+        old, new = new, old
+    return old if (old in new if isinstance(new, Range) else old == new) else None
+
+
+def _weights(table: Table, text: str) -> dict[Any, float | str]:
+    if not isinstance(table, CPT):
+        return {}  # the library says why a Gaussian takes none
+    variable = table.variable
+
+    def label_in(item: str) -> str:
+        pair = _WEIGHTED.fullmatch(item)
+        return pair[1] if pair else ""
+
+    pairs = list(map(_WEIGHTED.fullmatch, lists.items(text, variable, label_in)))
+    weights = {_state(variable, pair[1]): _number(pair[2]) for pair in pairs if pair}
+    if len(weights) < len(pairs):
+        raise InvalidArgument(
+            f"--likelihood takes STATE:WEIGHT once for each of {listing(variable.states)}, with "
+            f"commas between them, not {text!r}."
+        )
+    return weights

@@ -1,0 +1,95 @@
+"""What fit and learn share: the table, the options for its columns, and the result."""
+
+import csv
+import re
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+import bnet
+from bnet.cli import lists
+from bnet.cli.networks import describe_network, overview
+from bnet.cli.options import Columns, Reading, Texts, UsageError, chosen
+from bnet.cli.printing import print_grids, print_json
+from bnet.labels import Names, State
+from bnet.model.cuts import as_number
+from bnet.network import BayesianNetwork
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]*")
+
+
+def read_data(
+    path: Path,
+    reading: Reading,
+    columns: Columns,
+    memory_limit: float | None,
+    net: BayesianNetwork | None = None,
+) -> Any:
+    """The whole table, read with the states of the network, or else with those declared."""
+    cut = Names(list(_by_column(columns.discretize)))  # their cells are numbers, not their states
+    declared = {name: own for name, own in _states(columns.states).items() if not cut.matches(name)}
+    options = reading.keywords() | chosen(memory_limit=memory_limit)
+    return bnet.read_table(path, declared if net is None else net, **options)
+
+
+def column_keywords(columns: Columns, titles: list[str]) -> dict[str, Any]:
+    return chosen(
+        ignore=lists.names(columns.ignore, titles),
+        discrete=lists.names(columns.discrete, titles),
+        continuous=lists.names(columns.continuous, titles),
+        discretize=_discretize(columns.discretize),
+        states=_states(columns.states) or None,
+        sample_weight=columns.sample_weight,
+    )
+
+
+def deliver(net: BayesianNetwork, output: Path, without_cuts: bool, as_json: bool) -> None:
+    net = net.without_cuts() if without_cuts else net
+    net.save(output)
+    if as_json:
+        print_json(describe_network(net, net.variables, tables=False))
+    else:
+        print_grids(overview(net))
+
+
+def _by_column(texts: Texts) -> dict[str, str]:
+    """No method or number holds an equals sign, so the last one ends the name."""
+    parts = (text.rpartition("=") for text in texts or ())
+    return {name: how.strip() for name, sign, how in parts if sign}
+
+
+def _discretize(texts: Texts) -> Any:
+    if not texts:
+        return None
+    if len(texts) == 1 and "=" not in texts[0]:
+        if texts[0] not in ("mdl", "quantile", "uniform", "none"):
+            raise UsageError(
+                "--discretize takes mdl, quantile, uniform, none, NAME=METHOD or NAME=CUT,CUT, "
+                f"not {texts[0]!r}."
+            )
+        return texts[0] != "none" and texts[0]
+    by_column = _by_column(texts)
+    if len(by_column) < len(texts):
+        raise UsageError("--discretize takes one method for all columns, or each NAME=HOW once.")
+    return {name: how if how.isalpha() else _cuts(how) for name, how in by_column.items()}
+
+
+def _cuts(text: str) -> list[float]:
+    cuts = list(map(as_number, lists.COMMA.split(text)[::2]))
+    if any(map(isnan, cuts)):
+        raise UsageError(f"--discretize takes cuts such as 0.2,5, not {text!r}.")
+    return cuts
+
+
+def _states(texts: Texts) -> dict[str, list[State]]:
+    """These labels are new, so one with a comma needs double quotes, as in a CSV file."""
+    declared: dict[str, list[State]] = {}
+    for text in texts or ():
+        name, _, listed = text.partition(" = " if " = " in text else "=")
+        cells = next(csv.reader([listed], skipinitialspace=True), [])
+        labels = [cell.strip() for cell in cells]
+        if not (labels and all(labels)) or name in declared:
+            raise UsageError(f"--states takes NAME=A,B, once for a column, not {text!r}.")
+        whole = all(map(_WHOLE.fullmatch, labels))
+        declared[name] = [int(label) if whole else label for label in labels]
+    return declared

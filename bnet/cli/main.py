@@ -1,0 +1,106 @@
+"""Run a command, and turn every way that it can end into an exit status and at most one line."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from bnet.cli.messages import in_command_words
+from bnet.display import printable
+from bnet.errors import BnetError, BnetWarning
+
+# What a shell reports for a program that the signal ended.
+INTERRUPTED, CLOSED_PIPE = 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    _set_encodings()
+    try:
+        with _one_line_warnings():
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        _report("error", "Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:  # a reader such as head has all that it wants
+        _discard_output()
+        return CLOSED_PIPE
+    except Exception as error:
+        if os.environ.get("BNET_TRACEBACK"):
+            raise
+        _report("error", _describe(error))
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 1
+    return status
+
+
+def _run(arguments: list[str]) -> int:
+    # Imported here, so that Ctrl-C during the import is caught too.
+    import typer
+
+    from bnet.cli.app import COMMANDS, build
+
+    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    program = build([name] if name else COMMANDS)
+    try:
+        with program.make_context("bnet", arguments or ["--help"]) as context:
+            program.invoke(context)
+    except typer.Exit as end:
+        return end.exit_code
+    except typer.TyperException as error:
+        message = error.format_message()
+        stop = "" if message.endswith((".", "?", ")")) else "."
+        _report("error", f"{message}{stop} See 'bnet {f'{name} ' if name else ''}--help'.")
+        return error.exit_code
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, BnetError):
+        return in_command_words(str(error))
+    if isinstance(error, OSError):
+        culprit = "" if error.filename is None else f": {str(error.filename)!r}"
+        return f"{error.strerror or error}{culprit}."
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory."
+    return f"Unexpected {type(error).__name__}: {error} (BNET_TRACEBACK=1 shows where.)"
+
+
+def _report(kind: str, message: str) -> None:
+    print(f"bnet: {kind}: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def _one_line_warnings() -> Iterator[None]:
+    shown = set()
+
+    def show(message: Warning | str, *args: Any, **kwargs: Any) -> None:
+        # The reader and the learner both notice labels that are alike, each in its own words.
+        subject = str(message).partition(" differ only in ")[0]
+        if subject not in shown:
+            shown.add(subject)
+            _report("warning", in_command_words(str(message)))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", BnetWarning)
+        warnings.showwarning = show
+        yield
+
+
+def _set_encodings() -> None:
+    """Files and pipes get UTF-8. A terminal gets escapes for what its own encoding lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _discard_output() -> None:
+    """Otherwise Python tries to write the rest as it exits, and complains."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,152 @@
+"""Arguments and options that several commands share.
+
+A parameter has the name of the library's keyword, so that messages can name its option.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+_SIZE = re.compile(r"(\d+\.?\d*(?:e\d+)?) *([kmgt]?)(?:i?b)?", re.IGNORECASE)
+
+
+class UsageError(typer.TyperException):
+    """The arguments are wrong, whatever the files hold."""
+
+    exit_code = 2
+
+
+def byte_size(text: str) -> float:
+    if not (size := _SIZE.fullmatch(text.strip())):
+        raise typer.BadParameter(f"{text!r} is not a size such as 500MiB or 8GiB.")
+    return float(size[1]) * float(1024 ** ["", "k", "m", "g", "t"].index(size[2].lower()))
+
+
+def count(text: str | int) -> int:
+    if not re.fullmatch(r"\d+(_\d+)*|\d{1,9}[eE]\d", str(text)):
+        raise typer.BadParameter(f"{text!r} is not a whole number such as 5000 or 1e6.")
+    return int(float(text))
+
+
+def chosen(**options: Any) -> dict[str, Any]:
+    """The options that were typed. The others keep the library's defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+Texts = list[str] | None
+
+NetworkFile = Annotated[Path, Argument(metavar="NETWORK", help="A network file.")]
+DataFile = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet table.")]
+NetworkOutput = Annotated[
+    Path,
+    Option("--output", "-o", metavar="FILE", help="The network to write. .json keeps everything."),
+]
+RowsOutput = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="A .csv, .tsv, .xlsx or .parquet file to write. [default: CSV on standard output]",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+WithoutCuts = Annotated[
+    bool, Option("--without-cuts", help="Save intervals as plain states. Only .json holds cuts.")
+]
+MemoryLimit = Annotated[
+    float | None,
+    Option(parser=byte_size, metavar="SIZE", help="Refuse a larger job. [default: 4GiB]"),
+]
+Method = Annotated[
+    Literal["exact", "sampling"] | None,
+    Option(help="Sampling estimates an answer that is too large to work out. [default: exact]"),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="For the random numbers. [default: 0]")]
+Alpha = Annotated[
+    float | None,
+    Option(metavar="X", help="Added to every count. 0 is maximum likelihood. [default: 1]"),
+]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    given: Annotated[
+        Texts,
+        Option(
+            "--given",
+            "-g",
+            metavar="NAME=VALUE",
+            help="An observation: a state, one of several (A,B), a number, or a range (LOW..HIGH, "
+            "'NAME>=LOW'). Repeat it for each variable.",
+        ),
+    ] = None
+    do: Annotated[
+        Texts, Option(metavar="NAME=VALUE", help="An intervention: set a variable. Repeatable.")
+    ] = None
+    likelihood: Annotated[
+        Texts,
+        Option(
+            metavar="NAME=STATE:W,...", help="Soft evidence: a weight for each state. Repeatable."
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the learners are told about a table's columns."""
+
+    ignore: Annotated[Texts, Option(metavar="NAMES", help="Columns to leave out.")] = None
+    discrete: Annotated[
+        Texts, Option(metavar="NAMES", help="Columns in which each number is a state.")
+    ] = None
+    continuous: Annotated[Texts, Option(metavar="NAMES", help="Columns of measurements.")] = None
+    discretize: Annotated[
+        Texts,
+        Option(
+            metavar="[NAME=]HOW",
+            help="Cut measurements into intervals: mdl, quantile, uniform or none. Or repeat it "
+            "for single columns, as NAME=METHOD or NAME=CUT,CUT.",
+        ),
+    ] = None
+    states: Annotated[
+        Texts,
+        Option(
+            metavar="NAME=A,B", help="A column's states, or names for its intervals. Repeatable."
+        ),
+    ] = None
+    sample_weight: Annotated[
+        str | None, Option("--weights", metavar="NAME", help="The column of the rows' weights.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a table whose layout is ambiguous."""
+
+    separator: Annotated[
+        str | None, Option(metavar="CHAR", help="The character between the table's cells, or tab.")
+    ] = None
+    decimal: Annotated[
+        str | None, Option(metavar="CHAR", help="The table's decimal mark: a point or a comma.")
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The table's encoding, such as gbk.")
+    ] = None
+    header: Annotated[
+        int | None, Option(metavar="N", help="The line of the table's titles, from 1.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="A workbook's sheet, or its number from 1.")
+    ] = None
+    gaps: Annotated[
+        Texts, Option(metavar="TEXT", help="One more mark for a missing value. Repeatable.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        separator = "\t" if self.separator in ("tab", r"\t") else self.separator
+        return chosen(**vars(self) | {"separator": separator})
