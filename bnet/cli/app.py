@@ -3,15 +3,34 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, cast
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 import bnet
 
 COMMANDS = ("show", "query", "draw", "fit", "learn", "predict", "sample", "convert")
+
+
+class _Command(TyperCommand):
+    """Its help shows arguments as they are named, without their Python types."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(name for name, _ in self._arguments()), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        options = [own for own in self.get_params(ctx) if not isinstance(own, TyperArgument)]
+        with formatter.section("Arguments"):
+            formatter.write_dl(self._arguments())
+        with formatter.section("Options"):
+            formatter.write_dl([option.get_help_record(ctx) for option in options])
+
+    def _arguments(self) -> list[tuple[str, str]]:
+        arguments = [own for own in self.params if isinstance(own, TyperArgument)]
+        return [(str(argument.metavar), str(argument.help)) for argument in arguments]
 
 
 def build(names: Iterable[str]) -> TyperGroup:
@@ -24,10 +43,11 @@ def build(names: Iterable[str]) -> TyperGroup:
     app.callback(**_help(_program))(_program)
     for name in names:
         command = getattr(import_module(f"bnet.cli.commands.{name}"), name)
-        app.command(name, **_help(command))(_with_groups_spread(command))
+        app.command(name, cls=_Command, **_help(command))(_with_groups_spread(command))
     return cast(TyperGroup, typer.main.get_command(app))
 
 
+@cache
 def flags() -> dict[str, str]:
     """Each option by the name of its parameter, which is the library's keyword."""
     return {

@@ -19,7 +19,7 @@ from bnet.network import BayesianNetwork
 _RELATION = re.compile("[=＝<>]")
 _BOUND = re.compile(r"([<>]=?)(.+)")
 _SPAN = re.compile(r"(.*?)\.\.(?!\.)(.*)")
-_WEIGHTED = re.compile(r"(.*)[:：=](.*)", re.DOTALL)
+_WEIGHTED = re.compile(r"(.*)[:：=]([^,，]*)", re.DOTALL)
 
 
 def read_evidence(net: BayesianNetwork, evidence: Evidence) -> dict[str, Any]:

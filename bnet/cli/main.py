@@ -2,10 +2,12 @@
 
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from bnet.cli.messages import in_command_words
@@ -15,9 +17,11 @@ from bnet.errors import BnetError, BnetWarning
 # What a shell reports for a program that the signal ended.
 INTERRUPTED, CLOSED_PIPE = 130, 141
 
+_UNDECODED = re.compile(r"(?:\\udc[89a-f][0-9a-f])+")
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    _set_encodings()
+    _set_up_streams()
     try:
         with _one_line_warnings():
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
@@ -73,7 +77,13 @@ def _describe(error: Exception) -> str:
 
 
 def _report(kind: str, message: str) -> None:
-    print(f"bnet: {kind}: {printable(message)}", file=sys.stderr)
+    line = printable(_UNDECODED.sub(_as_utf8, message))
+    print(f"bnet: {kind}: {line}", file=sys.stderr)
+
+
+def _as_utf8(escapes: re.Match[str]) -> str:
+    """In an ASCII locale, a message spells out each byte of a Chinese file name."""
+    return bytes.fromhex(escapes[0].replace(r"\udc", "")).decode(errors="backslashreplace")
 
 
 @contextmanager
@@ -93,10 +103,13 @@ def _one_line_warnings() -> Iterator[None]:
         yield
 
 
-def _set_encodings() -> None:
+def _set_up_streams() -> None:
     """Files and pipes get UTF-8. A terminal gets escapes for what its own encoding lacks."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # the shell closed it
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 

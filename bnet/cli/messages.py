@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from bnet.errors import BnetError
 
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|\w+)\]|\{{.*?\}}|\w+"
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|\w+)\]|\w+"
 _TERMS = re.compile(
     rf"""{_QUOTED}
     # Advice leads up to a keyword with a value. Without that, it is a variable and its state.
-    | (?P<lead> \b(?i:pass|add|use|with|or|as|needs|after|though|leave\ out)\ )
+    | (?P<lead> ^ | \b(?i:pass|add|use|with|or|as|needs|after|though|leave\ out)\ )
         (?P<set> [a-z_]+ ) = (?P<value> {_VALUE} )
     | \b(?P<named> [a-z_]+ ) = (?= [\s,.] | $ )
     | (?P<bare> \b[a-z]+_[a-z]+\b(?!=) | ^[a-z]+(?=\ (?:must|names|sets)\ )
@@ -48,7 +48,7 @@ def in_command_words(message: str) -> str:
 
     def reword(term: re.Match[str]) -> str:
         if term["low"]:
-            return f"{term['low']}..{term['high']}".removeprefix("-inf").removesuffix("inf")
+            return _range(term["low"], term["high"])
         keyword = term["set"] or term["named"] or term["bare"]
         flag = keyword and flags().get(keyword)
         if not flag:
@@ -60,12 +60,16 @@ def in_command_words(message: str) -> str:
     return _TERMS.sub(reword, message)
 
 
+def _range(low: str, high: str) -> str:
+    return f"<{high}" if low == "-inf" else f">={low}" if high == "inf" else f"{low}..{high}"
+
+
 def _argument(value: str) -> str:
     """A Python value as it is typed after its option."""
     from ast import literal_eval
 
     value = value.removeprefix("[").removesuffix("]")
-    if value == "True" or value.startswith("{"):
+    if value == "True":
         return ""
     if value.startswith(("'", '"')):
         value = literal_eval(value).replace("\t", "tab")

@@ -29,7 +29,7 @@ DIAGRAM = FileKind("a diagram", (".svg", ".png", ".pdf", ".dot", ".gv"))
 
 def check_output(path: Path, kind: FileKind, *inputs: Path | None) -> None:
     target, start = Path(os.path.realpath(as_path(path))), f"Cannot write {str(path)!r}"
-    if target.exists() and not target.is_file():
+    if os.path.lexists(target) and not target.is_file():
         found = "a folder" if target.is_dir() else "not a regular file"
         raise InvalidArgument(f"{start}: it is {found}.")
     for source in filter(None, inputs):

@@ -84,6 +84,8 @@ def fit(
     check_output(output, NETWORK, *files)
     net = None if edges else bnet.load(files[0])
     hidden = dict(map(_hidden_variable, latent or ()))
+    if edges and None in hidden.values():
+        raise UsageError("With --edge, --latent needs the number of states, as in NAME=2.")
     data = read_data(files[-1], reading, columns, memory_limit, net)
     titles = list(data.columns)
     options = column_keywords(columns, titles) | chosen(

@@ -118,7 +118,7 @@ class ColumnReader:
             self._type = pa.float64()
         if self._type != TEXT or self._states.labels:
             return []
-        return [*self._case_warnings(), *self._stray_warnings()]
+        return self._case_warnings()
 
     def _number_type(self) -> pa.DataType:
         seen = self._seen
@@ -141,19 +141,16 @@ class ColumnReader:
             "spacing, and are kept apart. Write them alike, or list the labels in states=."
         ]
 
-    def _stray_warnings(self) -> list[str]:
+    def stray_word(self) -> Example | None:
         """A word among measurements is mostly a typing error or a mark for a missing value."""
         word, labels = self._seen.get("word"), pa.array(list(self._labels), TEXT)
-        if not word or word.value.startswith("'") or re.fullmatch(numerals.PADDED, word.value):
-            return []
+        if self._type != TEXT or self._states.labels or not word:
+            return None
+        if word.value.startswith("'") or re.fullmatch(numerals.PADDED, word.value):
+            return None
         count = pc.sum(fits(labels, NUMERAL[self._mark])).as_py()
         words, least = len(labels) - count, 3 if f"has {self._mark}" in self._seen else 10
-        if count < least or 2 * words > count:
-            return []
-        return [
-            f"The column {self.title!r} is read as text, because {word.place} has {word.value!r} "
-            f"among its numbers. If that stands for a missing value, pass gaps=[{word.value!r}]."
-        ]
+        return None if count < least or 2 * words > count else word
 
     def convert(self, block: Block) -> pa.ChunkedArray:
         cells = block.cells[self.title]
@@ -198,6 +195,23 @@ class ColumnReader:
             else:
                 spelt.append(number if number and self._measured else label)
         return pa.array(spelt, TEXT)
+
+
+def stray_warnings(columns: Sequence[ColumnReader], first_row: str) -> list[str]:
+    """Several words in the first row have one cause, which is mostly a row of units."""
+    words = [word for column in columns if (word := column.stray_word())]
+    if len(words) > 1 and all(word.place == first_row for word in words):
+        marks = list(dict.fromkeys(word.value for word in words))
+        return [
+            f"The columns {listing(word.title for word in words)} are read as text, because "
+            f"{first_row} has {listing(marks)} above their numbers. Remove it if it holds units "
+            "or more titles. Name marks for a missing value in gaps=."
+        ]
+    return [
+        f"The column {word.title!r} is read as text, because {word.place} has {word.value!r} "
+        f"among its numbers. If that stands for a missing value, pass gaps=[{word.value!r}]."
+        for word in words
+    ]
 
 
 def _distinct(cells: pa.ChunkedArray) -> pa.Array:

@@ -198,7 +198,11 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
     try:
         for piece in decode_pieces(_bytes(path), encoding):
             if "\0" in piece:
-                raise Fault(f"It has zero bytes, so it is not plain text. {_ENCODING_ADVICE}")
+                before = piece[: piece.index("\0")][-40:]
+                raise Fault(
+                    f"It has zero bytes, first after {before!r}, so it is not plain text. "
+                    f"{_ENCODING_ADVICE}"
+                )
             end = piece.rfind("\n") + 1
             if len(rest) + (piece.find("\n") if end else len(piece)) > LONGEST_LINE:
                 raise TooLarge(f"A line is past the limit of {format_bytes(LONGEST_LINE)}.")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote
 
 import numpy as np
@@ -34,11 +35,11 @@ def parquet_blocks(path: Path, coded: bool) -> Iterator[Block]:
             schema = schema.set(schema.get_field_index(name), field)
     for file in files:
         name, first = _name(path, file), 1
-        with _reading(name):
-            stored = pq.read_schema(file)
+        with _opened(file, name) as stream:
+            stored = pq.read_schema(stream)
             verbatim = VERBATIM.items() <= (stored.metadata or {}).items()
             as_codes = [title for title in stored.names if coded and title in text]
-            with pq.ParquetFile(file, read_dictionary=as_codes, pre_buffer=False) as reader:
+            with pq.ParquetFile(stream, read_dictionary=as_codes, pre_buffer=False) as reader:
                 for batch in reader.iter_batches(max(1, BLOCK_CELLS // len(schema))):
                     batch.validate(full=True)  # the reader itself lets damaged text through
                     columns = _columns(path, file, stored, batch, first - 1)
@@ -71,9 +72,10 @@ def _name(path: Path, file: Path) -> str:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _opened(file: Path, name: str) -> Iterator[BinaryIO]:
     try:
-        yield
+        with file.open("rb") as stream:  # Arrow cannot open a name that the locale did not decode
+            yield stream
     except (PermissionError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -108,8 +110,8 @@ def _shared_schema(path: Path, files: list[Path]) -> pa.Schema:
     shared = None
     for file in files:
         name = _name(path, file)
-        with _reading(name):
-            stored = pq.read_schema(file)
+        with _opened(file, name) as stream:
+            stored = pq.read_schema(stream)
             if twice := [title for title, count in Counter(stored.names).items() if count > 1]:
                 raise Fault(f"More than one column has the title {listing(twice)}.", name)
             columns = _columns(path, file, stored, pa.RecordBatch.from_pylist([], stored), 0)

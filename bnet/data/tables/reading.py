@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import pandas as pd
 import pyarrow as pa
 
-from bnet.data.tables.columns import GAPS, ColumnReader
+from bnet.data.tables.columns import GAPS, ColumnReader, stray_warnings
 from bnet.data.tables.delimited import text_blocks
 from bnet.data.tables.expected import by_title, expectations
 from bnet.data.tables.layout import warn_of_totals
@@ -114,13 +114,14 @@ class _TableReader:
             yield block
 
     def survey(self, blocks: Iterable[Block]) -> None:
-        separator, last = "", None
+        separator, first_row, last = "", "", None
         for block in blocks:
             if not self._columns:
                 expected = by_title(self._expected, block.cells.column_names)
                 self._columns = [ColumnReader(*one, self._gaps) for one in expected.items()]
                 separator = block.separator
             self._each_column(ColumnReader.survey, block)
+            first_row = first_row or (block.place(0) if len(block.cells) else "")
             last = block if block.untyped and len(block.cells) else last
         if last:
             warn_of_totals(last)
@@ -128,7 +129,8 @@ class _TableReader:
         for column in reversed(self._columns):
             clues |= column.clues()
         mark = self._options.get("decimal") or decimal_mark(clues, separator)
-        for message in [message for column in self._columns for message in column.decide(mark)]:
+        messages = [message for column in self._columns for message in column.decide(mark)]
+        for message in [*messages, *stray_warnings(self._columns, first_row)]:
             warn(message)
 
     def convert(self, block: Block) -> pa.Table:

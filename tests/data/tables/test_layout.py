@@ -120,3 +120,14 @@ def test_damage_never_raises_another_error(read):
     for _ in range(200):
         with suppress(bnet.DataError):
             assert read("".join(rng.choices(marks, k=rng.randrange(25))))
+
+
+def test_a_row_of_units_gets_one_warning(read):
+    with pytest.warns(bnet.BnetWarning, match="'a', 'b' .* line 2 has 'kg', 'm' .* units") as found:
+        read("a,b\nkg,m\n0.1,1.5\n0.2,2.5\n0.3,3.5\n")
+    assert len(found) == 1
+
+
+def test_a_stray_zero_byte_can_be_found(read):
+    with pytest.raises(bnet.DataError, match=r"zero bytes, first after .*ripe'"):
+        read("a,b\n" + "green,1\n" * 20 + "ripe\0,2\n")

@@ -68,6 +68,7 @@ def test_choosing_a_sheet(book):
     assert (
         list(bnet.read_table(path, sheet="june")) == list(bnet.read_table(path, sheet=3)) == ["b"]
     )
+    assert list(bnet.read_table(path, sheet="3")) == ["b"]
     with pytest.raises(bnet.DataError, match=r"no sheet 'Juno'\. Did you mean 'June'"):
         bnet.read_table(path, sheet="Juno")
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+import sys
 
 import openpyxl
 import pandas as pd
@@ -91,3 +92,10 @@ def test_refusals(tmp_path, monkeypatch, frames, name, message):
     with pytest.raises(bnet.BnetError, match=message):
         write_table(frames, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names of any bytes")
+def test_parquet_under_a_name_that_the_locale_did_not_decode(tmp_path):
+    frame, path = pd.DataFrame({"a": [1, 2]}), tmp_path / "caf\udce9.parquet"
+    write_table(frame, path)
+    assert bnet.read_table(path).equals(frame)

@@ -1,0 +1,41 @@
+"""The shell examples of the manual and of the help run as tests."""
+
+import doctest
+import re
+
+import bnet
+from bnet.cli.app import COMMANDS, flags
+from tests.reference_data import ROOT
+
+PAGE = (ROOT / "docs" / "command-line.md").read_text("utf-8")
+
+
+def test_the_manual(run):
+    blocks = re.findall(r"^```console\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+    _, *examples = "".join(blocks).replace("\\\n", "").split("$ bnet ")
+    assert len(examples) == PAGE.count("\n$ ") > 0
+    for example in examples:
+        line, expected = example.split("\n", 1)
+        status, out, err = run(line)
+        assert doctest.OutputChecker().check_output(expected, out + err, doctest.ELLIPSIS), (
+            out + err
+        )
+        assert bool(status) == expected.startswith("bnet: error")
+
+
+def test_the_manual_names_every_option():
+    assert [flag for flag in flags().values() if flag not in PAGE] == []
+
+
+def test_the_help(ok):
+    bnet.datasets.asia().sample(60, seed=0).to_csv("patients.csv", index=False)
+    for command in ("", *COMMANDS):
+        examples = re.findall(r"^ +bnet (.*)", ok(f"{command} --help"), re.MULTILINE)
+        assert examples
+        for line in examples:
+            ok(line)
+
+
+def test_the_version_and_no_arguments(ok):
+    assert ok("--version") == f"bnet {bnet.__version__}\n"
+    assert ok("") == ok("-h")

@@ -1,0 +1,112 @@
+from pathlib import Path
+
+import pytest
+
+import bnet
+from bnet.cli import lists
+from bnet.cli.options import UsageError
+
+COLUMNS = "色泽,根蒂,敲声,纹理,脐部"
+
+
+@pytest.mark.parametrize(
+    ("options", "keywords"),
+    [
+        ("--score bdeu --ess 9 --alpha 0.5", {"score": "bdeu", "ess": 9, "alpha": 0.5}),
+        ("--target 好瓜 --max-parents 0", {"target": "好瓜", "max_parents": 0}),
+        ("--discretize none", {"discretize": False}),
+        ("--discretize uniform", {"discretize": "uniform"}),
+        (
+            "--discretize 密度=0.4,0.6 --discretize 含糖率=uniform",
+            {"discretize": {"密度": [0.4, 0.6], "含糖率": "uniform"}},
+        ),
+        (
+            "--required 好瓜->密度 --forbidden 含糖率->好瓜 --tier 触感 --tier 好瓜,密度",
+            {
+                "required": [("好瓜", "密度")],
+                "forbidden": [("含糖率", "好瓜")],
+                "tiers": [["触感"], ["好瓜", "密度"]],
+            },
+        ),
+        ("--weights 编号 --discrete 密度", {"sample_weight": "编号", "discrete": "密度"}),
+        ("--states '好瓜=是, \"也许,吧\",否'", {"states": {"好瓜": ["是", "也许,吧", "否"]}}),
+    ],
+)
+def test_learn_is_the_librarys(ok, options, keywords):
+    ok(f"learn melons.csv --ignore 编号 --ignore {COLUMNS} {options} -o net.json")
+    data, ignore = bnet.read_table("melons.csv"), ["编号", *COLUMNS.split(",")]
+    assert bnet.load("net.json") == bnet.learn(data, ignore=ignore, **keywords)
+    assert bnet.load("net.json") != bnet.learn(data, ignore=ignore)
+
+
+def test_edges_whose_names_hold_commas_and_arrows():
+    known = ["a,b", "x->y", "c"]
+    assert lists.edges(["a,b→x->y,C"], known) == [("a,b", "x->y"), ("a,b", "c")]
+    for text in ["c-", "c->", "c->d,e,f->g"]:
+        with pytest.raises(UsageError):
+            lists.edges([text], known)
+
+
+def test_fit_reads_the_table_with_the_networks_states(ok, as_json):
+    bnet.BayesianNetwork([bnet.CPT("Region", {"NA": 0.5, "EU": 0.5})]).save("old.json")
+    Path("sales.csv").write_text("region\nNA\nNA\neu\n-\nNA\n")
+    found = as_json("fit old.json sales.csv --gaps - --missing available --alpha 0 -o new.json")
+    assert found["variables"][0]["states"] == ["NA", "EU"]
+    assert bnet.load("new.json")["Region"]["NA"] == 0.75
+    ok("fit old.json sales.csv --gaps - --missing available --prior-weight 4 -o new.json")
+    assert bnet.load("new.json")["Region"]["NA"] == 5 / 8
+
+
+def test_reading_options_with_declared_states(ok):
+    text = "x y z\nüber\tn\tr\n0,125\t2\tNA\n1,500\t1\tEU\n2,250\t2\tNA\n"
+    Path("t.txt").write_text(text, "cp850")
+    ok(
+        "fit t.txt -e über->n,r --encoding cp850 --header 2 --separator tab --decimal , -o n.json "
+        "--discretize über=1 --states über=low,high --states n=2,1 --states r=NA,EU"
+    )
+    net = bnet.load("n.json")
+    assert net.states("n") == (2, 1)
+    assert net["r"].counts.tolist() == [[1, 0], [1, 1]]
+
+
+def test_hidden_variables(run, refused):
+    line = "fit melons.csv -e h->根蒂,脐部 -o net.json --latent"
+    assert "--latent needs the number" in refused(f"{line} h", 2)
+    result = run(f"{line} h=3 --max-iter 2 --restarts 0")
+    assert bnet.load("net.json").states("h") == (0, 1, 2)
+    assert result.err == (
+        "bnet: warning: EM stopped after --max-iter 2 iterations, before it converged. "
+        "Raise --max-iter.\n"
+    )
+
+
+def test_labels_that_are_alike_get_one_warning(run):
+    Path("t.csv").write_text("a,b\nyes,1\nYes,0\nno,1\n")
+    result = run("fit t.csv -e a->b -o net.json")
+    assert (result.status, result.err.count("\n")) == (0, 1)
+    assert "'Yes', 'yes' differ only in letter case" in result.err
+
+
+def test_cuts_leave_json_only_when_asked(ok, refused):
+    line = "fit melons.csv -e 含糖率->好瓜"
+    assert "pass --without-cuts" in refused(f"{line} -o net.bif")
+    ok(f"{line} -o net.bif --without-cuts")
+    ok(f"{line} -o net.json")
+    ok("convert net.json -o other.bif --without-cuts")
+    assert bnet.load("net.bif") == bnet.load("other.bif") == bnet.load("net.json").without_cuts()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "melons.csv",
+        "asia.bif melons.csv -e a->b",
+        "melons.csv -e 好瓜->密度 --discretize best",
+        "melons.csv -e 好瓜->密度 --discretize 密度=1,x",
+        "melons.csv -e 好瓜->密度 --discretize mdl --discretize 密度=1",
+        "melons.csv -e 好瓜->密度 --states 好瓜",
+    ],
+)
+def test_wrong_arguments(refused, arguments):
+    refused(f"fit {arguments} -o net.json", 2)
+    assert not Path("net.json").exists()

@@ -1,0 +1,112 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bnet
+from bnet.cli.main import main
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv.gz", "parquet", "xlsx"])
+def test_predictions_in_chunks_are_the_librarys(ok, small_chunks, extension):
+    net = bnet.datasets.asia()
+    rows = net.sample(11, seed=1).drop(columns="either").astype(object)
+    rows.iloc[5, 2] = None
+    rows.to_csv("rows.csv", index_label="id")
+    ok(f"predict asia.bif rows.csv -t BRONC -o out.{extension}")
+    found, expected = bnet.read_table(f"out.{extension}"), net.query_rows("bronc", rows)
+    assert found.iloc[:, :-3].equals(bnet.read_table("rows.csv"))
+    assert np.allclose(found[["P(bronc=yes)", "P(bronc=no)"]], expected, 0, 1e-12)
+    assert found["bronc_predicted"].tolist() == expected.idxmax(axis=1).tolist()
+
+
+def test_several_targets_of_each_kind(odd, as_json):
+    Path("rows.csv").write_text("Height,note\n150,inf\n,1.5\n")
+    first, second = as_json("predict odd.json rows.csv -t flag,Weight -t u,v")
+    assert first["flag_predicted"] is True
+    assert (first["Weight_mean"], first["Weight_sd"]) == pytest.approx((50, 8))
+    assert (repr(first["u,v_predicted"]), first["note"], second["Height"]) == ("0", "inf", None)
+
+
+def test_a_tie_goes_to_the_earlier_state(as_json):
+    chances = {"z": 0.5 - 1e-14, "a": 0.5 + 1e-14}
+    bnet.BayesianNetwork([bnet.CPT("y", chances), bnet.CPT("x", {"NA": 1})]).save("tie.json")
+    Path("rows.csv").write_text("x\nNA\n")
+    (row,) = as_json("predict tie.json rows.csv -t y")
+    assert (row["x"], row["y_predicted"]) == ("NA", "z")
+
+
+@pytest.mark.parametrize(
+    ("row", "message", "option", "predicted"),
+    [
+        (
+            "row 2,no",
+            "In data row 10, column 'tub': 'tub' has no state 'row 2'",
+            "--unknown missing",
+            "no",
+        ),
+        ("yes,no", "to data row 10. In data row 10 it", "--impossible nan", None),
+    ],
+)
+def test_a_late_fault(small_chunks, refused, as_json, folder, row, message, option, predicted):
+    Path("rows.csv").write_text("tub,either\n" + "no,no\n" * 9 + f"{row}\n")
+    Path("out.csv").write_text("old")
+    before = set(folder.iterdir())
+    error = refused("predict asia.bif rows.csv -t lung -o out.csv")
+    assert message in error
+    assert error.endswith(f"pass {option}.\n")
+    assert (Path("out.csv").read_text(), set(folder.iterdir())) == ("old", before)
+    assert as_json(f"predict asia.bif rows.csv -t lung {option}")[9]["lung_predicted"] == predicted
+
+
+def test_a_warning_in_every_chunk_is_shown_once(small_chunks, run):
+    Path("rows.csv").write_text("lung,other\n" + "no,x\n" * 9)
+    result = run("predict asia.bif rows.csv -t lung")
+    assert (result.out.count("\n"), result.err.count("\n")) == (10, 1)
+    assert result.err.startswith("bnet: warning: Only the target's")
+
+
+def test_no_rows_and_a_taken_title(ok, as_json, refused):
+    Path("rows.csv").write_text("xray\n")
+    assert as_json("predict asia.bif rows.csv -t tub") == []
+    assert as_json("predict asia.bif rows.csv -t tub -o out.csv") == {
+        "output": "out.csv",
+        "rows": 0,
+    }
+    assert "'tub_predicted'" in refused("predict asia.bif out.csv -t tub")
+
+
+def test_a_short_sample_is_the_librarys(as_json):
+    expected = bnet.datasets.asia().sample(30, {"xray": "yes"}, do={"smoke": "no"}, seed=3)
+    found = as_json("sample asia.bif -n 30 --seed 3 -g xray=yes --do smoke=no")
+    assert found == expected.to_dict("records")
+
+
+def test_the_chunks_of_a_sample_differ_and_repeat(odd, small_chunks, as_json):
+    rows = as_json("sample odd.json -n 14 --seed 0")
+    assert len({row["Height"] for row in rows}) == len(rows) == 14
+    assert rows == as_json("sample odd.json -n 14 --seed 0")
+    assert as_json("sample odd.json") != as_json("sample odd.json")
+
+
+def test_rows_are_written_before_the_next_chunk_is_drawn(small_chunks, monkeypatch, capsys):
+    draw, written = bnet.BayesianNetwork.sample, []
+
+    def watched(*arguments, **options):
+        written.append(capsys.readouterr().out.count("\n"))
+        return draw(*arguments, **options)
+
+    monkeypatch.setattr(bnet.BayesianNetwork, "sample", watched)
+    main(["sample", "asia.bif", "-n", "12"])
+    assert written == [0, 5, 4]
+
+
+def test_a_pipe_gets_labels_whole_and_a_terminal_gets_them_spelled_out(odd, ok, monkeypatch):
+    text = ok("sample odd.json -n 40 --seed 0 -o -")
+    assert ",'=1+1," in text
+    Path("rows.csv").write_text(text, "utf-8")
+    name = "[red]\x1b[2J"
+    assert set(bnet.read_table("rows.csv")[name]) == set(odd.states(name))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert ok("sample odd.json -n 40").replace("\n", "").isprintable()
