@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 import bnet
+from bnet.cli.options import decoded
 
 COMMANDS = ("show", "query", "draw", "fit", "learn", "predict", "sample", "convert")
 
@@ -94,7 +95,7 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     }
 
     def run(**given: Any) -> None:
-        values = {name: _decoded(value) for name, value in given.items()}
+        values = {name: decoded(value) for name, value in given.items()}
         for name, group in groups.items():
             values[name] = group(**{own.name: values.pop(own.name) for own in fields(group)})
         command(**values)
@@ -109,12 +110,3 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
     run.__annotations__ = {own.name: own.annotation for own in spread}
     return run
-
-
-def _decoded(value: Any) -> Any:
-    """Bytes that an ASCII locale left undecoded are UTF-8. A path stays as the system gave it."""
-    if isinstance(value, list):
-        return list(map(_decoded, value))
-    if isinstance(value, str):
-        return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
-    return value

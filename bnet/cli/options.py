@@ -37,6 +37,15 @@ def chosen(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def decoded(value: Any) -> Any:
+    """Bytes that an ASCII locale left undecoded are UTF-8. A path stays as the system gave it."""
+    if isinstance(value, list):
+        return list(map(decoded, value))
+    if isinstance(value, str):
+        return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return value
+
+
 Texts = list[str] | None
 
 NetworkFile = Annotated[Path, Argument(metavar="NETWORK", help="A network file.")]

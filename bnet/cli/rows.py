@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO, cast
 
+from bnet.cli.options import decoded
 from bnet.cli.outputs import TABLE, check_output
 from bnet.cli.printing import print_json, print_json_list
 from bnet.display import printable
@@ -53,7 +54,7 @@ def write_rows(
         else:
             write_csv(counted(), cast(TextIO, _Screen()) if on_screen else sys.stdout)
     if output is not None and as_json:
-        print_json({"output": str(output), "rows": written})
+        print_json({"output": decoded(str(output)), "rows": written})
 
 
 class _Screen(io.TextIOBase):
