@@ -37,12 +37,13 @@ if TYPE_CHECKING:
     from bnet.classifiers.working import Working
     from bnet.data.tables.reading import read_table
     from bnet.drawing.diagram import Diagram
+    from bnet.drawing.plots import tornado
     from bnet.inference.report import Plan
     from bnet.learning.bootstrap import edge_confidence
     from bnet.learning.parameters import fit, update
     from bnet.learning.scoring import score
     from bnet.learning.structure import chow_liu, hill_climb, learn, learn_structure
-    from bnet.model.answers import Estimate, Explanation, Trace
+    from bnet.model.answers import Credible, Estimate, Explanation, Trace
     from bnet.model.cpt import CPT
     from bnet.model.cuts import between
     from bnet.model.distribution import Distribution, Marginals
@@ -67,6 +68,7 @@ __all__ = [
     "BnetError",
     "BnetWarning",
     "Comparison",
+    "Credible",
     "CycleError",
     "DataError",
     "Diagram",
@@ -117,6 +119,7 @@ __all__ = [
     "load",
     "read_table",
     "score",
+    "tornado",
     "update",
 ]
 
@@ -128,6 +131,7 @@ _HOMES = {
     "BernoulliNB": "classifiers.namesakes",
     "CPT": "model.cpt",
     "Comparison": "structures.comparison",
+    "Credible": "model.answers",
     "Diagram": "drawing.diagram",
     "Discretizer": "classifiers.discretizer",
     "Distribution": "model.distribution",
@@ -165,6 +169,7 @@ _HOMES = {
     "load": "network",
     "read_table": "data.tables.reading",
     "score": "learning.scoring",
+    "tornado": "drawing.plots",
     "update": "learning.parameters",
 }
 

@@ -17,6 +17,7 @@ from bnet.model import graphs
 from bnet.model.answers import Trace
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Table
+from bnet.questions.diagnosis import DiagnosisQuestions
 from bnet.questions.rows import RowQuestions
 from bnet.questions.single import CaseQuestions, Method
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 Structure: TypeAlias = "BayesianNetwork | nx.DiGraph[str] | Iterable[tuple[str, str]]"
 
 
-class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
+class BayesianNetwork(CaseQuestions, RowQuestions, DiagnosisQuestions, Tabular):
     """An immutable network, valid from construction. Its edges follow from its tables.
 
     >>> net = BayesianNetwork([
@@ -117,6 +118,7 @@ class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
         likelihood: Findings | None = None,
         beliefs: bool | None = None,
         tables: bool = False,
+        shade: Any = None,
         only: OneOrMore | None = None,
         around: OneOrMore | None = None,
         direction: Literal["down", "right"] = "down",
@@ -126,10 +128,12 @@ class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
         """A diagram of the structure, with ``tables`` or ``beliefs`` if asked.
 
         Evidence turns beliefs on. ``only`` shows the named variables, and ``around`` shows them
-        with their Markov blankets.
+        with their Markov blankets. ``shade`` colours the nodes by ``{name: number}``, or by the
+        frame from ``influence``, ``next_observation`` or ``sensitivity``.
         """
         from bnet.drawing.network import draw_network
         from bnet.drawing.selection import select
+        from bnet.drawing.shades import read_shades
 
         shown = select(self._parents, only, around)
         read_evidence(self._engine.model, given, do, likelihood)  # checked even without beliefs
@@ -154,6 +158,7 @@ class BayesianNetwork(CaseQuestions, RowQuestions, Tabular):
             tables=self._tables if tables else None,
             beliefs=marginals,
             findings=findings,
+            shades=None if shade is None else read_shades(shade, self._names),
             direction=direction,
         )
 

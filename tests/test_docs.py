@@ -75,6 +75,11 @@ def test_the_mixed_example(tmp_path):
     assert "±" in (tmp_path / "output" / "gaussians.svg").read_text("utf-8")
 
 
+def test_the_diagnosis_example(tmp_path):
+    assert "Next: xray" in run_example("diagnosis.py", tmp_path).stdout
+    assert {path.name for path in (tmp_path / "output").iterdir()} == {"shaded.svg", "tornado.svg"}
+
+
 def test_the_structure_example(tmp_path):
     climbed, strongest = map(
         int, re.findall(r"(\d+) errors", run_example("structure.py", tmp_path).stdout)

@@ -174,14 +174,14 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
         )
 
     def _answer(self, data: Any, of_frame: Callable[[Frame], Any]) -> Any:
-        """A Dask frame gets a lazy array."""
+        """A Dask frame gets a lazy frame or series."""
         if not is_dask(data):
             return of_frame(self._input(data))
         from bnet.data.cluster import lazily
 
         self._input(data).require(self._required())
         empty = of_frame(ArrayFrame(np.zeros((0, self.n_features_in_)), self._features.names))
-        return lazily(lambda part: of_frame(self._input(part)), data, empty)
+        return lazily(lambda part: of_frame(self._input(part)), data, empty, self.classes_)
 
     def _required(self) -> list[str]:
         return self._features.names if self._features.named else []

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bnet.model.answers import Estimate, Explanation
+from bnet.model.answers import Credible, Estimate, Explanation
 from bnet.model.distribution import Distribution
 from bnet.model.mixture import JointMixture, Mixture, MixtureEstimate
 
@@ -15,6 +15,8 @@ def describe_belief(belief: Distribution | Mixture | JointMixture) -> dict[str, 
         described = {"mean": belief.mean, "sd": belief.sd}
     else:
         described = {"states": list(belief), "probabilities": belief.to_numpy().ravel().tolist()}
+    if isinstance(belief, Credible):
+        described["intervals"] = list(belief.interval.values())
     if isinstance(belief, Estimate):
         described["standard_errors"] = list(belief.standard_error.values())
     if isinstance(belief, MixtureEstimate):

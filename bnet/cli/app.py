@@ -13,7 +13,19 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 import bnet
 from bnet.cli.options import decoded
 
-COMMANDS = ("show", "query", "draw", "fit", "learn", "predict", "sample", "convert")
+COMMANDS = (
+    "show",
+    "query",
+    "influence",
+    "next",
+    "sensitivity",
+    "draw",
+    "fit",
+    "learn",
+    "predict",
+    "sample",
+    "convert",
+)
 
 
 class _Command(TyperCommand):

@@ -2,6 +2,8 @@
 
 import csv
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import isnan
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,10 @@ from bnet.cli import lists
 from bnet.cli.networks import describe_network, overview
 from bnet.cli.options import Columns, Reading, Texts, UsageError, chosen
 from bnet.cli.printing import print_grids, print_json
+from bnet.data.parted import ChunkedFrame
+from bnet.data.tables.reading import read_chunks
+from bnet.data.tables.remote import as_dask_frame, connected
+from bnet.errors import TooLarge
 from bnet.labels import Names, State
 from bnet.model.cuts import as_number
 from bnet.network import BayesianNetwork
@@ -18,18 +24,40 @@ from bnet.network import BayesianNetwork
 _WHOLE = re.compile(r"0|-?[1-9][0-9]*")
 
 
-def read_data(
+@contextmanager
+def opened_data(
     path: Path,
     reading: Reading,
     columns: Columns,
-    memory_limit: float | None,
+    scheduler: str | None,
     net: BayesianNetwork | None = None,
-) -> Any:
-    """The whole table, read with the states of the network, or else with those declared."""
+    *,
+    most_held: float | None,
+    streams: bool = False,
+) -> Iterator[tuple[Any, list[str]]]:
+    """The table and its titles, read with the states of the network, or else with those declared.
+
+    One whose cells take more than ``most_held`` bytes is refused, unless the command ``streams``.
+    """
     cut = Names(list(_by_column(columns.discretize)))  # their cells are numbers, not their states
     declared = {name: own for name, own in _states(columns.states).items() if not cut.matches(name)}
-    options = reading.keywords() | chosen(memory_limit=memory_limit)
-    return bnet.read_table(path, declared if net is None else net, **options)
+    states, options = declared if net is None else net, reading.keywords()
+    if scheduler:
+        with connected(scheduler) as client:
+            data = as_dask_frame(client, path, states, options)
+            yield data, list(data.columns)
+        return
+    try:
+        data = bnet.read_table(path, states, **options, **chosen(memory_limit=most_held))
+    except TooLarge:
+        if not streams:
+            raise
+        data = None
+    if data is None:  # outside the handler, whose traceback would hold on to the cells
+        chunks = read_chunks(path, states, **options)
+        yield ChunkedFrame(chunks.columns, chunks.__iter__), chunks.columns
+    else:
+        yield data, list(data.columns)
 
 
 def column_keywords(columns: Columns, titles: list[str]) -> dict[str, Any]:

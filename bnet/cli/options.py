@@ -76,6 +76,16 @@ Method = Annotated[
     Option(help="Sampling estimates an answer that is too large to work out. [default: exact]"),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="For the random numbers. [default: 0]")]
+Top = Annotated[int | None, Option(min=1, metavar="K", help="Show only the first K.")]
+Shaded = Annotated[
+    Path | None, Option(metavar="FILE", help="A diagram to write, with its nodes shaded by rank.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS", help="A Dask scheduler, whose workers read a folder of Parquet files."
+    ),
+]
 Alpha = Annotated[
     float | None,
     Option(metavar="X", help="Added to every count. 0 is maximum likelihood. [default: 1]"),

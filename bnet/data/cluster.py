@@ -10,9 +10,9 @@ from typing import Any
 from uuid import uuid4
 
 import dask
-import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 
 from bnet.data.frames import Frame
 from bnet.data.parted import PartedFrame
@@ -133,24 +133,30 @@ def _fault_in(filesystem: Any, path: str) -> str | None:
     return None
 
 
-def lazily(function: Callable[[Any], Any], data: Any, empty: Any) -> Any:
-    """The function of each partition: a Dask frame or array, as ``empty`` is a frame or array."""
-    frame, answer = DaskFrame(data).native, _Answer(function, empty)
-    if not isinstance(empty, np.ndarray):
-        return frame.map_partitions(answer, meta=empty, enforce_metadata=False)
-    call, shape = dask.delayed(answer, pure=False), (np.nan, *empty.shape[1:])
-    parts = (call(part, {"number": number}) for number, part in enumerate(frame.to_delayed()))
-    return da.concatenate([da.from_delayed(part, shape, empty.dtype) for part in parts])
+def lazily(function: Callable[[Any], Any], data: Any, empty: Any, titles: Any = None) -> Any:
+    """The function of each partition, which for no rows is ``empty``. An array becomes a series, or
+    a frame with these ``titles``, so that it keeps the index."""
+    frame = DaskFrame(data).native
+    answer = _Answer(function, empty, titles)
+    return frame.map_partitions(answer, meta=answer(frame._meta), enforce_metadata=False)
 
 
 class _Answer:
-    def __init__(self, function: Callable[[Any], Any], empty: Any) -> None:
-        self._function, self._empty, self._token = function, empty, uuid4().hex
+    def __init__(self, function: Callable[[Any], Any], empty: Any, titles: Any) -> None:
+        self._function, self._empty, self._titles = function, empty, titles
+        self._token = uuid4().hex
 
     def __dask_tokenize__(self) -> str:
         """Otherwise Dask would pickle the model again and again, to hash it."""
         return self._token
 
     def __call__(self, part: Any, partition_info: Any = None) -> Any:
-        with one_thread(), _naming(partition_info["number"]):
-            return self._function(part) if len(part) else self._empty
+        found = self._empty
+        if len(part):
+            with one_thread(), _naming(partition_info["number"]):
+                found = self._function(part)
+        if not isinstance(found, np.ndarray):
+            return found
+        if found.ndim == 1:
+            return pd.Series(found, part.index, dtype=object if found.dtype.kind in "OU" else None)
+        return pd.DataFrame(found, part.index, self._titles)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,3 +49,31 @@ def coded_frame(columns: Mapping[str, tuple[Sequence[State], NDArray[Any]]]) -> 
             kinds[key] = pd.CategoricalDtype(list(states))
         built[name] = pd.Categorical.from_codes(codes, dtype=kinds[key], validate=False)
     return pd.DataFrame(built, copy=False)
+
+
+_TEXT: Any = pd.Series([""]).dtype
+
+
+@lru_cache(16)
+def _header(titles: tuple[str, ...]) -> pd.Index[str]:
+    """Making one costs as much as a small ranking does."""
+    return pd.Index(titles)
+
+
+def text_column(texts: Sequence[str], places: NDArray[Any]) -> Any:
+    """The text at each of the ``places``, in a form that a frame takes as it is."""
+    return pd.Series(texts).array.take(places)
+
+
+def ranked_frame(
+    columns: Mapping[str, Any], scores: NDArray[np.float64], **facts: Any
+) -> pd.DataFrame:
+    """Highest score first. Scores that differ only by rounding keep their order."""
+    mantissas, exponents = np.frexp(scores)
+    order = np.argsort(-np.ldexp(mantissas.round(10), exponents), kind="stable")
+    arrays = (pd.array(own, _TEXT) if isinstance(own, list) else own for own in columns.values())
+    ordered = {place: array.take(order) for place, array in enumerate(arrays)}
+    frame = pd.DataFrame(ordered, pd.RangeIndex(len(order)), copy=False)
+    frame.columns = _header(tuple(columns)).view()
+    frame.attrs.update(facts.items())
+    return frame

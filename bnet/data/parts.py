@@ -89,6 +89,11 @@ class Stream(Parts[Part]):
         for number, part in self._read():
             Path(folder.name, str(number)).write_bytes(pickle.dumps(part, pickle.HIGHEST_PROTOCOL))
             numbers.append(number)
-        return Stream(
+        return _Stored(
             lambda: ((n, pickle.loads(Path(folder.name, str(n)).read_bytes())) for n in numbers)
         )
+
+
+class _Stored(Stream[Part]):
+    def kept(self) -> Parts[Part]:
+        return self

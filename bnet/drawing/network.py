@@ -13,6 +13,7 @@ from bnet.drawing.edges import Marks, note_cell
 from bnet.drawing.layout import layout_settings
 from bnet.drawing.markup import table, visible
 from bnet.drawing.nodes import card_node, count_node, plain_node
+from bnet.drawing.shades import Shades
 from bnet.drawing.style import Finding
 from bnet.drawing.tables import parameter_table
 from bnet.model.distribution import Distribution
@@ -36,6 +37,7 @@ def draw_network(
     tables: Mapping[str, Table] | None = None,
     beliefs: Mapping[str, Distribution | Mixture] | None = None,
     findings: Mapping[str, Finding] | None = None,
+    shades: Shades | None = None,
     marks: Marks | None = None,
     direction: str = "down",
 ) -> Diagram:
@@ -55,7 +57,12 @@ def draw_network(
             panels.append(belief_bars(belief, colour))
         if tables and name in tables:
             panels.append(parameter_table(tables[name]))
-        attributes = card_node(name, finding, panels) if panels else plain_node(name, finding)
+        own, remarks = style.LOOKS[finding], [str(finding)] if finding else []
+        if shades and name in shades.numbers:
+            own, remarks = shades.look(name, own), [*remarks, shades.text(name)]
+        attributes = (
+            card_node(name, own, remarks, panels) if panels else plain_node(name, own, remarks)
+        )
         graph.node(node, **attributes)
     for name, node in ids.items():
         for parent in inner[name]:
@@ -63,6 +70,8 @@ def draw_network(
             graph.edge(ids[parent], node, **look)
     counted = _count_hidden_neighbours(graph, parents, ids, findings, marks)
     notes = _notes(parents, ids, findings, counted)
+    if shades:
+        notes.insert(0, f"The shade shows each variable's {shades.title}.")
     if any(a in ids or b in ids for a, b in marks.undecided):
         notes.insert(0, marks.undecided_note)
     if rows := [*marks.legend_rows(), *([note_cell(note)] for note in notes)]:

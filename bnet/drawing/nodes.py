@@ -5,30 +5,28 @@ from collections.abc import Sequence
 from graphviz import nohtml
 
 from bnet.drawing.markup import cell, element, escape, table, visible, width
-from bnet.drawing.style import LOOKS, MUTED, NAME_SIZE, NOTE_SIZE, WHITE, Finding
+from bnet.drawing.style import MUTED, NAME_SIZE, NOTE_SIZE, WHITE, Look
 
 _POINTS_PER_INCH = 72
 
 
-def plain_node(name: str, finding: Finding | None) -> dict[str, str]:
-    look = LOOKS[finding]
-    lines = [visible(name), *([f"({finding})"] if finding else [])]
+def plain_node(name: str, look: Look, notes: Sequence[str]) -> dict[str, str]:
+    lines = [visible(name), *([f"({', '.join(notes)})"] if notes else [])]
     least = max(width(line, NAME_SIZE) for line in lines) + 20
     return {
         "label": nohtml("\\n".join(map(escape, lines))),
         "width": f"{least / _POINTS_PER_INCH:.2f}",
-        "height": "0.55" if finding else "0.4",
+        "height": "0.55" if notes else "0.4",
         "fillcolor": look.band,
         "fontcolor": look.name,
         **look.outline,
     }
 
 
-def card_node(name: str, finding: Finding | None, panels: Sequence[str]) -> dict[str, str]:
-    look = LOOKS[finding]
+def card_node(name: str, look: Look, notes: Sequence[str], panels: Sequence[str]) -> dict[str, str]:
     title = [cell(visible(name), size=NAME_SIZE, colour=look.name, bold=True)]
-    if finding:
-        title.append(cell(finding, size=NOTE_SIZE, colour=look.name, gap=8, align="right"))
+    if notes:
+        title.append(cell(", ".join(notes), size=NOTE_SIZE, colour=look.name, gap=8, align="right"))
     band = table([title], bgcolor=look.band, style="rounded", cellspacing=2)
     rows = [[element("td", band)], *([element("td", part, cellpadding=3)] for part in panels)]
     return {"label": f"<{table(rows)}>", "fillcolor": WHITE, "margin": "0.04", **look.outline}

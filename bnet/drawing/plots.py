@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bnet.display import format_number
 from bnet.drawing.markup import visible
 from bnet.drawing.style import INK, LOOKS, MUTED
-from bnet.errors import MissingPackage
+from bnet.errors import InvalidArgument, MissingPackage
+from bnet.limits import check_count
 from bnet.model.rows import Array
 
 _FONTS = (
@@ -60,4 +62,35 @@ def grouped_bars(
             axes.set_title(title)
             axes.set_xticks(ticks, [visible(groups[tick]) for tick in ticks])
         figure.legend(bars, list(map(visible, series)), loc="outside right center", frameon=False)
+    return figure
+
+
+def tornado(sensitivity: Any, top: int = 12) -> Any:
+    """A matplotlib figure of the entries that move the answer most, from ``net.sensitivity``.
+
+    Each bar spans the answers between the frame's ``low`` and ``high``.
+    """
+    facts = getattr(sensitivity, "attrs", {})
+    if "question" not in facts:
+        raise InvalidArgument("tornado takes the frame from net.sensitivity.")
+    widths = (sensitivity["high"] - sensitivity["low"]).round(12)
+    ranked = sensitivity.assign(width=widths).sort_values("width", ascending=False, kind="stable")
+    # In a row of two states, each entry makes the same bar.
+    ranked = ranked[ranked["width"] > 0].drop_duplicates(["variable", "given", "width"])
+    bars, centre = ranked[: check_count("top", top, 1)][::-1], facts["probability"]
+    labels = [
+        visible(f"P({name}={state}{given and ' | '}{given}) = {format_number(value, digits=3)}")
+        for name, given, state, value in bars[["variable", "given", "state", "value"]].to_numpy()
+    ]
+    places, rising = np.arange(len(bars)), bars["derivative"] > 0
+    with new_figure(figsize=(8.5, 1.4 + 0.3 * len(bars))) as (figure, axes):
+        for title, low_end in [("entry lowered", rising), ("entry raised", ~rising)]:
+            axes.barh(
+                places, bars["low"].where(low_end, bars["high"]) - centre, left=centre, label=title
+            )
+        axes.axvline(centre, color=INK, linewidth=0.8)
+        axes.set_yticks(places, labels)
+        axes.set_xlabel(visible(f"{facts['question']} = {format_number(centre, digits=4)}"))
+        axes.use_sticky_edges = False
+        figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return figure

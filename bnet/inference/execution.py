@@ -50,10 +50,12 @@ def run_in_logs(
     instructions: Sequence[Instruction],
     maximise_from: float = inf,
     keep_all: bool = False,
+    exponents: list[Any] | None = None,
 ) -> Any:
     """Like ``run``, on base-2 logarithms. Returns the exponent that was taken out of the root.
 
-    Steps from the table ``maximise_from`` on take the maximum in place of the sum.
+    Steps from the table ``maximise_from`` on take the maximum in place of the sum. Any
+    ``exponents`` are filled in with what was taken out of each table.
     """
     scopes, spreads, exponent = program.scopes, program.spreads, 0
     with np.errstate(divide="ignore", under="ignore"):
@@ -75,6 +77,8 @@ def run_in_logs(
             if summing:
                 table, shift = _shifted_to_zero(table, scopes[made])
                 exponent = exponent + shift if made <= program.root else exponent
+                if exponents:
+                    exponents[made] = exponents[left] + exponents[right] + shift
             tables[made] = table
             for used in () if keep_all else spent:
                 tables[used] = None

@@ -54,6 +54,10 @@ class Pair:
     __slots__ = ("_a", "_a_axes", "_b", "_b_axes", "_result", "_symbols", "sizes")
 
     def __init__(self, a: Array, a_scope: str, b: Array, b_scope: str, result: str) -> None:
+        if ROW in a_scope and ROW in b_scope and a.shape[-1] != b.shape[-1]:
+            if a.shape[-1] > 1:  # the other is the same in every row
+                a, a_scope, b, b_scope = b, b_scope, a, a_scope
+            a, a_scope = a[..., 0], a_scope[:-1]
         if (ROW in a_scope, a.size) < (ROW in b_scope, b.size):
             a, a_scope, b, b_scope = b, b_scope, a, a_scope
         a_axes: list[list[int]] = [[], [], [], []]

@@ -123,11 +123,13 @@ class Model:
 
     @cached_property
     def ones(self) -> dict[str, Array]:
-        return {symbol: np.ones(self.sizes[symbol]) for symbol in self.variables}
+        return {symbol: np.ones(self.sizes[symbol]) for symbol in self.variables} | {
+            ROW: np.ones(1)
+        }
 
     @cached_property
     def zeros(self) -> dict[str, Array]:
-        return {symbol: np.zeros(self.sizes[symbol]) for symbol in self.variables}
+        return {symbol: np.zeros(len(ones)) for symbol, ones in self.ones.items()}
 
     def symbol(self, name: str) -> str:
         try:

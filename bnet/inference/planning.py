@@ -32,7 +32,7 @@ class Contraction:
     """
 
     def __init__(self, model: Model, pattern: Pattern) -> None:
-        targets, sources, _, weighted, chosen, by_name, rows = self.pattern = pattern
+        targets, sources, _, weighted, chosen, by_name, rows, drawn = self.pattern = pattern
         scopes, holders = ancestral_scopes(model, pattern)
         self._model, self.has_run, self.constants = model, False, []
         if targets:
@@ -55,8 +55,9 @@ class Contraction:
         inputs = [*scopes.values(), *self.weighted]
         if rows:
             targets += ROW
-            inputs = [s if s is model.families[o] else s + ROW for o, s in scopes.items()]
-            inputs += [s + ROW if s in weighted else s for s in self.weighted]
+            families = model.families
+            inputs = [s if s is families[o] and not drawn else s + ROW for o, s in scopes.items()]
+            inputs += [s + ROW if s in weighted and not drawn else s for s in self.weighted]
             inputs.append(ROW)  # ones, so that the result has rows even if no cell is relevant
         if by_name:
             last = set(chosen).intersection(order)
@@ -64,7 +65,7 @@ class Contraction:
             most = _MOST_COST_BY_NAME * (PLANNED_ROWS if rows else 1)
             schedule = eliminate(inputs, order, targets, model.sizes, most)
         else:
-            runs = rows / PLANNED_ROWS * _PRICE_ALONG_ROWS if rows else 1
+            runs = max(rows * _PRICE_ALONG_ROWS, 1) / PLANNED_ROWS if rows else 1
             schedule = find_schedule(inputs, order, targets, chosen, model, runs)
         if schedule is None:
             raise hopeless()
@@ -100,6 +101,11 @@ class Contraction:
     def families(self) -> Program:
         """The program with a pass down, whose outputs are the beliefs in each owner's table."""
         return self.program.with_beliefs(list(enumerate(self.program.scopes[: len(self.owners)])))
+
+    @cached_property
+    def outsides(self) -> Program:
+        """The same, with the product of everything but each owner's table."""
+        return self.program.with_beliefs([(table, None) for table in range(len(self.owners))])
 
     @cached_property
     def holders(self) -> dict[str, list[int]]:

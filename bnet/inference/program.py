@@ -63,12 +63,13 @@ class Program:
         cells = self.cells[left] + self.cells[right] + self.cells[made]
         return by_row and per_row < MATRIX_REUSE * cells and len(scopes[left] + scopes[right]) < 52
 
-    def with_beliefs(self, wanted: Sequence[tuple[int, str]]) -> "Program":
+    def with_beliefs(self, wanted: Sequence[tuple[int, str | None]]) -> "Program":
         """Add the pass down. Its outputs are the product of all inputs, summed to each scope.
 
         Each wanted scope comes with a table that holds it. The pass works out, for that table,
         the product of everything *outside* it, which is its sibling times the outside of their
-        result. A table times its outside is the joint of its variables and the evidence.
+        result. A table times its outside is the joint of its variables and the evidence. In place
+        of a scope, None asks for the outside itself.
         """
         scopes, steps = list(self.scopes), list(self.steps)
 
@@ -95,7 +96,8 @@ class Program:
                 above = outside.get(made)
                 outside[table] = sibling if above is None else step(above, sibling, scopes[table])
                 for output in readings.get(table, ()):
-                    outputs[output] = step(table, outside[table], wanted[output][1])
+                    scope, own = wanted[output][1], outside[table]
+                    outputs[output] = own if scope is None else step(table, own, scope)
         cost = sum(work for _, _, work in steps)
         schedule = Schedule(scopes, steps, cost)
         return Program(schedule, self.sizes, self.inputs, self.root, self.rows, outputs)

@@ -20,6 +20,8 @@ class Pattern(NamedTuple):
     """Whether to decide the chosen variables in the order of their names, if that is cheap."""
     rows: int = 0
     """Roughly how many rows share the pattern, or 0 for a single case."""
+    drawn: bool = False
+    """Whether every table has the row axis, for versions of the tables in place of rows of data."""
 
 
 def ancestral_scopes(model: Model, pattern: Pattern) -> tuple[dict[str, str], dict[str, list[str]]]:

@@ -135,10 +135,13 @@ def count_in(before: Statistics, cases: Cases, missing: str, settings: Settings)
         raise InvalidArgument(
             f'No row has the hidden {listing(hidden)}. Leave out missing="available".'
         )
+    trace = None
     if cases.with_gaps and missing != "available":
+        cases = cases.kept()
         counts, trace = expected_counts(before, cases, settings)
+        before = before.with_filled(counts, before.count(cases))
     else:
-        counts, trace = before.count(cases), None
+        counts = before.count(cases)
     return BayesianNetwork(before.plus(counts).tables(), trace)
 
 

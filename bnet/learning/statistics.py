@@ -85,6 +85,9 @@ class Statistics:
             new.tallies[name] = tally._replace(
                 counts=widen(tally.counts),
                 prior=widen(prior) if isinstance(prior, np.ndarray) else prior,
+                filled=None
+                if tally.filled is None
+                else embed(tally.filled, self.families[name][:-1], families[name][:-1]),
             )
         for name, family in self.gaussians.items():
             switches, own = tuple([variables[v.name] for v in family.switches]), self.moments[name]
@@ -141,6 +144,17 @@ class Statistics:
             tallies={n: t._replace(counts=t.counts + counts[n]) for n, t in self.tallies.items()},
             moments={n: t._replace(moments=t.moments + counts[n]) for n, t in self.moments.items()},
         )
+
+    def with_filled(self, expected: Mapping[str, Any], available: Mapping[str, Any]) -> Statistics:
+        """With a record of how far the ``expected`` counts go beyond the ``available`` cases."""
+        tallies = dict(self.tallies)
+        for name, tally in tallies.items():
+            filled = np.maximum((expected[name] - available[name]).sum(axis=-1, keepdims=True), 0)
+            if filled.any():
+                tallies[name] = tally._replace(
+                    filled=filled + (0 if tally.filled is None else tally.filled)
+                )
+        return replace(self, tallies=tallies)
 
     def tables(self) -> list[Table]:
         tables: dict[str, Table] = {t.name: t for t in estimate(self.families, self.tallies)}

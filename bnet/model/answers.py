@@ -40,6 +40,30 @@ class Estimate(Distribution):
         return f"Estimate from an effective {self._effective:,.0f} samples"
 
 
+class Credible(Distribution):
+    """A distribution from fitted tables, with a credible interval for each probability."""
+
+    __slots__ = ("_bounds", "level")
+
+    def __init__(
+        self, variables: Sequence[Variable], probabilities: Array, bounds: Array, level: float
+    ) -> None:
+        super().__init__(variables, probabilities)
+        self._bounds, self.level = bounds, level
+
+    @property
+    def interval(self) -> dict[Any, tuple[float, float]]:
+        """The lower and upper bound of each probability, under the same keys."""
+        lows, highs = self._bounds.reshape(2, -1).tolist()
+        return dict(zip(self, zip(lows, highs, strict=True), strict=True))
+
+    def _columns(self) -> dict[str, Array]:
+        return super()._columns() | {"lower": self._bounds[0], "upper": self._bounds[1]}
+
+    def _title(self) -> str:
+        return f"With {100 * self.level:g}% credible intervals"
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation(Tabular):
     """An assignment, and its probability given the evidence."""

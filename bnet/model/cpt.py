@@ -46,6 +46,8 @@ class Tally(NamedTuple):
     """True if the variable has no column in the data."""
     undecided: tuple[str, ...] | None = None
     """If a search found the parents: those whose edge could as well point the other way."""
+    filled: Array | None = None
+    """How much of each row's count EM filled in. Its last axis has length 1."""
 
 
 class CPT(Tabular):
@@ -257,6 +259,7 @@ class CPT(Tabular):
         rows = row_order(self.name, self._parent_variables, parents)
         tally = self._tally and self._tally._replace(
             counts=self._tally.counts[rows],
+            filled=None if self._tally.filled is None else self._tally.filled[rows],
             prior=prior[rows] if isinstance(prior := self._tally.prior, np.ndarray) else prior,
         )
         return CPT.from_variables(self._variable, parents, self._values[rows], tally)

@@ -39,6 +39,11 @@ class Mixture(Tabular):
         return (self._name,)
 
     @property
+    def components(self) -> Array:
+        """A line each for the weights, the means and the sds."""
+        return np.array([self._weights, self._means, self._sds])
+
+    @property
     def mean(self) -> float:
         return float(_average(self._weights, self._means))
 
@@ -86,8 +91,7 @@ class Mixture(Tabular):
         """The ``weight``, ``mean`` and ``sd`` of each component."""
         from bnet.data.output import labelled_frame
 
-        table = np.stack([self._weights, self._means, self._sds], axis=-1)
-        return labelled_frame(table, {}, ["weight", "mean", "sd"])
+        return labelled_frame(self.components.T, {}, ["weight", "mean", "sd"])
 
     def _density_sds(self) -> Array:
         return self._sds
@@ -123,7 +127,7 @@ class MixtureEstimate(Mixture):
 
     @property
     def effective_sample_size(self) -> float:
-        return 1 / float(self._weights @ self._weights)
+        return min(1 / float(self._weights @ self._weights), len(self._weights))
 
     def _density_sds(self) -> Array:
         """Sampled points have no density, so they are smoothed by Silverman's rule."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bnet.errors import InvalidArgument
 from bnet.inference.engine import Engine
@@ -12,6 +12,7 @@ from bnet.inference.evidence import Evidence, Findings, read_evidence
 from bnet.inference.interventions import warn_of_undecided
 from bnet.labels import Names, OneOrMore, as_names, listing
 from bnet.limits import check_limit
+from bnet.model.distribution import Distribution
 from bnet.model.graphs import Table
 
 if TYPE_CHECKING:
@@ -60,6 +61,17 @@ class Questions:
             return self._engine, evidence
         case = self._case(evidence, memory_limit)
         return case.engine, case.evidence
+
+    def _belief(self, targets: str, evidence: Evidence, memory_limit: float) -> Any:
+        """The exact distribution of targets that are all of one kind."""
+        engine = self._engine
+        if targets[0] in engine.model.lines:
+            case = self._case(evidence, memory_limit)
+            return case.joint(targets) if len(targets) > 1 else case.mixtures(targets)[targets]
+        if evidence.measured:
+            engine, evidence = self._discrete(evidence, memory_limit)
+        table = engine.posterior(targets, evidence, memory_limit)
+        return Distribution([evidence.model.variables[symbol] for symbol in targets], table)
 
     def _split(self, targets: str) -> tuple[str, str]:
         """The discrete targets, and the continuous ones."""

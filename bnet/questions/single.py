@@ -8,16 +8,16 @@ from math import exp, inf, ldexp, log
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from bnet.errors import InvalidArgument
-from bnet.inference.evidence import Evidence, Findings, by_symbol, read_evidence, single_states
+from bnet.inference.evidence import Findings, by_symbol, read_evidence, single_states
 from bnet.inference.explanation import most_probable
 from bnet.inference.marginals import marginals
-from bnet.labels import OneOrMore, check_choice, listing
+from bnet.labels import OneOrMore, listing
 from bnet.limits import DEFAULT_MEMORY_LIMIT, check_count
-from bnet.model.answers import Estimate, Explanation
+from bnet.model.answers import Explanation
 from bnet.model.cpt import CPT
 from bnet.model.cuts import Range
 from bnet.model.distribution import Distribution, Marginals
-from bnet.questions.base import Questions
+from bnet.questions.estimates import Estimating, sample_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,10 +27,8 @@ if TYPE_CHECKING:
 
 Method: TypeAlias = Literal["exact", "sampling"]
 
-DEFAULT_SAMPLES = 100_000
 
-
-class CaseQuestions(Questions):
+class CaseQuestions(Estimating):
     def query(
         self,
         variables: OneOrMore,
@@ -38,6 +36,7 @@ class CaseQuestions(Questions):
         *,
         do: Findings | None = None,
         likelihood: Findings | None = None,
+        interval: float | None = None,
         method: Method = "exact",
         samples: int | None = None,
         seed: Seed = 0,
@@ -47,19 +46,17 @@ class CaseQuestions(Questions):
 
         A continuous variable gives a ``Mixture``, and several give a ``JointMixture``. The answer
         is exact unless ``method="sampling"``, which estimates it from that many ``samples``.
+        On a fitted network, ``interval=0.9`` adds a credible interval with that probability.
         """
         targets = self._targets(variables)
         evidence = self._evidence(targets, given, do, likelihood, memory_limit)
-        engine, continuous = self._engine, evidence.model.lines and self._joint_kind(targets)
+        if evidence.model.lines:
+            self._joint_kind(targets)
+        if interval is not None:
+            return self._credible(targets, evidence, interval, method, samples, seed, memory_limit)
         if method != "exact" or samples is not None:
             return self._estimates([targets], evidence, method, samples, seed, memory_limit)[0]
-        if continuous:
-            case = self._case(evidence, memory_limit)
-            return case.joint(targets) if len(targets) > 1 else case.mixtures(targets)[targets]
-        if evidence.measured:
-            engine, evidence = self._discrete(evidence, memory_limit)
-        table = engine.posterior(targets, evidence, memory_limit)
-        return Distribution([evidence.model.variables[symbol] for symbol in targets], table)
+        return self._belief(targets, evidence, memory_limit)
 
     def marginals(
         self,
@@ -113,7 +110,7 @@ class CaseQuestions(Questions):
             from bnet.inference.draws import seed_sequence
             from bnet.inference.gaussian.simulation import estimated_log_total
 
-            count, seeds = _sample_count(method, samples), seed_sequence(seed)
+            count, seeds = sample_count(method, samples), seed_sequence(seed)
             estimate = partial(estimated_log_total, samples=count, seeds=seeds, limit=memory_limit)
         found = self._probability(event, given, do, likelihood, memory_limit, estimate=estimate)
         return min(ldexp(*found), 1.0)
@@ -269,33 +266,6 @@ class CaseQuestions(Questions):
             )
         return bool(continuous)
 
-    def _estimates(
-        self,
-        groups: Sequence[str],
-        evidence: Evidence,
-        method: str,
-        samples: int | None,
-        seed: Seed,
-        memory_limit: float,
-    ) -> list[Any]:
-        from bnet.inference.draws import seed_sequence
-        from bnet.inference.gaussian import simulation
-        from bnet.inference.weighting import Weighted, estimate
-
-        count = _sample_count(method, samples)
-        model, seeds = evidence.model, seed_sequence(seed)
-        if model.lines:
-            case = self._case(evidence, memory_limit, drawing=True)
-            found = simulation.estimate(case, groups, count, seeds, memory_limit)
-        else:
-            found = estimate(self._engine, groups, evidence, count, seeds, memory_limit)
-        return [
-            Estimate([model.variables[symbol] for symbol in group], *answer)
-            if isinstance(answer, Weighted)
-            else answer
-            for group, answer in zip(groups, found, strict=True)
-        ]
-
     def _probability(
         self,
         event: Findings,
@@ -325,10 +295,3 @@ class CaseQuestions(Questions):
         logs = log_conditional(self._engine, findings, evidence, memory_limit, estimate)
         exponent, rest = divmod(logs, log(2))
         return (exp(rest), int(exponent)) if logs > -inf else (0.0, 0)
-
-
-def _sample_count(method: str, samples: int | None) -> int:
-    check_choice("method", method, ["exact", "sampling"])
-    if method == "exact":
-        raise InvalidArgument('An exact answer draws no samples. Add method="sampling".')
-    return DEFAULT_SAMPLES if samples is None else check_count("samples", samples, least=1)

@@ -9,6 +9,7 @@ from tests.benchmarks import (
     bnlearn,
     classifiers,
     continuous,
+    diagnosis,
     files,
     frames,
     learning,
@@ -50,6 +51,7 @@ SEARCHES = sized(
 )
 OTHER_SEARCHES = sized(("alarm", 200), ("barley", 20_000), ("random", 5000), ("chain", 1000))
 FILES = available(["asia", "alarm", "hepar2", "andes", "munin2", "random"])
+DIAGNOSED = available(["alarm", "hepar2", "andes", "random", "chain"])
 QUALITY = "with BIC against the true graph's, and SHD"
 BENCHMARKS = {
     "query": on_networks("One query, new pattern", questions.new_patterns),
@@ -82,6 +84,10 @@ BENCHMARKS = {
         ("The same from other inputs", classifiers.other_inputs()),
         ("AODE", classifiers.aode()),
         ("Predicting one row", classifiers.one_row()),
+    ],
+    "diagnosis": [
+        ("sensitivity, against bnet's own marginals", diagnosis.sensitivity(DIAGNOSED)),
+        ("next_observation over all variables", diagnosis.next_observation(DIAGNOSED)),
     ],
     "load": [(f"Loading {kind}", files.loading(FILES, kind)) for kind in files.FORMATS],
     "save": [(f"Saving {kind}", files.saving(FILES, kind)) for kind in files.WRITTEN_FORMATS],

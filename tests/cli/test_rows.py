@@ -46,7 +46,7 @@ def test_a_tie_goes_to_the_earlier_state(as_json):
             "--unknown missing",
             "no",
         ),
-        ("yes,no", "to data row 10. In data row 10 it", "--impossible nan", None),
+        ("yes,no", "to data row 10. In the first it", "--impossible nan", None),
     ],
 )
 def test_a_late_fault(small_chunks, refused, as_json, folder, row, message, option, predicted):

@@ -181,7 +181,7 @@ def test_unknown_states_are_reported_by_row_and_column():
 def test_impossible_rows_are_reported_even_in_a_pruned_part(last):
     net = BayesianNetwork([binary("A", 0.5), binary("B", [0, 1], "A"), binary("Far", 0.5)])
     frame = words(f"AB: yy ny ny {last}").set_axis(list("pqrs"))
-    message = r"row 1 \(index 'q'\), row 2 \(index 'r'\)\. In row 1 it rules out A='n', B='y'"
+    message = r"row 1 \(index 'q'\), row 2 \(index 'r'\)\. In the first it rules out A='n', B='y'"
     for ask in (lambda f: net.query_rows("Far", f), net.log_likelihood, net.impute):
         with pytest.raises(bnet.ImpossibleEvidence, match=message):
             ask(frame)

@@ -155,7 +155,9 @@ def test_classifiers(name):
     model = getattr(bnet, name)().fit(lazy[columns], lazy["y"], lazy["w"])
     assert model.classes_.tolist() == expected.classes_.tolist()
     ordered = lazy.compute()
-    assert model.predict_proba(lazy).compute() == approx(expected.predict_proba(ordered), abs=1e-10)
+    assert model.predict_proba(lazy).compute().to_numpy() == approx(
+        expected.predict_proba(ordered), abs=1e-10
+    )
     assert model.predict(lazy).compute().tolist() == expected.predict(ordered).tolist()
     for one, data in [(model, lazy), (expected, frame)]:
         one.partial_fit(data[columns], data["y"])
@@ -170,7 +172,7 @@ def test_answers_are_lazy():
     assert not read
     ordered = pd.concat(pieces(frame))
     pd.testing.assert_frame_equal(answers[0].compute(), truth.query_rows("x0", ordered))
-    assert answers[1].compute() == approx(truth.log_likelihood(ordered))
+    assert answers[1].compute().to_numpy() == approx(truth.log_likelihood(ordered))
 
 
 def test_a_bad_cell_names_its_partition():

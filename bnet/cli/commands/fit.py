@@ -14,6 +14,7 @@ from bnet.cli.options import (
     MemoryLimit,
     NetworkOutput,
     Reading,
+    Scheduler,
     Seed,
     Texts,
     UsageError,
@@ -21,6 +22,8 @@ from bnet.cli.options import (
     chosen,
 )
 from bnet.cli.outputs import NETWORK, check_output
+
+_MOST_HELD = 2**26
 
 
 def fit(
@@ -65,6 +68,7 @@ def fit(
     ] = None,
     seed: Seed = None,
     reading: Reading,
+    scheduler: Scheduler = None,
     without_cuts: WithoutCuts = False,
     memory_limit: MemoryLimit = None,
     as_json: AsJson = False,
@@ -77,7 +81,7 @@ def fit(
       bnet fit patients.csv --edge 'type->smoke,bronc,dysp' --latent type=2 -o types.json
     """
     from bnet.cli import lists
-    from bnet.cli.learning import column_keywords, deliver, read_data
+    from bnet.cli.learning import column_keywords, deliver, opened_data
 
     if len(files) != (1 if edges else 2):
         raise UsageError("Give a network and then a table, or a table and --edge 'PARENT->CHILD'.")
@@ -86,21 +90,22 @@ def fit(
     hidden = dict(map(_hidden_variable, latent or ()))
     if edges and None in hidden.values():
         raise UsageError("With --edge, --latent needs the number of states, as in NAME=2.")
-    data = read_data(files[-1], reading, columns, memory_limit, net)
-    titles = list(data.columns)
-    options = column_keywords(columns, titles) | chosen(
-        alpha=alpha,
-        prior_weight=prior_weight,
-        latent=hidden,
-        max_iter=max_iter,
-        tol=tol,
-        restarts=restarts,
-        seed=seed,
-        memory_limit=memory_limit,
-    )
-    structure = net or lists.edges(edges, dict.fromkeys([*titles, *hidden])) or []
-    with counting_rows():
-        fitted = bnet.fit(structure, data, missing=missing, **options)
+    most = min(_MOST_HELD, memory_limit or _MOST_HELD)
+    source = opened_data(files[-1], reading, columns, scheduler, net, most_held=most, streams=True)
+    with source as (data, titles):
+        options = column_keywords(columns, titles) | chosen(
+            alpha=alpha,
+            prior_weight=prior_weight,
+            latent=hidden,
+            max_iter=max_iter,
+            tol=tol,
+            restarts=restarts,
+            seed=seed,
+            memory_limit=memory_limit,
+        )
+        structure = net or lists.edges(edges, dict.fromkeys([*titles, *hidden])) or []
+        with counting_rows():
+            fitted = bnet.fit(structure, data, missing=missing, **options)
     deliver(fitted, output, without_cuts, as_json)
 
 

@@ -15,6 +15,7 @@ from bnet.cli.options import (
     MemoryLimit,
     NetworkOutput,
     Reading,
+    Scheduler,
     Seed,
     Texts,
     WithoutCuts,
@@ -70,6 +71,7 @@ def learn(
     ] = None,
     seed: Seed = None,
     reading: Reading,
+    scheduler: Scheduler = None,
     without_cuts: WithoutCuts = False,
     memory_limit: MemoryLimit = None,
     as_json: AsJson = False,
@@ -82,27 +84,26 @@ def learn(
       bnet learn patients.csv --tier asia,smoke --tier tub,lung --max-parents 2 -o learned.bif
     """
     from bnet.cli import lists
-    from bnet.cli.learning import column_keywords, deliver, read_data
+    from bnet.cli.learning import column_keywords, deliver, opened_data
 
     check_output(output, NETWORK, table, start)
     first_guess = start and bnet.load(start)
-    data = read_data(table, reading, columns, memory_limit)
-    titles = list(data.columns)
-    options = column_keywords(columns, titles) | chosen(
-        target=target,
-        ess=ess,
-        alpha=alpha,
-        required=lists.edges(required, titles),
-        forbidden=lists.edges(forbidden, titles),
-        tiers=tiers and [lists.names([tier], titles) for tier in tiers],
-        max_parents=max_parents,
-        start=first_guess,
-        effort=effort,
-        time_limit=time_limit,
-        seed=seed,
-        score=score,
-        missing=missing,
-    )
-    with counting_rows():
-        net = bnet.learn(data, **options)
+    with opened_data(table, reading, columns, scheduler, most_held=memory_limit) as (data, titles):
+        options = column_keywords(columns, titles) | chosen(
+            target=target,
+            ess=ess,
+            alpha=alpha,
+            required=lists.edges(required, titles),
+            forbidden=lists.edges(forbidden, titles),
+            tiers=tiers and [lists.names([tier], titles) for tier in tiers],
+            max_parents=max_parents,
+            start=first_guess,
+            effort=effort,
+            time_limit=time_limit,
+            seed=seed,
+            score=score,
+            missing=missing,
+        )
+        with counting_rows():
+            net = bnet.learn(data, **options)
     deliver(net, output, without_cuts, as_json)

@@ -1,13 +1,21 @@
 """``bnet predict``"""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
 import bnet
 from bnet.cli.messages import counting_rows
-from bnet.cli.options import AsJson, DataFile, MemoryLimit, NetworkFile, Reading, RowsOutput, chosen
+from bnet.cli.options import (
+    AsJson,
+    DataFile,
+    MemoryLimit,
+    NetworkFile,
+    Reading,
+    RowsOutput,
+    Scheduler,
+    chosen,
+)
 from bnet.cli.rows import chunk_rows, destination, write_rows
 
 
@@ -28,6 +36,7 @@ def predict(
         Option(help="Refuse a row of probability 0, or leave its prediction empty."),
     ] = "error",
     reading: Reading,
+    scheduler: Scheduler = None,
     memory_limit: MemoryLimit = None,
     as_json: AsJson = False,
 ) -> None:
@@ -44,22 +53,27 @@ def predict(
     from bnet.cli import lists
     from bnet.data.tables.predictions import with_prediction
     from bnet.data.tables.reading import read_chunks
+    from bnet.data.tables.remote import connected, each_file
 
     output = destination(output, network, table)
     net = bnet.load(network)
     asked = {net[name].name: net[name] for name in lists.names(targets, net) or ()}
     options = chosen(unknown=unknown, impossible=impossible, memory_limit=memory_limit)
-    size = chunk_rows(len(net))
-    chunks = read_chunks(table, net, rows=size, **reading.keywords())
 
-    def predictions() -> Iterator[Any]:
-        for number, chunk in enumerate(chunks):
-            result = chunk
-            for name, own in asked.items():
-                with counting_rows(before=number * size):
-                    answers = net.query_rows(name, chunk, **options)
-                states = own.states if isinstance(own, bnet.CPT) else None
-                result = with_prediction(result, name, states, answers)
-            yield result
+    def predicted(chunk: Any) -> Any:
+        result = chunk
+        for name, own in asked.items():
+            with counting_rows(before=chunk.index.start):
+                answers = net.query_rows(name, chunk, **options)
+            states = own.states if isinstance(own, bnet.CPT) else None
+            result = with_prediction(result, name, states, answers)
+        return result
 
-    write_rows(predictions(), output, as_json)
+    if scheduler:
+        with connected(scheduler) as client:
+            write_rows(
+                each_file(client, predicted, table, net, reading.keywords()), output, as_json
+            )
+    else:
+        chunks = read_chunks(table, net, rows=chunk_rows(len(net)), **reading.keywords())
+        write_rows(map(predicted, chunks), output, as_json)

@@ -44,6 +44,10 @@ def query(
         Texts,
         Option(metavar="NAME=VALUE", help="Give the probability of this, written like --given."),
     ] = None,
+    interval: Annotated[
+        float | None,
+        Option(metavar="P", help="Add credible intervals, such as 0.9, from a fitted network."),
+    ] = None,
     method: Method = None,
     samples: Annotated[
         int | None, Option(parser=count, metavar="N", help="How many to draw. [default: 100000]")
@@ -68,11 +72,13 @@ def query(
     from bnet.cli.evidence import findings, read_evidence
 
     explaining = most_probable or top is not None
-    sampling = chosen(method=method, samples=samples, seed=seed)
+    sampling = chosen(method=method, samples=samples, seed=seed, interval=interval)
     if joint + explaining + bool(event) > 1:
         raise UsageError("Choose one of --joint, --most-probable and --event.")
     if (explaining or event) and (method == "sampling" or samples is not None):
         raise UsageError("--most-probable and --event are exact, and draw no samples.")
+    if (explaining or event) and interval is not None:
+        raise UsageError("--interval goes with the distribution of a variable.")
     if event and variables:
         raise UsageError(f"--event names its own variables. Leave out {variables[0]!r}.")
     if joint and not variables:
@@ -98,7 +104,11 @@ def query(
         else:
             print_grids(belief)
     else:
-        beliefs = net.marginals(names, **options, **sampling)
+        if interval is None:
+            beliefs = net.marginals(names, **options, **sampling)
+        else:
+            asked_for = [net[name].name for name in names or net]
+            beliefs = bnet.Marginals({n: net.query(n, **options, **sampling) for n in asked_for})
         if as_json:
             print_json({name: describe_belief(belief) for name, belief in beliefs.items()})
         else:

@@ -23,9 +23,9 @@ _ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-def parquet_blocks(path: Path, coded: bool) -> Iterator[Block]:
+def parquet_blocks(path: Path, coded: bool, files: list[Path] | None = None) -> Iterator[Block]:
     """If ``coded``, text comes as dictionaries, which is quick where only its labels matter."""
-    files = _files_in(path) if path.is_dir() else [path]
+    files = files or parquet_files(path)
     schema = _shared_schema(path, files)
     yield Block(schema.empty_table(), (), "row", untyped=False)
     text = [field.name for field in schema if field.type == TEXT]
@@ -49,8 +49,10 @@ def parquet_blocks(path: Path, coded: bool) -> Iterator[Block]:
                     yield Block(cells.cast(schema), numbers, unit, False, verbatim)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def parquet_files(folder: Path) -> list[Path]:
     """In the order of their numbers, so that part.2 comes before part.10."""
+    if not folder.is_dir():
+        return [folder]
 
     def order(file: Path) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix())

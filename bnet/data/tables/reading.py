@@ -1,7 +1,8 @@
 """Read a data table, whole or in chunks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,7 +15,7 @@ from bnet.data.tables.delimited import text_blocks
 from bnet.data.tables.expected import by_title, expectations
 from bnet.data.tables.layout import warn_of_totals
 from bnet.data.tables.numerals import Example, decimal_mark
-from bnet.data.tables.parquet import parquet_blocks
+from bnet.data.tables.parquet import parquet_blocks, parquet_files
 from bnet.data.tables.source import Block, Fault, Format, ReadOptions, check_read_options, format_of
 from bnet.data.tables.workbooks import sheet_blocks
 from bnet.errors import DataError, InvalidArgument, MissingFile, TooLarge, warn
@@ -31,6 +32,7 @@ _OPTIONS = {
     "parquet": {"gaps"},
 }
 _THREADED_ROWS = 5000
+_CHUNK_ROWS, _CHUNK_CELLS = 100_000, 2**22
 
 
 def read_table(
@@ -57,34 +59,60 @@ def read_table(
 
 
 def read_chunks(
-    path: PathLike, states: Any = None, *, rows: int = 100_000, **options: Unpack[ReadOptions]
-) -> Iterator[pd.DataFrame]:
+    path: PathLike, states: Any = None, *, rows: int | None = None, **options: Unpack[ReadOptions]
+) -> "Chunks":
     """``read_table``'s frame in slices of ``rows``, in bounded memory.
 
-    The file is read twice. This call checks all of it and settles the types, so that every chunk
-    has the same ones. A table without rows gives one empty frame.
+    This call checks the whole file and settles the types, so that every chunk has the same ones.
+    Each loop over the result reads it again. A table without rows gives one empty frame.
     """
-    rows = check_count("rows", rows, 1)
+    size = None if rows is None else check_count("rows", rows, 1)
     reader = _TableReader(as_path(path), states, options)
     with _naming(reader.path):
         kept = list(reader.blocks()) if reader.format == "workbook" else None
         reader.survey(kept or _with_progress(reader.blocks(coded=True)))
+    step = size or max(min(_CHUNK_CELLS // len(reader.titles), _CHUNK_ROWS), 1)
 
     def chunks() -> Iterator[pd.DataFrame]:
         with _naming(reader.path):
             tables = map(reader.convert, kept or reader.blocks())
             waiting, start = next(tables), 0
             while True:
-                while len(waiting) >= rows:
-                    yield _frame(waiting.slice(0, rows), start)
-                    waiting, start = waiting.slice(rows), start + rows
+                while len(waiting) >= step:
+                    yield _frame(waiting.slice(0, step), start)
+                    waiting, start = waiting.slice(step), start + step
                 if (table := next(tables, None)) is None:
                     break
                 waiting = pa.concat_tables([waiting, table])
             if len(waiting) or not start:
                 yield _frame(waiting, start)
 
-    return chunks()
+    return Chunks(reader.titles, chunks)
+
+
+@dataclass(frozen=True)
+class Chunks:
+    columns: list[str]
+    _read: Callable[[], Iterator[pd.DataFrame]]
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return self._read()
+
+
+def read_file_of(folder: Path, states: Any, options: ReadOptions, file: Path) -> pd.DataFrame:
+    """One file of a folder of Parquet files, as a cluster's worker reads it."""
+    reader = _TableReader(folder, states, options)
+    with _naming(folder):
+        blocks = list(parquet_blocks(folder, False, [file]))
+        reader.survey(blocks)
+        return _frame(pa.concat_tables(map(reader.convert, blocks)), 0)
+
+
+def files_of(folder: Path) -> list[Path]:
+    if _format_to_read(folder) != "parquet":
+        raise InvalidArgument(f"A cluster reads Parquet files, and {str(folder)!r} is none.")
+    with _naming(folder):
+        return parquet_files(folder)
 
 
 class _TableReader:
@@ -119,7 +147,7 @@ class _TableReader:
             if not self._columns:
                 expected = by_title(self._expected, block.cells.column_names)
                 self._columns = [ColumnReader(*one, self._gaps) for one in expected.items()]
-                separator = block.separator
+                separator, self.titles = block.separator, block.cells.column_names
             self._each_column(ColumnReader.survey, block)
             first_row = first_row or (block.place(0) if len(block.cells) else "")
             last = block if block.untyped and len(block.cells) else last

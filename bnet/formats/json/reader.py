@@ -49,6 +49,7 @@ _FITTED: _Keys = {
     "prior": {list, *_NUMBER},
     "fixed_states": {bool},
     "levels": {bool},
+    "filled": {list},
     "hidden": {bool},
     "undecided": {list},
 }
@@ -61,7 +62,7 @@ _GAUSSIAN: _Keys = {
     "fitted": {dict},
 }
 _MOMENTS: _Keys = {"counts": {list}, "means": {list}, "scatter": {list}, "undecided": {list}}
-_OPTIONAL = {"cuts", "fitted", "levels", "hidden", "undecided"}
+_OPTIONAL = {"cuts", "filled", "fitted", "levels", "hidden", "undecided"}
 
 
 def read(text: str) -> list[Table]:
@@ -192,7 +193,10 @@ def _table(entry: Mapping[str, Any], variable: Variable, parents: Sequence[Varia
             prior = _doubles([prior], f"the 'prior' of {variable.name!r}").item()
         counts = _array(fitted, "counts", name, parents, width)
         flags = {flag: fitted.get(flag, False) for flag in ("fixed_states", "levels", "hidden")}
-        tally = Tally(counts, prior, undecided=_undecided(entry), **flags)
+        filled = _array(fitted, "filled", name, parents, 1) if "filled" in fitted else None
+        if filled is not None and not 0 <= filled.min() <= filled.max() < np.inf:
+            raise Fault(f"In 'fitted' of {name!r}, 'filled' must be finite and not negative.")
+        tally = Tally(counts, prior, undecided=_undecided(entry), filled=filled, **flags)
     return CPT.from_variables(variable, parents, values, tally)
 
 

@@ -38,6 +38,7 @@ def _discrete(table: CPT) -> dict[str, object]:
             "prior": tally.prior,
             "fixed_states": bool(tally.fixed_states),
             **({"levels": True} if tally.levels else {}),
+            **({} if tally.filled is None else {"filled": tally.filled}),
             **({"hidden": True} if tally.hidden else {}),
             **({} if tally.undecided is None else {"undecided": tally.undecided}),
         }

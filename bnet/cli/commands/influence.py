@@ -1,0 +1,34 @@
+"""``bnet influence``"""
+
+from typing import Annotated
+
+from typer import Argument
+
+import bnet
+from bnet.cli.options import AsJson, Evidence, MemoryLimit, NetworkFile, Shaded, Top, chosen
+
+
+def influence(
+    network: NetworkFile,
+    variable: Annotated[str, Argument(metavar="VARIABLE", help="The variable to explain.")],
+    *,
+    evidence: Evidence,
+    top: Top = None,
+    diagram: Shaded = None,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the findings by how much each moves an answer.
+
+    A conflict above 0 marks a finding that the others make less likely.
+
+    Examples:
+      bnet influence asia.bif lung --given xray=yes --given smoke=no --given dysp=no
+    """
+    from bnet.cli.evidence import read_evidence
+    from bnet.cli.rankings import check_pictures, deliver
+
+    check_pictures(network, diagram)
+    net = bnet.load(network)
+    options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
+    deliver(net, net.influence(variable, **options), options, top, diagram, as_json)

@@ -1,0 +1,58 @@
+"""``bnet next``"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.options import (
+    AsJson,
+    Evidence,
+    MemoryLimit,
+    NetworkFile,
+    Shaded,
+    Texts,
+    Top,
+    UsageError,
+    chosen,
+)
+
+
+def next(
+    network: NetworkFile,
+    variables: Annotated[
+        list[str], Argument(metavar="VARIABLE...", help="The variables to find out about.")
+    ],
+    *,
+    evidence: Evidence,
+    candidates: Annotated[
+        Texts, Option(metavar="NAMES", help="The variables that can be observed. [default: all]")
+    ] = None,
+    costs: Annotated[
+        Texts,
+        Option("--cost", metavar="NAME=X", help="What an observation costs, if not 1. Repeatable."),
+    ] = None,
+    top: Top = None,
+    diagram: Shaded = None,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank what to observe next, by expected information.
+
+    Examples:
+      bnet next asia.bif tub lung --given dysp=yes --candidates xray,smoke,asia --cost xray=20
+    """
+    from bnet.cli import lists
+    from bnet.cli.evidence import read_evidence
+    from bnet.cli.rankings import check_pictures, deliver
+    from bnet.model.cuts import as_number
+
+    prices = {name: as_number(x) for name, _, x in (text.rpartition("=") for text in costs or ())}
+    if "" in prices or len(prices) < len(costs or ()):
+        raise UsageError("--cost takes NAME=NUMBER, once for a variable.")
+    check_pictures(network, diagram)
+    net = bnet.load(network)
+    options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
+    choices = chosen(candidates=lists.names(candidates, net), costs=prices or None)
+    ranking = net.next_observation(lists.names(variables, net) or (), **choices, **options)
+    deliver(net, ranking, options, top, diagram, as_json)

@@ -1,0 +1,45 @@
+"""``bnet sensitivity``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import bnet
+from bnet.cli.options import AsJson, Evidence, MemoryLimit, NetworkFile, Shaded, Top, chosen
+
+_SHOWN = 20
+
+
+def sensitivity(
+    network: NetworkFile,
+    variable: Annotated[str, Argument(metavar="VARIABLE", help="The variable of the answer.")],
+    state: Annotated[str, Argument(metavar="STATE", help="Its state.")],
+    *,
+    evidence: Evidence,
+    top: Top = None,
+    diagram: Shaded = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="A tornado plot to write: .svg, .png or .pdf.")
+    ] = None,
+    memory_limit: MemoryLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the table entries by how much an answer depends on each.
+
+    At an entry's threshold, the most probable state becomes another. The table shows 20 entries
+    unless --top says otherwise, and --json has them all.
+
+    Examples:
+      bnet sensitivity asia.bif lung yes --given xray=yes --top 5 --plot tornado.svg
+    """
+    from bnet.cli.evidence import read_evidence
+    from bnet.cli.rankings import check_pictures, deliver, save_plot
+
+    check_pictures(network, diagram, plot)
+    net = bnet.load(network)
+    options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
+    ranking = net.sensitivity(variable, state, **options)
+    if plot:
+        save_plot(bnet.tornado(ranking, **chosen(top=top)), plot)
+    deliver(net, ranking, options, top or (None if as_json else _SHOWN), diagram, as_json)

@@ -1,0 +1,99 @@
+"""Credible intervals: the answer under many draws of the tables, along the row axis."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bnet.errors import InvalidArgument
+from bnet.inference import execution, single
+from bnet.inference.draws import map_chunks
+from bnet.inference.engine import Engine
+from bnet.inference.evidence import Evidence
+from bnet.inference.model import ROW
+from bnet.labels import listing
+from bnet.limits import CELL_BYTES, check_memory
+from bnet.model.cpt import CPT
+from bnet.model.rows import Array
+from bnet.progress import Progress
+from bnet.workers import thread_count
+
+DRAWS = 4000
+_CHUNK_BYTES = 2**24
+_ADVICE = "Ask about fewer variables at once, lower samples, or raise memory_limit."
+
+
+def answers_by_draw(
+    engine: Engine,
+    tables: Mapping[str, CPT],
+    targets: str,
+    evidence: Evidence,
+    draws: int,
+    seeds: np.random.SeedSequence,
+    limit: float,
+) -> Array:
+    """P(targets | evidence) for each draw, which is the last axis. The targets are unobserved."""
+    model = engine.model
+    plan = engine.plan(evidence.pattern(targets, evidence.sources())._replace(rows=256, drawn=True))
+    program = plan.program
+    if hidden := [tables[o].name for o in plan.owners if (t := tables[o].tally) and t.hidden]:
+        raise InvalidArgument(
+            f"An interval does not cover the hidden {listing(hidden)}, whose counts no row holds."
+        )
+    per_draw = program.memory(1) + 4 * CELL_BYTES * sum(tables[o].values.size for o in plan.owners)
+    shape = [model.sizes[symbol] for symbol in targets]
+    needed = 3 * CELL_BYTES * draws * int(np.prod(shape, dtype=float)) + per_draw * thread_count()
+    check_memory(needed, limit, "A credible interval", _ADVICE)
+    found, scope = np.empty((*shape, draws)), program.scopes[program.root]
+    concentrations = [_concentrations(tables[owner]) for owner in plan.owners]
+
+    def fill(chunk: slice, random: np.random.Generator) -> None:
+        count, inputs = chunk.stop - chunk.start, list[Any]()
+        for owner, own in zip(plan.owners, concentrations, strict=True):
+            *row, state = [evidence.observed.get(s, slice(None)) for s in model.families[owner]]
+            if own is None:
+                drawn = np.repeat(tables[owner].values[tuple(row)][..., None], count, axis=-1)
+            else:
+                drawn = _dirichlet(own[tuple(row)], count, random)
+            inputs.append(drawn[..., state, :])
+        inputs += [evidence.weights[symbol] for symbol in plan.weighted]
+        inputs += [np.ones(count), *[None] * len(program.steps)]
+        made = list(inputs)
+        execution.run(program, made, program.instructions)
+        result = execution.outcome(program, made)
+        if not result.total.min() > single.AMPLE_TOTAL:
+            result = execution.careful_outcome(program, execution.logarithms(inputs))
+        with np.errstate(invalid="ignore"):
+            found[..., chunk] = (result.root / result.total).transpose(
+                list(map(scope.index, targets + ROW))
+            )
+        progress.advance(count)
+
+    with Progress("Drawing tables", draws) as progress:
+        map_chunks(fill, draws, seeds, min(max(_CHUNK_BYTES // per_draw, 1), 1024))
+    return found
+
+
+def _concentrations(table: CPT) -> Array | None:
+    """A row is as sure as its prior and its available cases. None if it was not fitted."""
+    tally = table.tally
+    if tally is None:
+        return None
+    worth = (tally.counts + tally.prior).sum(axis=-1, keepdims=True)
+    if tally.filled is not None:
+        worth = np.maximum(worth - tally.filled, 0)
+    return np.asarray(table.values * np.where(worth > 1e-9, worth, len(table.states)))
+
+
+def _dirichlet(concentrations: Array, count: int, random: np.random.Generator) -> Array:
+    shapes, size = concentrations[..., None], (*concentrations.shape, count)
+    if concentrations.min(initial=1, where=concentrations > 0) > 0.1:
+        drawn = random.standard_gamma(shapes, size)
+    else:  # such draws underflow, but their logarithms do not
+        with np.errstate(divide="ignore", over="ignore"):
+            logs = (
+                np.log(random.standard_gamma(shapes + 1, size))
+                + np.log1p(-random.random(size)) / shapes
+            )
+        drawn = np.exp(np.maximum(logs - logs.max(axis=-2, keepdims=True), -690)) * (shapes > 0)
+    return np.asarray(drawn / drawn.sum(axis=-2, keepdims=True))

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import LocalCluster
+from pytest import approx
+
+import bnet
+from bnet.cli.commands import fit
+from bnet.data.tables import reading
+
+
+@pytest.fixture
+def patients():
+    frame = bnet.datasets.asia().sample(3000, seed=0).astype(str).sort_values("asia")
+    Path("rows").mkdir()
+    for number in range(3):
+        frame[1000 * number :][:1000].to_parquet(f"rows/part{number}.parquet", index=False)
+    return frame
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    options = {
+        "processes": False,
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "dashboard_address": None,
+    }
+    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        yield f"--scheduler {cluster.scheduler_address}"
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_fit_streams_a_table_that_is_too_large_to_hold(ok, monkeypatch, patients, gaps):
+    patients.mask(np.random.default_rng(0).random(patients.shape) < gaps).to_csv(
+        "a.csv", index=False
+    )
+    ok("fit asia.bif a.csv -o whole.json")
+    monkeypatch.setattr(fit, "_MOST_HELD", 1000)
+    monkeypatch.setattr(reading, "_CHUNK_ROWS", 700)
+    ok("fit asia.bif a.csv -o streamed.json")
+    for table in bnet.load("whole.json").tables:
+        assert bnet.load("streamed.json")[table.name].values == approx(table.values, abs=1e-12)
+
+
+@pytest.mark.usefixtures("patients")
+def test_a_cluster_gives_what_one_process_does(ok, scheduler):
+    for line in ("fit asia.bif rows", "learn rows"):
+        ok(f"{line} -o here.json")
+        ok(f"{line} -o there.json {scheduler}")
+        assert bnet.load("there.json") == bnet.load("here.json")
+    ok("predict asia.bif rows --target lung -o here.parquet")
+    ok(f"predict asia.bif rows --target lung -o there.parquet {scheduler}")
+    pd.testing.assert_frame_equal(pd.read_parquet("there.parquet"), pd.read_parquet("here.parquet"))
+
+
+@pytest.mark.usefixtures("patients")
+@pytest.mark.parametrize(
+    "line", ["fit asia.bif rows -o out.json", "predict asia.bif rows -t lung -o out.csv"]
+)
+def test_a_damaged_file_is_named_and_nothing_is_written(refused, scheduler, line):
+    Path("rows/part2.parquet").write_bytes(Path("rows/part2.parquet").read_bytes()[:500])
+    before = set(Path().iterdir())
+    for option in ("", scheduler):
+        assert "part2.parquet" in refused(f"{line} {option}")
+    assert set(Path().iterdir()) == before
