@@ -52,9 +52,11 @@ class BayesianNetwork(CaseQuestions, RowQuestions, DiagnosisQuestions, Tabular):
         self._tables = graphs.connect(tables)
         self._parents = {name: table.parents for name, table in self._tables.items()}
         self._names = Names(list(self._tables))
-        self._engine = Engine(
-            map(self._tables.__getitem__, graphs.topological_order(self._parents))
-        )
+        graphs.check_acyclic(self._parents)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(map(self._tables.__getitem__, graphs.topological_order(self._parents)))
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -211,7 +213,7 @@ def parents_of(structure: Structure) -> graphs.Parents:
     if isinstance(structure, BayesianNetwork):
         return {table.name: table.parents for table in structure.tables}
     parents = graphs.parents_in(structure)
-    graphs.topological_order(parents)
+    graphs.check_acyclic(parents)
     return parents
 
 

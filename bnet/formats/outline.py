@@ -9,19 +9,9 @@ from bnet.errors import CycleError, InvalidTable, WrongType
 from bnet.formats.checks import Fault, check_cells, check_parent_count, clipped
 from bnet.labels import Names, listing
 from bnet.model.cpt import CPT
-from bnet.model.graphs import Parents, topological_order
+from bnet.model.graphs import check_acyclic
 from bnet.model.rows import Array, WrongRow
 from bnet.model.variable import Variable, describe_row
-
-
-def has_parents_first(parents: Parents) -> bool:
-    """Most files do, which rules out a cycle at a fraction of the cost of sorting."""
-    seen: set[str] = set()
-    for name, own in parents.items():
-        if not seen.issuperset(own):
-            return False
-        seen.add(name)
-    return True
 
 
 class Family:
@@ -111,10 +101,8 @@ class Outline:
     def _check_acyclic(self) -> None:
         found = self._families
         parents = {name: [parent.name for parent in own.parents] for name, own in found.items()}
-        if has_parents_first(parents):
-            return
         try:
-            topological_order(parents)
+            check_acyclic(parents)
         except CycleError as cycle:
             raise self._fault(max(found[name].start for name in cycle.names), str(cycle)) from None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
+from math import inf
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,6 +20,8 @@ from bnet.model.rows import (
     Array,
     check_frame_labels,
     check_parents,
+    greatest,
+    least,
     normalise_rows,
     numbers_in_shape,
     ordered_parents,
@@ -190,9 +193,8 @@ class CPT(Tabular):
         family = (*parents, variable)
         array = numbers_in_shape(family, values, "values")
         normalise_rows(variable, parents, array)
-        array.flags.writeable = False
         self._variable, self._parent_variables, self._parents = variable, parents, names
-        self._values = array.view()  # a view of a read-only array cannot be made writable
+        self._values = _frozen(array)
         self._tally = tally and _checked_tally(family, tally)
 
     @property
@@ -311,14 +313,19 @@ def _probability(name: str, source: str, value: object) -> float:
 
 def _checked_tally(family: Sequence[Variable], tally: Tally) -> Tally:
     counts = numbers_in_shape(family, tally.counts, "counts")
-    uniform = isinstance(tally.prior, int | float)
-    prior = (
-        np.array(tally.prior, float) if uniform else numbers_in_shape(family, tally.prior, "prior")
-    )
-    for array in (counts, prior):
-        if not (array.min() >= 0 and array.max() < np.inf):
-            raise InvalidTable(
-                f"The counts and prior of {family[-1].name!r} must be finite and not negative."
-            )
-        array.flags.writeable = False
-    return tally._replace(counts=counts.view(), prior=float(prior) if uniform else prior.view())
+    prior = tally.prior
+    if isinstance(prior, int | float):
+        prior = low = high = float(prior)
+    else:
+        prior = numbers_in_shape(family, prior, "prior")
+        low, high, prior = least(prior), greatest(prior), _frozen(prior)
+    if not (least(counts) >= 0 and low >= 0 and greatest(counts) < inf and high < inf):
+        raise InvalidTable(
+            f"The counts and prior of {family[-1].name!r} must be finite and not negative."
+        )
+    return Tally(_frozen(counts), prior, *tally[2:])
+
+
+def _frozen(array: Array) -> Array:
+    array.setflags(write=False)
+    return array.view()  # a view of a read-only array cannot be made writable

@@ -33,6 +33,20 @@ def topological_order(parents: Parents) -> list[str]:
         raise error from None
 
 
+def has_parents_first(parents: Parents) -> bool:
+    seen: set[str] = set()
+    for name, own in parents.items():
+        if not seen.issuperset(own):
+            return False
+        seen.add(name)
+    return True
+
+
+def check_acyclic(parents: Parents) -> None:
+    if not has_parents_first(parents):  # the usual order rules out a cycle without a sort
+        topological_order(parents)
+
+
 def connect(tables: Iterable[Table]) -> dict[str, Table]:
     """Tables by name, each with its rows in the order of its parents' own states."""
     by_name = tables_by_name(tables)

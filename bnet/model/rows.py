@@ -1,6 +1,7 @@
 """The rows of a probability table: read from nested mappings, and checked."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from math import prod
 from numbers import Number
@@ -17,6 +18,8 @@ Array: TypeAlias = NDArray[np.float64]
 
 EXACT_TOLERANCE = 1e-14
 ROUNDING_TOLERANCE = 0.002 + EXACT_TOLERANCE
+
+_ones = lru_cache(16)(np.ones)
 
 
 class WrongRow(InvalidTable):
@@ -143,16 +146,25 @@ def check_frame_labels(variable: Variable, parents: Sequence[Variable], values: 
 def normalise_rows(variable: Variable, parents: Sequence[Variable], values: Array) -> None:
     """Remove rounding error from each row, in place, and refuse a row that is really wrong."""
     rows = values.reshape(-1, values.shape[-1])
-    if not (rows.min() >= 0 and rows.max() <= 1 + ROUNDING_TOLERANCE):  # NaN fails both
+    if not (least(rows) >= 0 and greatest(rows) <= 1 + ROUNDING_TOLERANCE):  # NaN fails both
         valid = (rows >= 0) & (rows <= 1 + ROUNDING_TOLERANCE)
         raise _wrong_row(variable, parents, values, int(valid.all(axis=1).argmin()))
-    sums = rows.sum(axis=1)
-    errors = np.abs(sums - 1)
-    worst = errors.max()
-    if worst > ROUNDING_TOLERANCE:
-        raise _wrong_row(variable, parents, values, int((errors > ROUNDING_TOLERANCE).argmax()))
-    if worst > EXACT_TOLERANCE:
+    sums = rows.dot(_ones(rows.shape[1]))  # many times quicker than sum, on short rows
+    if greatest(sums) - 1 > EXACT_TOLERANCE or 1 - least(sums) > EXACT_TOLERANCE:
+        sums = rows.sum(axis=1)  # its rounding is the same on every machine
+        errors = np.abs(sums - 1)
+        if greatest(errors) > ROUNDING_TOLERANCE:
+            raise _wrong_row(variable, parents, values, int((errors > ROUNDING_TOLERANCE).argmax()))
         rows /= np.where(errors > EXACT_TOLERANCE, sums, 1)[:, None]
+
+
+def least(array: Array) -> float:
+    """As ``array.min()``, NaN included, which takes three times as long on a small table."""
+    return array.item(array.argmin())
+
+
+def greatest(array: Array) -> float:
+    return array.item(array.argmax())
 
 
 def _wrong_row(

@@ -11,6 +11,9 @@ from bnet.labels import Labels, State, listing, plain
 from bnet.model.cuts import Cuts, Range, as_number, checked_cuts, interval_labels, number_text
 
 MISSING_STATE = "(missing)"
+_ORDERED = (list, tuple, Iterable)  # the first two are far quicker to test
+_NOT_LISTS = (str, bytes, set, frozenset)
+_STATE_TYPES = ({str}, {int}, {bool})
 
 
 class Variable(Labels[State]):
@@ -116,12 +119,12 @@ def describe_row(parents: Sequence[Variable], positions: Iterable[int]) -> str:
 
 
 def _checked_states(name: str, given: Iterable[State]) -> tuple[State, ...]:
-    if isinstance(given, str | bytes | set | frozenset) or not isinstance(given, Iterable):
+    if not isinstance(given, _ORDERED) or isinstance(given, _NOT_LISTS):
         raise WrongType(f"The states of {name!r} must be a list, in order, not {given!r}.")
     states = tuple(map(plain, given))
     if not states:
         raise InvalidTable(f"{name!r} has no states.")
-    if set(map(type, states)) not in ({str}, {int}, {bool}):
+    if set(map(type, states)) not in _STATE_TYPES:
         raise InvalidTable(
             f"The states of {name!r} must be all strings, all integers or all booleans, "
             f"but they are {listing(states)}."

@@ -10,7 +10,7 @@ from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.kernels import LONG_AXIS
 from bnet.inference.model import PLANNED_ROWS
-from bnet.inference.planning import Contraction
+from bnet.inference.planning import BYTES_PER_MULTIPLICATION, Contraction
 from bnet.inference.program import Program
 from bnet.inference.pruning import Pattern
 from bnet.limits import check_memory
@@ -56,7 +56,8 @@ class Split:
 
     def run(self, program: Program, memory_limit: float) -> tuple[Array, list[Array]]:
         """P(targets | evidence), and the outputs over P(evidence), by configuration."""
-        check_memory(program.memory(self.count), memory_limit, "An exact answer", _ADVICE)
+        if BYTES_PER_MULTIPLICATION * program.cost * self.count > memory_limit:  # a quick bound
+            check_memory(program.memory(self.count), memory_limit, "An exact answer", _ADVICE)
         if not self._engine.constant_factor(self.plan, self._evidence)[0]:
             raise self._engine.impossible(self._evidence)
         tables = self._inputs(program, logs=False)
