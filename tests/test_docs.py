@@ -30,6 +30,15 @@ def test_pages(page, tmp_path, monkeypatch):
     assert result.attempted > result.failed == 0
 
 
+def test_the_two_tutorials_have_the_same_code():
+    english, chinese = (
+        re.findall(r"^```.*?^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+        for page in (ROOT / "docs" / "tutorial.md", ROOT / "docs" / "tutorial.zh.md")
+    )
+    assert english
+    assert english == chinese
+
+
 def test_docstrings():
     results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
     assert sum(result.attempted for result in results) > 0
