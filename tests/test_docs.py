@@ -95,3 +95,26 @@ def test_the_structure_example(tmp_path):
     )
     assert strongest <= min(climbed, 5)
     assert "X36" in (tmp_path / "output" / "learn_structure.svg").read_text("utf-8")
+
+
+def test_the_bayes_table_example(tmp_path):
+    output = run_example("bayes_table.py", tmp_path).stdout
+    assert "By likelihood: sound sound faulty" in output
+    assert "By posterior: sound sound sound" in output
+    assert "By risk: sound faulty faulty" in output
+    assert (tmp_path / "output" / "bayes_table.png").exists()
+
+
+def test_the_boundaries_example(tmp_path):
+    output = run_example("boundaries.py", tmp_path).stdout
+    linear, quadratic, best = map(float, re.findall(r"([\d.]+)% right", output))
+    assert linear + 3 < quadratic == pytest.approx(best, abs=1)
+    assert (tmp_path / "output" / "boundaries.png").exists()
+
+
+def test_the_text_example(tmp_path):
+    output = run_example("text.py", tmp_path).stdout
+    assert "vines in spring: garden" in output
+    assert "add sugar: kitchen" in output
+    assert "P(sugar | class)" in output
+    assert (tmp_path / "output" / "words.png").exists()
