@@ -11,20 +11,19 @@ from typing import Any
 import numpy as np
 
 from bnet.classifiers.base import Scorer, normalised
+from bnet.classifiers.cells import Cells
 from bnet.classifiers.classes import Classes
 from bnet.classifiers.dependence import OneDependence, with_smoothed_joint
 from bnet.classifiers.joints import Joints
 from bnet.classifiers.pairs import Pairs, slot_starts
-from bnet.classifiers.tabular import States, Unknown
-from bnet.classifiers.working import Working
+from bnet.classifiers.tabular import States, Unknown, network_of
+from bnet.classifiers.working import Working, finding
 from bnet.data.columns import GAP
-from bnet.data.frames import Frame
-from bnet.labels import Names, OneOrMore
+from bnet.labels import Names, OneOrMore, listing
 from bnet.learning.cases import Cases
 from bnet.learning.selection import Declared, Discretize
 from bnet.learning.statistics import Statistics
 from bnet.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory, check_non_negative
-from bnet.model.cpt import CPT
 from bnet.model.graphs import Parents
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
@@ -33,7 +32,7 @@ from bnet.network import BayesianNetwork
 _COPIES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ensemble(Mapping[str, BayesianNetwork]):
     """Each super-parent's network, made when it is asked for."""
 
@@ -53,13 +52,20 @@ class Ensemble(Mapping[str, BayesianNetwork]):
         return slice(self.starts[place] + 1, self.starts[place + 1])
 
     def __iter__(self) -> Iterator[str]:
-        return (variable.name for variable in self.variables)
+        return iter(self.naive.names[1:])
+
+    def __repr__(self) -> str:
+        return f"<a network for each of the super-parents {listing(self)}>"
+
+    @cached_property
+    def places(self) -> Names:
+        return Names([variable.name for variable in self.variables])
 
     def __len__(self) -> int:
         return len(self.variables)
 
     def __getitem__(self, name: str) -> BayesianNetwork:
-        place, naive = Names(list(self)).index(name), self.naive
+        place, naive = self.places.index(name), self.naive
         parent, [target] = self.variables[place], naive.families[naive.names[0]]
         families, tallies = dict(naive.families), dict(naive.tallies)
         for other, child in enumerate(self.variables):
@@ -68,10 +74,7 @@ class Ensemble(Mapping[str, BayesianNetwork]):
                 families[child.name] = [target, parent, child]
                 tallies[child.name] = tallies[child.name]._replace(counts=counts)
         own = Statistics(naive.names, families, tallies, {}, {})
-        tables = with_smoothed_joint(own, target.name, parent.name).tables()
-        if self.priors is not None:
-            tables[0] = CPT.from_variables(target, [], self.priors)
-        return BayesianNetwork(tables)
+        return network_of(with_smoothed_joint(own, target.name, parent.name), self.priors)
 
     @cached_property
     def logs(self) -> Array:
@@ -176,13 +179,12 @@ class AODE(OneDependence):
             ]
             places = list(map(classes.variable.index, old.variable.states))
             counts[np.ix_(slots, places, slots)] += self._ensemble.counts
-        priors = None if self.priors is None else classes.priors(self.priors)
         self._ensemble: Ensemble = Ensemble(
-            self._statistics, variables, counts, float(self.alpha), min_count, priors
+            self._statistics, variables, counts, float(self.alpha), min_count, self._given_priors()
         )
 
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
-        cells, ensemble = self._cells(frame, self._joints), self._ensemble
+    def _scorer(self, cells: Cells, joint: bool) -> Scorer:
+        ensemble = self._ensemble
         ensemble.qualified(cells.codes[:, :1])  # so that the threads find the tables made
 
         def scores(rows: slice) -> Array:
@@ -197,15 +199,15 @@ class AODE(OneDependence):
 
         return Scorer(scores, 2 * self._joints.cells)
 
-    def _working(self, frame: Frame, joint: Array, posterior: Array) -> Working:
-        cells, ensemble = self._cells(frame, self._joints), self._ensemble
-        states, terms, parts = self._classes.variable.states, [], {}
-        for place in np.flatnonzero(ensemble.qualified(cells.codes)):
-            variable, own = ensemble.variables[place], ensemble.joints(cells.codes)[place, 0]
-            terms.append((f"with {variable.name}={variable.states[cells.codes[place, 0]]}", own))
+    def _working(self, cells: Cells, joint: Array, posterior: Array) -> Working:
+        ensemble, states, terms, parts = self._ensemble, self._classes.variable.states, [], {}
+        qualified, joints = ensemble.qualified(cells.codes)[:, 0], ensemble.joints(cells.codes)
+        for place in filter(qualified.item, map(ensemble.places.index, ensemble)):
+            variable, own = ensemble.variables[place], joints[place, 0]
+            terms.append((f"with {finding(variable, cells.codes[place, 0])}", own))
             factors = Joints(ensemble[variable.name], self.target_name_).terms(cells, own)
             shares = normalised(own - own.max()) if own.max() > -inf else np.zeros(len(own))
             parts[variable.name] = Working(states, factors, own, shares)
         if not terms:
-            return super()._working(frame, joint, posterior)
+            return super()._working(cells, joint, posterior)
         return Working(states, terms, joint, posterior, "sum", parts)

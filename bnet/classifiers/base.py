@@ -6,6 +6,7 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
 from copy import copy
 from math import inf
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -89,12 +90,16 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
         """Count in more rows, or the first ones if there are no ``old`` classes."""
 
     @abstractmethod
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
+    def _read(self, frame: Frame) -> Any:
+        """The cells of the rows, in the form that the next two take."""
+
+    @abstractmethod
+    def _scorer(self, cells: Any, joint: bool) -> Scorer:
         """Unless ``joint``, the scores may leave out what is the same for every class."""
 
     @abstractmethod
-    def _terms(self, frame: Frame) -> Terms:
-        """The prior and the factors of a frame's one row."""
+    def _terms(self, cells: Any, joint: Array) -> Terms:
+        """The prior and the factors of one row, whose log joint is known."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of ``X`` and their labels, forgetting anything learned before."""
@@ -116,7 +121,7 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             frame, name = self._input(data), old.name
         else:
             frame = as_input(data, self._takes_sparse)
-            self._set_features(Features.of(frame))
+            self._set_features(Features.of(frame, sample_weight))
             name = self._class_name(getattr(y, "name", None))
         known, labels = old if classes is None else declare(classes, old, name), None
         if isinstance(frame, PartedFrame):
@@ -124,6 +129,8 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             frame, self._classes = carry_labels(frame, y, deciding, known, name)
         else:
             column, dtype = label_column(y, frame.rows)
+            if isinstance(sample_weight, Real):
+                sample_weight = np.full(frame.rows, sample_weight)
             sample_weight = frame.weights(sample_weight)
             everyone = sample_weight is None or self._keeps_weightless_classes
             counted = None if everyone else sample_weight > 0
@@ -134,7 +141,9 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
 
     def _class_name(self, own: object) -> str:
         name = own if isinstance(own, str) and own else "class"
-        while (self._features.named or name[0] in "xX") and self._features.labels.matches(name):
+        # Spelling out the names of a wide array would be slow, and they all begin with x.
+        may_clash = not self._features.from_array or name.strip()[:1] in "xX"
+        while may_clash and self._features.labels.matches(name):
             name += "_"
         return name
 
@@ -142,12 +151,14 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
         self._check_fitted()
         return self._features.align(data, self._takes_sparse, type(self).__name__)
 
-    def _predict(self, frame: Frame, finish: Callable[[Array], Array] | None) -> Array:
+    def _predict(
+        self, frame: Frame, finish: Callable[[Array], Array] | None, cells: Any = None
+    ) -> Array:
         """``finish`` takes scores whose highest is 0. Without it, the result is the log joint."""
         result = np.empty((frame.rows, len(self.classes_)))
         if not frame.rows:
             return result
-        scorer = self._scorer(frame, finish is None)
+        scorer = self._scorer(self._read(frame) if cells is None else cells, finish is None)
 
         def fill(rows: slice) -> None:
             with np.errstate(all="ignore"):
@@ -173,29 +184,30 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             "variance is 0. Fit with alpha or var_smoothing above 0, on columns that vary."
         )
 
-    def _answer(self, data: Any, of_frame: Callable[[Frame], Any]) -> Any:
-        """A Dask frame gets a lazy frame or series."""
+    def _answer(self, data: Any, of_frame: Callable[[Self, Frame], Any]) -> Any:
+        """A Dask frame gets a lazy frame or series, which a later fit does not change."""
         if not is_dask(data):
-            return of_frame(self._input(data))
+            return of_frame(self, self._input(data))
         from bnet.data.cluster import lazily
 
         self._input(data).require(self._required())
-        empty = of_frame(ArrayFrame(np.zeros((0, self.n_features_in_)), self._features.names))
-        return lazily(lambda part: of_frame(self._input(part)), data, empty, self.classes_)
+        model, no_rows = copy(self), np.zeros((0, self.n_features_in_))
+        empty = of_frame(model, ArrayFrame(no_rows, self._features.names))
+        return lazily(lambda part: of_frame(model, model._input(part)), data, empty, self.classes_)
 
     def _required(self) -> list[str]:
         return self._features.names if self._features.named else []
 
     def predict_joint_log_proba(self, X: Any) -> Any:
         """log P(class, row), with a column for each of ``classes_``."""
-        return self._answer(X, lambda frame: self._predict(frame, None))
+        return self._answer(X, lambda model, frame: model._predict(frame, None))
 
     def predict_log_proba(self, X: Any) -> Any:
-        return self._answer(X, lambda frame: self._predict(frame, _log_normalised))
+        return self._answer(X, lambda model, frame: model._predict(frame, _log_normalised))
 
     def predict_proba(self, X: Any) -> Any:
         """P(class | row), with a column for each of ``classes_``."""
-        return self._answer(X, lambda frame: self._predict(frame, normalised))
+        return self._answer(X, lambda model, frame: model._predict(frame, normalised))
 
     def predict(self, X: Any) -> Any:
         """The most probable class of each row."""
@@ -204,27 +216,28 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
     def decide(self, X: Any, loss: Any = None) -> Any:
         """The decision of least expected loss, where ``loss[decision][truth]`` is what it costs."""
 
-        def decisions(frame: Frame) -> Any:
-            posteriors = self._predict(frame, normalised)
+        def decisions(model: Self, frame: Frame) -> Any:
+            posteriors = model._predict(frame, normalised)
             if loss is None:
-                return self.classes_[posteriors.argmax(axis=1)]
-            return least_risk(posteriors, loss, self._classes.variable, self.classes_)
+                return model.classes_[posteriors.argmax(axis=1)]
+            return least_risk(posteriors, loss, model._classes.variable, model.classes_)
 
         return self._answer(X, decisions)
 
     def explain(self, row: Any) -> Working:
         """The working for one row, given as a mapping or a one-row table."""
         frame = self._one_row(row)
-        joint, posterior = self._predict(frame, None)[0], self._predict(frame, normalised)[0]
+        cells = self._read(frame)
+        [joint], [posterior] = (self._predict(frame, form, cells) for form in (None, normalised))
         with np.errstate(divide="ignore"):
-            return self._working(frame, joint, posterior)
+            return self._working(cells, joint, posterior)
 
-    def _working(self, frame: Frame, joint: Array, posterior: Array) -> Working:
-        return Working(self._classes.variable.states, self._terms(frame), joint, posterior)
+    def _working(self, cells: Any, joint: Array, posterior: Array) -> Working:
+        return Working(self._classes.variable.states, self._terms(cells, joint), joint, posterior)
 
     def _one_row(self, row: Any) -> Frame:
         if isinstance(row, Mapping) or (hasattr(row, "items") and getattr(row, "ndim", 0) == 1):
-            row = {name: [value] for name, value in row.items()}
+            row = {name: list(cell) if np.ndim(cell) else [cell] for name, cell in row.items()}
         elif not hasattr(row, "columns") and np.ndim(row) == 1:
             row = row.reshape(1, -1) if hasattr(row, "reshape") else [row]
         frame = self._input(row)

@@ -1,5 +1,6 @@
 """The cells of the rows to classify, as the codes and numbers of a network's variables."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from math import nan
 from typing import Any, NamedTuple
@@ -13,10 +14,13 @@ from bnet.errors import warn
 from bnet.labels import listing
 from bnet.model import encoding
 from bnet.model.cuts import LARGEST
+from bnet.model.rows import Array
 from bnet.model.variable import Variable
 from bnet.workers import map_in_order
 
 _FEW_ROWS = 32
+_NUMBERS = {float, int, np.float32}
+_SINGLE_PRECISION = 2.0**-23
 
 
 class Cells(NamedTuple):
@@ -24,6 +28,11 @@ class Cells(NamedTuple):
     """A line for each discrete variable."""
     numbers: Sequence[NDArray[Any]] | NDArray[Any]
     """A line for each Gaussian."""
+
+    def number_block(self, rows: slice) -> Array:
+        if isinstance(self.numbers, np.ndarray):
+            return np.asarray(self.numbers[:, rows].T)
+        return np.array([column[rows] for column in self.numbers], dtype=float).T
 
 
 def read_cells(
@@ -62,16 +71,24 @@ def read_cells(
 def _from_values(rows: list[Any], variables: Sequence[Variable]) -> Cells | None:
     """None unless every cell is plainly right, so that errors and warnings have one source."""
     count = len(variables)
-    codes = [
-        [
-            GAP if cell is None or cell != cell else v.find(cell)
-            for v, cell in zip(variables, row, strict=False)
-        ]
-        for row in rows
-    ]
+    codes = [list(map(_plain_code, variables, row)) for row in rows]
     numbers = [[nan if cell is None else cell for cell in row[count:]] for row in rows]
     kinds = {type(cell) for row in numbers for cell in row}
-    if any(None in row for row in codes) or not kinds <= {float, int, np.float32}:
+    if any(None in row for row in codes) or not kinds <= _NUMBERS:
         return None
     lines = np.array(numbers, dtype=float).T
     return None if (np.abs(lines) > LARGEST).any() else Cells(np.array(codes, np.intp).T, lines)
+
+
+def _plain_code(variable: Variable, cell: Any) -> int | None:
+    if type(cell) not in _NUMBERS:
+        return GAP if cell is None else variable.find(cell)
+    if cell != cell:
+        return GAP
+    if (cuts := variable.cuts) is None:
+        return variable.find(cell)
+    number = float(cell)
+    code = bisect_right(cuts, number)
+    # A float32 0.7 is just below a cut at 0.7, and only its column knows that it is one.
+    doubtful = code < len(cuts) and cuts[code] - number <= abs(number) * _SINGLE_PRECISION
+    return None if doubtful or abs(number) > LARGEST else code

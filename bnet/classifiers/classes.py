@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -44,7 +44,7 @@ class Classes:
         Unless they must be ``exact``, any positive sum is left as it is.
         """
         variable = self.variable
-        if isinstance(given, Mapping) or hasattr(given, "items"):
+        if hasattr(given, "items"):
             by_place = {variable.index(label): p for label, p in given.items()}
             given = [by_place[place] for place in sorted(by_place)]
         try:
@@ -80,7 +80,10 @@ def label_column(y: Any, rows: int) -> tuple[Column, Any]:
         dtype = None if mixed and not any(isinstance(cell, str) for cell in cells) else cells.dtype
     if len(column.codes) != rows:
         raise DataError(f"X has {rows:,} rows, but y has {len(column.codes):,} labels.")
-    return column, dtype if isinstance(dtype, np.dtype) else None
+    if not isinstance(dtype, np.dtype):
+        return column, None
+    # Times in nanoseconds would come out of an array as plain integers.
+    return column, np.dtype(f"{dtype.kind}8[us]") if dtype.kind in "mM" else dtype
 
 
 def encode_labels(
@@ -114,29 +117,28 @@ def carry_labels(
     """The frame with the labels as its column ``name``, and the classes of all its parts."""
     frame = frame.with_column(name, y)
     weighted, title = frame.weights_title(weights)
+    declared = known if known and known.declared else None
 
     def survey(part: Frame) -> set[Any]:
         own = part_weights(part, title)
         if not part.rows or (own is not None and not own.any()):
             return set()
-        counted, declared = (
-            None if own is None else own > 0,
-            known if known and known.declared else None,
-        )
-        return set(
-            encode_labels(part.column(name), None, counted, declared, name)[0].labels.tolist()
-        )
+        counted = None if own is None else own > 0
+        found, _ = encode_labels(part.column(name), None, counted, declared, name)
+        return set(found.labels.tolist())
 
     present = weighted.parts([name] if title is None else [name, title]).total(survey)
     if not present:
         raise DataError(NO_ROWS)
-    classes = known if known and known.declared else _with_labels(known, list(present), None, name)
+    classes = declared or _with_labels(known, list(present), None, name)
     frame.carried[name] = classes.variable
     return frame, classes
 
 
 def declare(labels: Any, known: Classes | None, name: str) -> Classes:
-    column, dtype = label_column(labels, len(labels))
+    if isinstance(labels, str) or not isinstance(labels, Collection):
+        raise InvalidArgument(f"classes must be a list of labels, not {labels!r}.")
+    column, dtype = label_column(list(labels) if isinstance(labels, Set) else labels, len(labels))
     classes, _ = encode_labels(column, dtype, None, None, name)
     old, new = known.labels.tolist() if known else [], classes.labels.tolist()
     if old != new if known and known.declared else not set(old) <= set(new):

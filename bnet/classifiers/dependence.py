@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from bnet.classifiers.classes import Classes
-from bnet.classifiers.joints import Joints
 from bnet.classifiers.pairs import Pairs
 from bnet.classifiers.tabular import States, TableClassifier, Unknown
 from bnet.errors import InvalidArgument
@@ -74,9 +72,8 @@ class SPODE(OneDependence):
         parents = {name: [target, self.super_parent_] for name in names}
         return cases, parents | {target: [], self.super_parent_: [target]}
 
-    def _finish(self, cases: Cases, old: Classes | None) -> None:
-        statistics = with_smoothed_joint(self._statistics, self.target_name_, self.super_parent_)
-        self._joints = Joints(self._network(statistics), self.target_name_)
+    def _smoothed(self) -> Statistics:
+        return with_smoothed_joint(self._statistics, self.target_name_, self.super_parent_)
 
 
 class TAN(OneDependence):

@@ -15,7 +15,6 @@ from bnet.classifiers.features import Features
 from bnet.classifiers.matrices import Matrix, MatrixClassifier
 from bnet.classifiers.working import Terms
 from bnet.data.columns import Codes
-from bnet.data.frames import Frame
 from bnet.errors import InvalidArgument
 from bnet.labels import listing
 from bnet.learning.em import Settings, expected_counts
@@ -68,7 +67,7 @@ class GaussianDiscriminant(MatrixClassifier):
         labels = list(range(count)) if classes is None else list(classes)
         if (len(set(titles)), len(set(labels))) != (width, count):
             raise InvalidArgument(f"The means need {count} distinct classes and {width} names.")
-        model._set_features(Features(titles, named=names is not None))
+        model._set_features(Features(titles, named=names is not None, from_array=names is None))
         model._classes = declare(labels, None, model._class_name(None))
         model.classes_, model.target_name_ = model._classes.labels, model._classes.name
         order = list(map(labels.index, model.classes_.tolist()))
@@ -100,9 +99,9 @@ class GaussianDiscriminant(MatrixClassifier):
         moments: Moments = for_blocks(of_block, matrix.rows, 16 / max(size, width / 64), add=True)
         return moments
 
-    def _statistics(self, lesson: Lesson) -> Moments:
+    def _count_lesson(self, lesson: Lesson) -> Moments:
         """With gaps, by EM in the network where each column depends on the class and all before."""
-        moments: Moments = super()._statistics(lesson)
+        moments: Moments = super()._count_lesson(lesson)
         if not np.isnan(moments.mean).any():
             return moments
         names, target = sorted(self._features.names), lesson.target.name
@@ -132,8 +131,8 @@ class GaussianDiscriminant(MatrixClassifier):
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(self.priors_))
 
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
-        matrix, prior = self._matrix(frame), self._log_prior()[:, None]
+    def _scorer(self, matrix: Matrix, joint: bool) -> Scorer:
+        prior = self._log_prior()[:, None]
 
         def scores(rows: slice) -> Array:
             block = matrix.block(rows)
@@ -145,8 +144,8 @@ class GaussianDiscriminant(MatrixClassifier):
 
         return Scorer(scores, min(matrix.cells, 128))
 
-    def _terms(self, frame: Frame) -> Terms:
-        joint, prior = self._predict(frame, None)[0], self._log_prior()
+    def _terms(self, matrix: Matrix, joint: Array) -> Terms:
+        prior = self._log_prior()
         with np.errstate(invalid="ignore"):
             density = np.fmax(joint - prior, -np.inf)
         title = f"p({listing(self._features.names, str)} | {self.target_name_})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,11 @@ from bnet.labels import Names
 def as_input(data: Any, sparse: bool, titles: list[str] | None = None) -> Frame:
     if isinstance(data, PartedFrame) or is_dask(data):
         return as_frame(data)
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        data = {name: [row.get(name) for row in data] for name in names}
+    elif isinstance(data, np.ma.MaskedArray):
+        data = data.astype(float if data.dtype.kind in "iuf" else object).filled(np.nan)
     if is_table(data) and not hasattr(data, "toarray"):
         frame = Frame(data)
         if not (frame.rows and frame.titles):
@@ -43,12 +49,22 @@ def as_input(data: Any, sparse: bool, titles: list[str] | None = None) -> Frame:
 class Features:
     names: list[str]
     named: bool
-    """True if the names are a frame's own, and not made up from positions."""
+    """True if the names are a frame's own, and all text."""
+    from_array: bool
+    """True if they are made up from positions."""
 
     @classmethod
-    def of(cls, frame: Frame) -> Features:
-        named = not isinstance(frame, ArrayFrame) and all(type(t) is str for t in frame.titles)
-        return cls(list(map(str, frame.titles)), named)
+    def of(cls, frame: Frame, weights: Any = None) -> Features:
+        """Every column, but for the one that ``weights`` may name."""
+        titles, from_array = frame.titles, isinstance(frame, ArrayFrame)
+        if isinstance(weights, str):
+            if from_array:
+                raise DataError("An array has no named columns. Give sample_weight as numbers.")
+            weighing = frame.require([weights])[weights]
+            if not (titles := [title for title in titles if title != weighing]):
+                raise DataError("X needs at least one column besides the weights.")
+        named = not from_array and all(isinstance(title, str) for title in titles)
+        return cls(list(map(str, titles)), named, from_array)
 
     @cached_property
     def labels(self) -> Names:
@@ -65,11 +81,12 @@ class Features:
         return self.labels.resolve(column)
 
     def align(self, data: Any, sparse: bool, owner: str) -> Frame:
-        """A frame's columns go by name. An array's go by position, as do those of a frame if the
-        estimator was fitted on an array."""
+        """A frame's columns go by name. An array's go by position, as do those of a frame that
+        names its columns otherwise than the array or numbered frame that was fitted."""
         frame = as_input(data, sparse, self.names)
         if not isinstance(frame, ArrayFrame):
-            if self.named or self.labels.find(frame.titles[0]) is not None:
+            # Many frames have an x1, but only one with x0 follows an array's names.
+            if self.named or frame.match(self.names[:1] if self.from_array else self.names):
                 return frame
             frame = as_input(np.asarray(frame.as_array()), sparse, self.names)
         if len(frame.titles) != len(self.names):

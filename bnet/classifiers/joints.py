@@ -1,6 +1,6 @@
 """log P(class, row) in a network, for every class at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from bnet.classifiers.cells import Cells
 from bnet.classifiers.densities import Densities
-from bnet.classifiers.working import Terms
+from bnet.classifiers.working import Terms, finding
 from bnet.data.columns import GAP
 from bnet.display import format_number
 from bnet.model.cpt import CPT
@@ -24,17 +24,21 @@ class Joints:
 
     def __init__(self, net: BayesianNetwork, target: str) -> None:
         self.net, self._target = net, target
-        tables = [table for table in net.tables if isinstance(table, CPT)]
-        self._lines = [table for table in net.tables if isinstance(table, Gaussian)]
+        # Sums go by name, or the order of columns would settle ties through rounding.
+        by_name = sorted(net.tables, key=lambda table: table.name)
+        tables = [table for table in by_name if isinstance(table, CPT)]
+        self._gaussian_tables = [table for table in by_name if isinstance(table, Gaussian)]
         self.variables = [table.variable for table in tables if table.name != target]
-        self.gaussians = [table.name for table in self._lines]
+        self.gaussians = [table.name for table in self._gaussian_tables]
         self._classes = len(net.states(target))
         self._places = {variable.name: place for place, variable in enumerate(self.variables)}
         causes = {parent for table in net.tables for parent in table.parents}
         self._causes = [place for name, place in self._places.items() if name in causes]
-        self._is_simple = all(set(table.parents) <= {target} for table in self._lines)
+        self._gaussians_are_naive = all(
+            set(table.parents) <= {target} for table in self._gaussian_tables
+        )
         self._tables = tables
-        self.cells = (len(tables) * self._classes + len(self._lines)) / 2
+        self.cells = (len(tables) * self._classes + len(self._gaussian_tables)) / 2
 
     @cached_property
     def _lookup(self) -> tuple[Array, Any, Any, Any]:
@@ -71,28 +75,30 @@ class Joints:
     @cached_property
     def _densities(self) -> Densities:
         shape = (self._classes, 2)
-        values = np.stack([np.broadcast_to(table.values, shape) for table in self._lines], axis=1)
+        values = np.stack(
+            [np.broadcast_to(table.values, shape) for table in self._gaussian_tables], axis=1
+        )
         return Densities(values[..., 0], values[..., 1] ** 2)
 
     def __call__(self, cells: Cells, rows: slice, joint: bool) -> Array:
-        """The rows that ``hard_rows`` names get no meaningful result."""
+        """The rows that ``_hard_rows`` names get no meaningful result."""
         (logs, index, members, strides), codes = self._lookup, cells.codes[:, rows]
         for own, stride in zip(members, strides, strict=True):
             index = index + codes.take(own, axis=0) * stride
         scores = logs.take(index, axis=0, mode="clip").sum(axis=0).T
         scores = np.array(np.broadcast_to(scores, (self._classes, codes.shape[1])), order="C")
-        if self._lines and self._is_simple:
-            scores += self._densities(number_block(cells, rows), joint)
+        if self._gaussian_tables and self._gaussians_are_naive:
+            scores += self._densities(cells.number_block(rows), joint)
         return scores
 
-    def hard_rows(self, cells: Cells) -> Any:
-        if not self._is_simple:
+    def _hard_rows(self, cells: Cells) -> Any:
+        if not self._gaussians_are_naive:
             return np.arange(cells.codes.shape[1])
         if not self._causes or cells.codes.min() != GAP:
             return np.zeros(0, np.intp)
         return np.flatnonzero((cells.codes[self._causes] == GAP).any(axis=0))
 
-    def by_inference(self, cells: Cells, rows: Any) -> Array:
+    def _by_inference(self, cells: Cells, rows: Any) -> Array:
         columns = dict(zip(self._places, cells.codes, strict=True))
         columns |= zip(self.gaussians, cells.numbers, strict=True)
         return self.net._log_joints(
@@ -103,8 +109,8 @@ class Joints:
         """Each table's entry for one row. Those that a gap runs through are given together."""
         known: dict[str, Any] = dict(zip(self._places, cells.codes[:, 0].tolist(), strict=True))
         known = {name: code for name, code in known.items() if code != GAP}
-        numbers = zip(self.gaussians, number_block(cells, slice(1))[0].tolist(), strict=True)
-        known |= {name: number for name, number in numbers if number == number}
+        numbers = zip(self.gaussians, cells.numbers, strict=True)
+        known |= {name: float(line[0]) for name, line in numbers if not np.isnan(line[0])}
         found = list(self._entries(known | {self._target: np.arange(self._classes)}))
         if len(found) <= len(known):
             so_far = np.sum([logs for _, logs in found], axis=0)
@@ -117,18 +123,18 @@ class Joints:
             table, value = self.net[name], known[name]
             if name == self._target:
                 return name
-            return (
-                f"{name}={table.states[value] if isinstance(table, CPT) else format_number(value)}"
-            )
+            if isinstance(table, CPT):
+                return finding(table.variable, value)
+            return f"{name}={format_number(value)}"
 
         for table in sorted(self.net.tables, key=lambda table: table.name != self._target):
             if not known.keys() >= {table.name, *table.parents}:
                 continue
-            row = table.values[tuple(known[parent.name] for parent in table.parent_variables)]
             if isinstance(table, CPT):
                 family = (*table.parents, table.name)
                 logs = np.log(table.values[tuple(known[name] for name in family)])
             else:
+                row = table.values[tuple(known[parent.name] for parent in table.parent_variables)]
                 inputs = [known[parent] for parent in table.continuous_parents]
                 means, variances = row[..., 0] + row[..., 2:] @ inputs, row[..., 1] ** 2
                 alone = Densities(means.reshape(-1, 1), variances.reshape(-1, 1))
@@ -137,25 +143,17 @@ class Joints:
             letter = "P" if isinstance(table, CPT) else "p"
             yield f"{letter}({text(table.name)}{given})", np.broadcast_to(logs, self._classes)
 
-    def all_rows(self, cells: Cells, joint: bool) -> Any:
+    def all_rows(self, cells: Cells, joint: bool) -> Callable[[slice], Array]:
         """A function from a block of rows to its scores."""
-        hard = self.hard_rows(cells)
+        hard = self._hard_rows(cells)
         if not len(hard):
             return lambda rows: self(cells, rows, joint)
-        inferred = self.by_inference(cells, hard)
+        inferred = self._by_inference(cells, hard)
 
         def scores(rows: slice) -> Array:
-            found, part = (
-                self(cells, rows, joint),
-                slice(*hard.searchsorted([rows.start, rows.stop])),
-            )
+            found = self(cells, rows, joint)
+            part = slice(*hard.searchsorted([rows.start, rows.stop]))
             found[:, hard[part] - rows.start] = inferred[:, part]
             return found
 
         return scores
-
-
-def number_block(cells: Cells, rows: slice) -> Array:
-    if isinstance(cells.numbers, np.ndarray):
-        return np.asarray(cells.numbers[:, rows].T)
-    return np.array([column[rows] for column in cells.numbers], dtype=float).T

@@ -36,6 +36,7 @@ class Matrix:
             self._cells = self._cells[:, [place[title] for title in titles]]
         if self._cells is None or self._cells.dtype.kind not in "biuf":
             self._cells = np.array([self._column(title) for title in titles], dtype=float).T
+        self.dtype = self._cells.dtype
         self.has_gaps = False
         """Whether a block so far had one."""
         self.is_sparse = not isinstance(self._cells, np.ndarray)
@@ -106,26 +107,26 @@ class MatrixClassifier(Classifier):
         tags.input_tags.sparse, tags.input_tags.allow_nan = self._takes_sparse, self._takes_gaps
         return tags
 
-    def _matrix(self, frame: Frame) -> Matrix:
+    def _read(self, frame: Frame) -> Matrix:
         return Matrix(frame, self._features.names, self._takes_gaps)
 
-    def _statistics(self, lesson: Lesson) -> Any:
+    def _count_lesson(self, lesson: Lesson) -> Any:
         frame, labels, weights, target = lesson
         if not isinstance(frame, PartedFrame):
-            return self._count(self._matrix(frame), labels, weights)
+            return self._count(self._read(frame), labels, weights)
         frame, title = frame.weights_title(weights)
 
         def of_part(part: Frame) -> dict[int, Any]:
             if not part.rows:
                 return {}
             own = np.maximum(recode(part.column(target.name), target), 0)
-            return {0: self._count(self._matrix(part), own, part_weights(part, title))}
+            return {0: self._count(self._read(part), own, part_weights(part, title))}
 
         titles = [*frame.require(self._features.names).values(), target.name]
         return frame.parts(titles if title is None else [*titles, title]).total(of_part)[0]
 
     def _learn(self, lesson: Lesson, old: Classes | None) -> None:
-        self._absorb(self._statistics(lesson), old)
+        self._absorb(self._count_lesson(lesson), old)
         self._made: dict[str, Any] = {}
 
     @property

@@ -13,7 +13,6 @@ from bnet.classifiers.densities import Densities
 from bnet.classifiers.matrices import Matrix, MatrixClassifier, class_totals
 from bnet.classifiers.working import Terms
 from bnet.data.columns import Codes
-from bnet.data.frames import Frame
 from bnet.display import format_number
 from bnet.errors import InvalidArgument, warn
 from bnet.limits import check_non_negative
@@ -93,16 +92,16 @@ class GaussianNB(_Namesake):
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(self.class_prior_))
 
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
-        matrix, prior = self._matrix(frame), self._log_prior()[:, None]
+    def _scorer(self, matrix: Matrix, joint: bool) -> Scorer:
+        prior = self._log_prior()[:, None]
         with np.errstate(all="ignore"):
             densities = Densities(self.theta_, self.var_)
         return Scorer(
             lambda rows: densities(matrix.block(rows), joint, False) + prior, matrix.cells
         )
 
-    def _terms(self, frame: Frame) -> Terms:
-        row = self._matrix(frame).block(slice(0, 1))[0]
+    def _terms(self, matrix: Matrix, joint: Array) -> Terms:
+        row = matrix.block(slice(0, 1))[0]
         pairs = zip(self._features.names, row, strict=True)
         titles = [f"p({name}={format_number(x)} | {self.target_name_})" for name, x in pairs]
         logs = Densities(self.theta_, self.var_).of_each(row)
@@ -184,8 +183,7 @@ class _Counting(_Namesake):
     def _linear(self) -> tuple[Array, Array]:
         return self.feature_log_prob_, self.class_log_prior_
 
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
-        matrix = self._matrix(frame)
+    def _scorer(self, matrix: Matrix, joint: bool) -> Scorer:
         with np.errstate(all="ignore"):
             slopes, constants = self._linear()
         by_column = np.ascontiguousarray(slopes.T) if matrix.is_sparse else slopes.T
@@ -196,8 +194,8 @@ class _Counting(_Namesake):
 
         return Scorer(scores, matrix.cells)
 
-    def _row(self, frame: Frame) -> Array:
-        block = self._block(self._matrix(frame), slice(0, 1))
+    def _row(self, matrix: Matrix) -> Array:
+        block = self._block(matrix, slice(0, 1))
         return np.asarray(block if isinstance(block, np.ndarray) else block.toarray()).ravel()
 
 
@@ -220,8 +218,8 @@ class MultinomialNB(_Counting):
         tags.input_tags.positive_only = True
         return tags
 
-    def _terms(self, frame: Frame) -> Terms:
-        row, names, logs = self._row(frame), self._features.names, self.feature_log_prob_.T
+    def _terms(self, matrix: Matrix, joint: Array) -> Terms:
+        row, names, logs = self._row(matrix), self._features.names, self.feature_log_prob_.T
         return [
             self._prior_term(),
             *(
@@ -254,6 +252,8 @@ class BernoulliNB(_Counting):
         if self.binarize is None:
             return matrix.block(rows, least=0)
         block, threshold = matrix.block(rows), check_non_negative("binarize", self.binarize)
+        if matrix.dtype.kind == "f":  # so that a float32 0.1 is not above 0.1
+            threshold = float(np.result_type(matrix.dtype, self.binarize).type(threshold))
         if not matrix.is_sparse:
             return (block > threshold).astype(float)
         block.data = (block.data > threshold).astype(float)
@@ -269,8 +269,8 @@ class BernoulliNB(_Counting):
         absent = self._log_absent()
         return self.feature_log_prob_ - absent, self.class_log_prior_ + absent.sum(axis=1)
 
-    def _terms(self, frame: Frame) -> Terms:
-        row = self._row(frame)
+    def _terms(self, matrix: Matrix, joint: Array) -> Terms:
+        row = self._row(matrix)
         logs = (row * self.feature_log_prob_ + (1 - row) * self._log_absent()).T
         pairs = zip(self._features.names, row, strict=True)
         titles = [f"P({name}={format_number(x)} | {self.target_name_})" for name, x in pairs]

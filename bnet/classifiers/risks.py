@@ -36,8 +36,8 @@ def _read_loss(loss: Any, classes: Variable, labels: NDArray[Any]) -> tuple[NDAr
             raise InvalidArgument(advice)
         places = list(map(classes.find, loss))
         if None in places:  # there are other decisions than classes, such as asking an expert
-            pairs = zip(loss, places, strict=True)
-            decisions = np.array([d if at is None else labels[at] for d, at in pairs], dtype=object)
+            pairs, own = zip(loss, places, strict=True), labels.tolist()
+            decisions = np.fromiter((d if at is None else own[at] for d, at in pairs), object)
         else:
             decisions = labels[np.array(places)]
         rows = [{classes.index(truth): cost for truth, cost in r.items()} for r in loss.values()]

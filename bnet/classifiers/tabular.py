@@ -18,7 +18,8 @@ from bnet.classifiers.classes import Classes
 from bnet.classifiers.joints import Joints
 from bnet.classifiers.working import Terms
 from bnet.data.frames import Frame
-from bnet.labels import OneOrMore, State, check_choice
+from bnet.errors import UnknownState
+from bnet.labels import OneOrMore, State, as_names, check_choice
 from bnet.learning.cases import Cases
 from bnet.learning.selection import Declared, Discretize, Selection, select_columns
 from bnet.learning.statistics import Statistics
@@ -26,6 +27,7 @@ from bnet.limits import DEFAULT_MEMORY_LIMIT, check_non_negative
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Parents
 from bnet.model.moments import Moments
+from bnet.model.rows import Array
 from bnet.network import BayesianNetwork
 
 Unknown: TypeAlias = Literal["missing", "error"]
@@ -75,6 +77,8 @@ class TableClassifier(Classifier):
 
     def _select(self, frame: Frame, weights: Any) -> Selection:
         options = self._options() | {"sample_weight": weights, "missing": "available"}
+        others = set(map(str, frame.titles)).difference(self._features.names)
+        options["ignore"] = [*as_names(options.get("ignore", ()), "ignore"), *others]
         return select_columns(frame, options, self._needed())
 
     def _required(self) -> list[str]:
@@ -85,8 +89,7 @@ class TableClassifier(Classifier):
         alpha, target = check_non_negative("alpha", self.alpha), self._classes.variable
         check_choice("unknown", self.unknown, ["missing", "error"])
         if old:
-            cases = self._statistics.cases_to_add(frame, weights, "available", but=target.name)
-            cases = lesson.labelled(cases)
+            cases = lesson.labelled(self._later_cases(frame, weights))
             before = self._statistics.widened(cases.variables, DEFAULT_MEMORY_LIMIT)
             tallies = {name: tally._replace(prior=alpha) for name, tally in before.tallies.items()}
             before = replace(before, tallies=tallies)
@@ -103,8 +106,17 @@ class TableClassifier(Classifier):
         self._statistics: Statistics = before.plus(self._count(before, cases))
         self._finish(cases, old)
 
+    def _later_cases(self, frame: Frame, weights: Any) -> Cases:
+        try:
+            return self._statistics.cases_to_add(frame, weights, "available", but=self.target_name_)
+        except UnknownState as error:
+            raise UnknownState(
+                f"{error} The first rows fixed each column's kind. To settle it beforehand, name "
+                "the column in continuous= or states=, and start again."
+            ) from None
+
     def _describe(self, cases: Cases, parents: Parents) -> None:
-        variables, used = cases.variables, [n for n in self._features.names if n in parents]
+        variables, used = cases.variables, [name for name in parents if name != self.target_name_]
         cuts = {name: variables[name].cuts for name in used if name in variables}
         self.cuts_ = {name: own for name, own in cuts.items() if own is not None}
         self.kinds_ = {n: "discrete" if cuts.get(n, ()) is None else "continuous" for n in used}
@@ -121,26 +133,32 @@ class TableClassifier(Classifier):
         return found
 
     def _finish(self, cases: Cases, old: Classes | None) -> None:
-        self._joints = Joints(self._network(self._statistics), self.target_name_)
+        net = network_of(self._smoothed(), self._given_priors())
+        self._joints = Joints(net, self.target_name_)
 
-    def _network(self, statistics: Statistics) -> BayesianNetwork:
-        tables = statistics.tables()
-        if self.priors is not None:
-            tables[0] = CPT.from_variables(
-                self._classes.variable, [], self._classes.priors(self.priors)
-            )
-        return BayesianNetwork(tables)
+    def _smoothed(self) -> Statistics:
+        return self._statistics
 
-    def _cells(self, frame: Frame, joints: Joints) -> Cells:
+    def _given_priors(self) -> Array | None:
+        return None if self.priors is None else self._classes.priors(self.priors)
+
+    def _read(self, frame: Frame) -> Cells:
+        joints = self._joints
         return read_cells(frame, joints.variables, joints.gaussians, self.unknown == "error")
 
-    def _scorer(self, frame: Frame, joint: bool) -> Scorer:
-        joints = self._joints
-        return Scorer(joints.all_rows(self._cells(frame, joints), joint), joints.cells)
+    def _scorer(self, cells: Cells, joint: bool) -> Scorer:
+        return Scorer(self._joints.all_rows(cells, joint), self._joints.cells)
 
-    def _terms(self, frame: Frame) -> Terms:
-        cells = self._cells(frame, self._joints)
-        return self._joints.terms(cells, self._joints.all_rows(cells, True)(slice(0, 1))[:, 0])
+    def _terms(self, cells: Cells, joint: Array) -> Terms:
+        return self._joints.terms(cells, joint)
+
+
+def network_of(statistics: Statistics, priors: Array | None) -> BayesianNetwork:
+    """The class is the first variable, and any ``priors`` replace its table."""
+    tables = statistics.tables()
+    if priors is not None:
+        tables[0] = CPT.from_variables(statistics.families[statistics.names[0]][-1], [], priors)
+    return BayesianNetwork(tables)
 
 
 def _class_moments(names: list[str], target: str, size: int, cases: Cases) -> Moments:

@@ -11,6 +11,7 @@ import numpy as np
 from bnet.display import MOST_ROWS, Grid, Tabular, format_probability
 from bnet.labels import State
 from bnet.model.rows import Array
+from bnet.model.variable import Variable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,6 +75,13 @@ class Working(Tabular):
         ]
         lines.append(["posterior", *map(format_probability, self._posterior)])
         return Grid("", ["", *self._classes], lines, len(lines), 1)
+
+
+def finding(variable: Variable, code: int) -> str:
+    """As in ``colour=green``, ``size>=5`` and ``size in [2, 5)``."""
+    state = str(variable.states[code])
+    signs = {} if variable.cuts is None else {"<": "", ">": "", "[": " in "}
+    return f"{variable.name}{signs.get(state[:1], '=')}{state}"
 
 
 def _from_log(logarithm: float) -> str:
