@@ -239,7 +239,10 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
         if isinstance(row, Mapping) or (hasattr(row, "items") and getattr(row, "ndim", 0) == 1):
             row = {name: list(cell) if np.ndim(cell) else [cell] for name, cell in row.items()}
         elif not hasattr(row, "columns") and np.ndim(row) == 1:
-            row = row.reshape(1, -1) if hasattr(row, "reshape") else [row]
+            if hasattr(row, "reshape"):
+                row = row.reshape(1, -1)
+            elif not any(isinstance(cell, Mapping) for cell in row):
+                row = [row]
         frame = self._input(row)
         if frame.rows != 1:
             raise InvalidArgument(f"explain takes one row, not {frame.rows:,}.")

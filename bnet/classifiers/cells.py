@@ -20,6 +20,7 @@ from bnet.workers import map_in_order
 
 _FEW_ROWS = 32
 _NUMBERS = {float, int, np.float32}
+_LABELS = (str, bool, np.generic)
 _SINGLE_PRECISION = 2.0**-23
 
 
@@ -82,7 +83,9 @@ def _from_values(rows: list[Any], variables: Sequence[Variable]) -> Cells | None
 
 def _plain_code(variable: Variable, cell: Any) -> int | None:
     if type(cell) not in _NUMBERS:
-        return GAP if cell is None else variable.find(cell)
+        if isinstance(cell, _LABELS):
+            return variable.find(cell)
+        return GAP if cell is None else None
     if cell != cell:
         return GAP
     if (cuts := variable.cuts) is None:

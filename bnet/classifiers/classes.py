@@ -148,11 +148,16 @@ def declare(labels: Any, known: Classes | None, name: str) -> Classes:
     return Classes(name, classes.labels, declared=True)
 
 
+def has_fractions(labels: list[Any]) -> bool:
+    """Such labels are measurements, not classes."""
+    return any(isinstance(x, float) and not (x.is_integer() or is_gap(x)) for x in labels)
+
+
 def _with_labels(known: Classes | None, present: list[Any], dtype: Any, name: str) -> Classes:
     old = known.labels.tolist() if known else []
     if known and set(present) <= set(old):
         return known
-    if any(isinstance(label, float) and not label.is_integer() for label in present):
+    if has_fractions(present):
         raise DataError(
             f"Unknown label type: continuous. y holds {listing(sorted(present, key=str)[:3])}, and "
             "a classifier needs classes. Cut the numbers into intervals first."

@@ -13,6 +13,7 @@ from bnet.model.moments import Moments
 from bnet.model.rows import Array
 
 _SINGULAR = 1e-11
+_MOST_BETWEEN = 1e4  # times the variance within classes
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,15 @@ class Clouds:
         intercepts = means[:, -1:] - (weights * means[:, :-1]).sum(axis=1, keepdims=True)
         return np.hstack([intercepts, np.broadcast_to(sd, intercepts.shape), weights])
 
+    @cached_property
+    def constants(self) -> Any:
+        return self.others[~self.other_lines[:, 2:].any(axis=1)]
+
     def __call__(self, block: Array, joint: bool) -> Array:
         """Log densities with a line for each class; unless ``joint``, less what all share."""
         own = block.take(self.kept, axis=1) if len(self.others) else block
         means, whiteners = self.means[:, self.kept], self.whiteners
-        constants = (
-            np.log(whiteners.diagonal(0, 1, 2)).sum(axis=1) - len(self.kept) * log(2 * pi) / 2
-        )
+        peaks = np.log(whiteners.diagonal(0, 1, 2)).sum(axis=1) - len(self.kept) * log(2 * pi) / 2
         if len(whiteners) == 1 and not joint:  # the squares cancel, and the boundary is linear
             offsets = (means - means[0]) @ whiteners[0].T
             if (lengths := (offsets**2).sum(axis=1)).max() < 1e5:
@@ -60,7 +63,7 @@ class Clouds:
         for place, mean in enumerate(means):
             noise = (own - mean) @ whiteners[place % len(whiteners)].T
             scores[place] = np.einsum("ij,ij->i", noise, noise)
-        scores = constants[:, None] - scores / 2
+        scores = peaks[:, None] - scores / 2
         if joint and len(self.others):
             intercepts, sds, weights = np.split(self.other_lines, [1, 2], axis=1)
             noise = (block.T[self.others] - intercepts - weights @ own.T) / sds
@@ -68,20 +71,20 @@ class Clouds:
         return np.asarray(scores)
 
 
-def clouds(moments: Moments, shared: bool, regularization: float) -> Clouds:
+def clouds(moments: Moments, rows: Array, shared: bool, regularization: float) -> Clouds:
+    """``rows`` is how many each class has, which small weights do not show."""
     whole, weight = moments.merged(), moments.weight[:, None, None]
-    variances = column_variances(whole)
-    kept = _independent_columns(whole, variances)
-    others = np.setdiff1d(np.arange(len(variances)), kept)
-    pooled = moments.scatter.sum(axis=0) / whole.weight
+    variances, pooled = column_variances(whole), moments.scatter.sum(axis=0) / whole.weight
     floors = np.array(list(map(least_variance, variances.tolist(), whole.mean.tolist())))
     within = column_variances(Moments(whole.weight, whole.mean, pooled * whole.weight))
+    total = _with_classes_near(moments, whole.mean, pooled, within)
+    kept = _independent_columns(total, np.flatnonzero(variances), rows.sum())
+    others = np.setdiff1d(np.arange(len(variances)), kept)
     target = np.diag(np.where(within > 0, within, floors))
     if shared:
-        covariances, rows = pooled[None].copy(), [float(whole.weight)]
+        covariances, rows = pooled[None].copy(), rows.sum(keepdims=True)
     else:
         covariances = moments.scatter / np.where(weight > 0, weight, 1)
-        rows = moments.weight.tolist()
     for covariance, count in zip(covariances, rows, strict=True):
         share, scales = regularization, np.maximum(covariance.diagonal(), NOISE * target.diagonal())
         if _is_singular(covariance[kept[:, None], kept], scales[kept]):
@@ -90,7 +93,7 @@ def clouds(moments: Moments, shared: bool, regularization: float) -> Clouds:
     means = np.where(weight[:, 0] > 0, moments.mean, whole.mean)
     slopes = np.zeros((len(others), len(kept)))
     if (varying := variances[others] > 0).any():
-        scales, total = variances[kept] ** 0.5, whole.scatter
+        scales = total.diagonal()[kept] ** 0.5
         inner = total[kept[:, None], kept] / np.outer(scales, scales)
         crosses = total[kept[:, None], others[varying]] / scales[:, None]
         slopes[varying] = np.linalg.solve(inner, crosses).T / scales
@@ -99,11 +102,19 @@ def clouds(moments: Moments, shared: bool, regularization: float) -> Clouds:
     return Clouds(means, covariances, kept, others, lines)
 
 
-def _independent_columns(whole: Moments, variances: Array) -> Any:
-    varying = np.flatnonzero(variances)
-    inner = whole.scatter[varying[:, None], varying]
+def _with_classes_near(moments: Moments, centre: Array, pooled: Array, within: Array) -> Array:
+    """The covariance of all rows, with the classes drawn together. That keeps every exact relation
+    between columns, where one distant class would make them all look like copies."""
+    offsets = moments.mean - centre
+    between = (offsets.T * (moments.weight / moments.weight.sum())) @ offsets
+    apart = (between.diagonal()[within > 0] / within[within > 0]).max(initial=_MOST_BETWEEN)
+    return np.asarray(pooled + between * (_MOST_BETWEEN / apart))
+
+
+def _independent_columns(total: Array, varying: Any, rows: float) -> Any:
+    inner = total[varying[:, None], varying]
     # With few rows, columns depend on each other by accident.
-    if whole.weight < 2 * len(varying) or not _is_singular(inner, inner.diagonal()):
+    if rows < 2 * len(varying) or not _is_singular(inner, inner.diagonal()):
         return varying
     padded = np.pad(inner, (0, 1))[..., None]
     return varying[Fit(padded, _SINGULAR * padded.diagonal().T).used[:, 0]]

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, Self, get_args
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from bnet.classifiers.base import Estimator
-from bnet.classifiers.classes import Classes, encode_labels, label_column
+from bnet.classifiers.classes import Classes, encode_labels, has_fractions, label_column
 from bnet.classifiers.features import Features, as_input
 from bnet.data.arrays import ArrayFrame
 from bnet.data.columns import GAP, Codes
 from bnet.data.frames import Frame
 from bnet.data.parted import is_dask
 from bnet.data.results import with_categories
-from bnet.errors import DataError, WrongType
+from bnet.errors import InvalidArgument, WrongType
 from bnet.labels import OneOrMore, check_choice, is_gap
 from bnet.learning.cuts import CutMethod, find_cuts
 from bnet.learning.selection import read_options
@@ -58,7 +59,11 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
                 "Discretizer takes data in memory. With Dask, give a learner discretize=."
             )
         draft, frame, method = self._draft(afresh=True), as_input(X, sparse=False), self.method
-        draft._set_features(Features.of(frame))
+        draft._set_features(Features.of(frame, sample_weight))
+        if isinstance(method, Real):
+            raise InvalidArgument(
+                f"For {method} intervals pass bins={method}, and for one cut pass [{method}]."
+            )
         bins = None if self.bins is None else check_count("bins", self.bins, least=2)
         options = {key: getattr(self, key) for key in ("discrete", "continuous", "ignore")}
         options["discretize"] = method if isinstance(method, Mapping) else None
@@ -83,7 +88,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
             if own is not False and not isinstance(own, str)
         }
         guide = "y" + "_" * max(map(len, draft._features.names))
-        if classes := _classes(y, frame, weights, guide):
+        is_guided = any(isinstance(own, str) and own == "mdl" for own in methods.values())
+        if is_guided and (classes := _classes(y, frame, weights, guide)):
             cases = cases.with_column(classes[0].variable, classes[1])
         cuts |= find_cuts(
             cases, {n: m for n, m in methods.items() if isinstance(m, str)}, guide, bins
@@ -93,23 +99,32 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
 
     def transform(self, X: Any) -> Any:
         """A frame gets categorical columns with the intervals' labels, and an array their numbers
-        from 0. Gaps and the other columns stay as they are."""
+        from 0. Gaps and the other columns stay as they are. The columns of training come first,
+        in their order, since later steps may take them by position."""
         self._check_fitted()
         frame = self._features.align(X, False, type(self).__name__)
-        titles = frame.require(self.cuts_)
+        titles = frame.require(self._features.names)
         codes = {
             titles[name]: interval_codes(read_measurements(frame, titles[name], ""), cuts)
             for name, cuts in self.cuts_.items()
         }
         if not isinstance(frame, ArrayFrame):
             labels = {titles[name]: interval_labels(cuts) for name, cuts in self.cuts_.items()}
-            return with_categories(frame, {t: (labels[t], own) for t, own in codes.items()})
+            cut = with_categories(frame, {t: (labels[t], own) for t, own in codes.items()})
+            return _with_first(cut, frame.titles, list(titles.values()))
         array = frame.as_array()
         result = array.astype(float if array.dtype.kind in "biuf" else object)
         for place, title in enumerate(frame.titles):
             if title in codes:
                 result[:, place] = np.where(codes[title] == GAP, np.nan, codes[title])
         return result
+
+
+def _with_first(table: Any, titles: list[Any], first: list[Any]) -> Any:
+    if titles[: len(first)] == first:
+        return table
+    order = list(dict.fromkeys([*first, *titles]))
+    return table.loc[:, order] if hasattr(table, "loc") else table.select(order)
 
 
 def _has_values(frame: Frame, title: Any) -> bool:
@@ -122,9 +137,13 @@ def _has_values(frame: Frame, title: Any) -> bool:
 def _classes(
     y: Any, frame: Frame, weights: Array | None, name: str
 ) -> tuple[Classes, Codes] | None:
-    """Anything but a class for each row, such as a regression's target, guides nothing."""
-    try:
-        column, dtype = label_column(y, frame.rows)
-        return encode_labels(column, dtype, None if weights is None else weights > 0, None, name)
-    except DataError:
+    """A regression's target guides nothing, and nor do several targets or a row with no label."""
+    if y is None or np.asarray(y).shape[1:] not in ((), (1,)):
         return None
+    column, dtype = label_column(y, frame.rows)
+    counted = ~np.array([*map(is_gap, column.values), True])[column.codes]
+    counted &= True if weights is None else weights > 0
+    if has_fractions(column.values) or not counted.any():
+        return None
+    classes, codes = encode_labels(column, dtype, counted, None, name)
+    return classes, np.where(counted, codes, GAP)

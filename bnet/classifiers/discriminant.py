@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +14,7 @@ from bnet.classifiers.blocks import for_blocks
 from bnet.classifiers.classes import Classes, declare
 from bnet.classifiers.covariances import clouds
 from bnet.classifiers.features import Features
-from bnet.classifiers.matrices import Matrix, MatrixClassifier
+from bnet.classifiers.matrices import Matrix, MatrixClassifier, class_totals
 from bnet.classifiers.working import Terms
 from bnet.data.columns import Codes
 from bnet.errors import InvalidArgument
@@ -59,7 +61,14 @@ class GaussianDiscriminant(MatrixClassifier):
         names: Sequence[str] | None = None,
     ) -> Self:
         """A mean and a covariance for each class, or one covariance for all. In one dimension they
-        may be plain numbers. By default the classes are 0, 1 and so on, and equally probable."""
+        may be plain numbers. By default the classes are 0, 1 and so on, and equally probable. A
+        pandas frame of means gives the classes and names."""
+        if hasattr(means, "iterrows"):
+            if hasattr(covariances, "iterrows") and set(covariances) == set(means):
+                covariances = covariances.loc[means.columns, means.columns]
+            classes = means.index if classes is None else classes
+            if names is None and all(isinstance(title, str) for title in means):
+                names = list(means)
         means, covariances, shared = _checked_parameters(means, covariances)
         count, width = means.shape
         model = cls(shared)
@@ -71,23 +80,27 @@ class GaussianDiscriminant(MatrixClassifier):
         model._classes = declare(labels, None, model._class_name(None))
         model.classes_, model.target_name_ = model._classes.labels, model._classes.name
         order = list(map(labels.index, model.classes_.tolist()))
-        priors = np.full(count, 1 / count) if priors is None else priors
-        if not hasattr(priors, "items"):
-            priors = model._classes.priors(priors)[order]
-        model.priors = model._classes.priors(priors)
+        if priors is not None:
+            given = model._classes.priors(priors)
+            model.priors = given if hasattr(priors, "items") else given[order]
         scatter = np.broadcast_to(covariances, (count, width, width))[order] * _GIVEN_ROWS
-        model._absorb(Moments(np.full(count, _GIVEN_ROWS), means[order], scatter), None)
-        model._moments, model._made = None, {}
+        rows = np.full(count, _GIVEN_ROWS)
+        model._absorb([Moments(rows, means[order], scatter), rows], None)
+        model._learned, model._made = None, {}
         return model
 
-    def _earlier(self, old: Classes | None) -> Moments:
+    def _earlier(self, old: Classes | None) -> tuple[Moments, Array]:
+        size = len(self.classes_)
         if not old:
-            return Moments.empty((len(self.classes_),), self.n_features_in_)
-        if self._moments is None:
+            return Moments.empty((size,), self.n_features_in_), np.zeros(size)
+        if self._learned is None:
             raise InvalidArgument("Given parameters have no rows to add to. Call fit instead.")
-        return self._moments.regrouped(lambda a: embed(a, [old.variable], [self._classes.variable]))
+        moments, rows = self._learned
+        widen = partial(embed, old=[old.variable], new=[self._classes.variable])
+        return moments.regrouped(widen), widen(rows)
 
-    def _count(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Moments:
+    def _count(self, matrix: Matrix, labels: Codes, weights: Array | None) -> Any:
+        """Each class's moments, and its rows, of which any weight makes at least one."""
         size, width = len(self.classes_), self.n_features_in_
         job, advice = f"A covariance of {width:,} columns for each class", "Use GaussianNB."
         check_memory(6 * CELL_BYTES * size * width**2, DEFAULT_MEMORY_LIMIT, job, advice)
@@ -96,32 +109,46 @@ class GaussianDiscriminant(MatrixClassifier):
             own = None if weights is None else weights[rows]
             return Moments.of(matrix.block(rows).T, labels[rows], (size,), own)
 
-        moments: Moments = for_blocks(of_block, matrix.rows, 16 / max(size, width / 64), add=True)
-        return moments
+        moments = for_blocks(of_block, matrix.rows, 16 / max(size, width / 64), add=True)
+        if weights is None:
+            return [moments, moments.weight]
+        return [moments, class_totals(labels, np.maximum(weights, weights > 0), size)]
 
-    def _count_lesson(self, lesson: Lesson) -> Moments:
-        """With gaps, by EM in the network where each column depends on the class and all before."""
-        moments: Moments = super()._count_lesson(lesson)
-        if not np.isnan(moments.mean).any():
-            return moments
+    def _count_lesson(self, lesson: Lesson, old: Classes | None) -> Any:
+        moments, rows = super()._count_lesson(lesson, old)
+        if np.isnan(moments.mean).any():
+            moments = self._expected_moments(lesson, self._earlier(old)[0])
+        return [moments, rows]
+
+    def _expected_moments(self, lesson: Lesson, earlier: Moments) -> Moments:
+        """By EM in the network where each column depends on the class and all before it. The
+        ``earlier`` rows help to fill the gaps."""
         names, target = sorted(self._features.names), lesson.target.name
+        places = list(map(self._features.labels.index, names))
+        back = np.argsort(places).tolist()
         reader = Reader("em", continuous=set(names))
         cases = lesson.labelled(reader.read(lesson.frame, names, lesson.weights))
         parents = {name: [target, *names[:place]] for place, name in enumerate(names)}
         before = Statistics.empty({target: [], **parents}, cases, 1, DEFAULT_MEMORY_LIMIT)
-        found, _ = expected_counts(before, cases, Settings())
+        if not cases.with_gaps:  # they were all in rows of weight 0
+            whole: Moments = before.count(cases)[names[-1]]
+            return whole.of_columns(back)
+        known = {name: earlier.of_columns(places[: at + 1]) for at, name in enumerate(names)}
+        found, _ = expected_counts(
+            before.plus({target: earlier.weight, **known}), cases, Settings()
+        )
         last: Moments = found[names[-1]].scaled(
             found[target] / np.maximum(found[names[-1]].weight, 1e-300)
         )
-        return last.of_columns(list(map(names.index, self._features.names)))
+        return last.of_columns(back)
 
     def _absorb(self, statistics: Any, old: Classes | None) -> None:
         share = check_non_negative("regularization", self.regularization)
         if share > 1:
             raise InvalidArgument(f"regularization is a share from 0 to 1, not {share}.")
-        moments = self._earlier(old) + statistics
-        self._moments: Moments | None = moments
-        self._clouds = clouds(moments, bool(self.shared_covariance), share)
+        moments, rows = map(add, self._earlier(old), statistics)
+        self._learned: tuple[Moments, Array] | None = moments, rows
+        self._clouds = clouds(moments, rows, bool(self.shared_covariance), share)
         self.means_, self.priors_ = self._clouds.means, moments.weight / moments.weight.sum()
         self.covariances_ = np.broadcast_to(self._clouds.covariances, moments.scatter.shape)
         if self.priors is not None:
@@ -138,7 +165,10 @@ class GaussianDiscriminant(MatrixClassifier):
             block = matrix.block(rows)
             found = self._clouds(block, joint) + prior
             if matrix.has_gaps and len(gappy := np.flatnonzero(np.isnan(block).any(axis=1))):
-                columns = dict(zip(self._features.names, block[gappy].T, strict=True))
+                lines = block[gappy].T
+                if not joint:  # far from its one value, a column's density would swamp the rest
+                    lines[self._clouds.constants] = np.nan
+                columns = dict(zip(self._features.names, lines, strict=True))
                 found[:, gappy] = self.network_._log_joints(self.target_name_, columns, len(gappy))
             return found
 

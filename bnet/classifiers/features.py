@@ -25,7 +25,7 @@ def as_input(data: Any, sparse: bool, titles: list[str] | None = None) -> Frame:
         names = dict.fromkeys(name for row in data for name in row)
         data = {name: [row.get(name) for row in data] for name in names}
     elif isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float if data.dtype.kind in "iuf" else object).filled(np.nan)
+        data = np.ma.filled(data.astype(float if data.dtype.kind in "iuf" else object), np.nan)
     if is_table(data) and not hasattr(data, "toarray"):
         frame = Frame(data)
         if not (frame.rows and frame.titles):

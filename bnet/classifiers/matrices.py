@@ -110,7 +110,7 @@ class MatrixClassifier(Classifier):
     def _read(self, frame: Frame) -> Matrix:
         return Matrix(frame, self._features.names, self._takes_gaps)
 
-    def _count_lesson(self, lesson: Lesson) -> Any:
+    def _count_lesson(self, lesson: Lesson, old: Classes | None) -> Any:
         frame, labels, weights, target = lesson
         if not isinstance(frame, PartedFrame):
             return self._count(self._read(frame), labels, weights)
@@ -126,7 +126,7 @@ class MatrixClassifier(Classifier):
         return frame.parts(titles if title is None else [*titles, title]).total(of_part)[0]
 
     def _learn(self, lesson: Lesson, old: Classes | None) -> None:
-        self._absorb(self._count_lesson(lesson), old)
+        self._absorb(self._count_lesson(lesson, old), old)
         self._made: dict[str, Any] = {}
 
     @property

@@ -263,6 +263,11 @@ class BernoulliNB(_Counting):
         return self.class_count_[:, None] + 2 * alpha
 
     def _log_absent(self) -> Array:
+        if self.binarize is None and (over := (self.feature_log_prob_ > 1e-12).any(axis=0)).any():
+            raise InvalidArgument(
+                f"With binarize=None the columns must hold 0 or 1, but "
+                f"{self._features.names[over.argmax()]!r} had more. Leave binarize out."
+            )
         return np.asarray(np.log(-np.expm1(self.feature_log_prob_)))
 
     def _linear(self) -> tuple[Array, Array]:

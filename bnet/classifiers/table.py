@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.classifiers.risks import least_risk
+from bnet.data.frames import Frame
+from bnet.data.series import is_table
 from bnet.display import Grid, Tabular, format_probability
 from bnet.errors import InvalidArgument, InvalidTable
-from bnet.labels import State, check_choice
+from bnet.labels import State, check_choice, plain
+from bnet.learning.states import as_states
 from bnet.learning.tables import probabilities
 from bnet.limits import check_non_negative
 from bnet.model.cpt import CPT
@@ -22,7 +25,7 @@ from bnet.network import BayesianNetwork
 
 class BayesTable(Tabular):
     """``counts`` has a row for each class and a column for each value. It may be an array, a
-    pandas frame or ``{class: {value: count}}``.
+    frame or ``{class: {value: count}}``.
 
     >>> BayesTable([[30, 50, 20], [2, 6, 12]]).posterior[0].round(4)
     array([0.9375, 0.8929, 0.625 ])
@@ -36,18 +39,14 @@ class BayesTable(Tabular):
         *,
         alpha: float = 0.0,
     ) -> None:
-        if hasattr(counts, "iterrows"):
-            counts = {label: row.to_dict() for label, row in counts.iterrows()}
-        if isinstance(counts, Mapping) and all(isinstance(r, Mapping) for r in counts.values()):
-            if classes is not None or values is not None:
-                raise InvalidArgument("These counts have labels, so leave out classes and values.")
-            classes, values = counts, dict.fromkeys(v for row in counts.values() for v in row)
-            counts = [[row.get(value, 0) for value in values] for row in counts.values()]
+        counts, own_classes, own_values = _without_labels(counts)
+        if (own_classes and classes is not None) or (own_values and values is not None):
+            raise InvalidArgument("These counts have labels, so leave out classes and values.")
         shape = np.array(counts, dtype=object).shape
         if len(shape) != 2:
             raise InvalidTable("counts needs a row for each class and a column for each value.")
-        self._classes = Variable("class", range(shape[0]) if classes is None else list(classes))
-        self._values = Variable("value", range(shape[1]) if values is None else list(values))
+        self._classes = _variable("class", own_classes or classes, shape[0])
+        self._values = _variable("value", own_values or values, shape[1])
         table = numbers_in_shape([self._classes, self._values], counts, "counts")
         if not (table.min() >= 0 and 0 < table.sum() < np.inf):
             raise InvalidTable("counts must be finite and not negative, and not all 0.")
@@ -97,3 +96,23 @@ class BayesTable(Tabular):
             )
         ]
         return Grid("", ["", "class", "prior", *self.values], rows, len(rows), 2)
+
+
+def _without_labels(counts: Any) -> tuple[Any, list[Any], list[Any]]:
+    """The numbers, and whatever labels they had for the classes and the values."""
+    if isinstance(counts, Mapping):
+        if not all(isinstance(row, Mapping) for row in counts.values()):
+            return list(counts.values()), list(counts), []
+        values = list(dict.fromkeys(value for row in counts.values() for value in row))
+        return [[row.get(v, 0) for v in values] for row in counts.values()], list(counts), values
+    if is_table(counts):
+        frame = Frame(counts)
+        return frame.as_array(), list(getattr(counts, "index", ())), frame.titles
+    return counts, [], []
+
+
+def _variable(name: str, labels: Iterable[Any] | None, size: int) -> Variable:
+    """Labels become states as they do in a column, so that any cross-tabulation will do."""
+    given = list(range(size) if labels is None else map(plain, labels))
+    states = as_states(given)
+    return Variable(name, states if len(states) == len(given) else given)  # which refuses repeats

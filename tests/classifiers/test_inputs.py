@@ -73,6 +73,11 @@ def test_every_way_to_write_a_gap(kind):
     assert model.predict_proba([[pd.NA] * 3])[0] == approx([0.5, 0.5], abs=0.01)
 
 
+def test_a_gap_is_never_the_state_that_spells_it():
+    model = NaiveBayes().fit([["<NA>"], ["NaT"], ["a"]], [0, 0, 1])
+    assert model.predict_proba([[pd.NA], [pd.NaT]]) == approx(np.array([[0.6, 0.4]] * 2))
+
+
 @pytest.mark.parametrize("form", [pd.DataFrame, pl.from_pandas, pa.table, np.array])
 def test_a_few_rows_are_read_as_many_are(form):
     model = NaiveBayes(discretize={"a": [0.7]}).fit(X, Y)
@@ -112,6 +117,7 @@ def test_explaining_an_unseen_value_warns_once(kind):
     with pytest.warns(bnet.BnetWarning, match="word='new'") as caught:
         working = model.explain(row | {"word": ["new"]})
     assert len(caught) == 1
+    assert model.explain(WORDS[:1].to_dict("records")).posterior == model.explain(row).posterior
     assert working.posterior == approx(model.explain(row | {"word": None}).posterior)
 
 

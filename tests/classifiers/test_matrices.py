@@ -107,6 +107,7 @@ def test_a_sparse_matrix_is_never_made_dense():
         (bnet.MultinomialNB(alpha=0), [[1, 0], [0, 1]], "row 0 are undefined"),
         (bnet.BernoulliNB(alpha=0), [[1, 0], [0, 1]], "row 0 are undefined"),
         (bnet.BernoulliNB(), [[1, np.nan], [0, 1]], "row 0, column 'x1'.*NaN"),
+        (bnet.BernoulliNB(binarize=None), [[1, 5], [0, 1]], "0 or 1, but 'x1'"),
         (bnet.GaussianNB(), [[1, 1], [1, 1]], "row 0 are undefined"),
         (bnet.GaussianNB(), pd.DataFrame({"a": ["u", "v"]}), "bnet.NaiveBayes"),
         (bnet.GaussianNB(priors=[0.5, 0.6]), [[1], [2]], "sum to 1"),
@@ -186,3 +187,80 @@ def test_the_discriminant_learns_from_rows_with_gaps():
     whole = GaussianDiscriminant().fit(rows, y)
     rows[rows[:, 0] > 0.5, 1] = np.nan
     assert GaussianDiscriminant().fit(rows, y).means_ == approx(whole.means_, abs=0.2)
+
+
+def test_earlier_rows_fill_the_gaps_of_a_small_chunk():
+    rows, y = clouds(width=3)
+    gappy = np.r_[rows, [[3, np.nan, -3]]]
+    model = GaussianDiscriminant().fit(rows, y).partial_fit(gappy[-1:], [0])
+    whole = GaussianDiscriminant().fit(gappy, [*y, 0])
+    assert model.means_ == approx(whole.means_, abs=1e-5)
+    assert model.covariances_ == approx(whole.covariances_, abs=1e-5)
+
+
+def test_gaps_in_rows_of_no_weight_change_nothing():
+    rows, y = clouds(width=3)
+    frame = pd.DataFrame(rows, columns=list("cab"))
+    model = GaussianDiscriminant().fit(frame.mask(frame > 2), y, kept := (rows <= 2).all(axis=1))
+    assert model.covariances_ == close(GaussianDiscriminant().fit(rows[kept], y[kept]).covariances_)
+
+
+def test_a_constant_column_changes_nothing_beside_a_gap():
+    rows, y = clouds(width=2)
+    expected = GaussianDiscriminant().fit(rows, y).predict_proba([[1, np.nan]])
+    model = GaussianDiscriminant().fit(np.c_[rows, y * 0 + 0.5], y)
+    assert model.predict_proba([[1, np.nan, 1e4]]) == close(expected)
+
+
+def test_a_distant_class_hides_no_column():
+    rows, y = clouds(width=2)
+    expected = GaussianDiscriminant().fit(rows[y < 2], y[y < 2]).predict_proba(rows[y < 2])
+    model = GaussianDiscriminant().fit(rows + 1e7 * (y == 2)[:, None], y)
+    assert model.predict_proba(rows[y < 2])[:, :2] == close(expected)
+    given = GaussianDiscriminant.from_parameters([[0, 0], [0, 3], [1e7, 1e7]], np.eye(2))
+    assert given.predict_proba([[0, 0]])[0, 0] == close(1 / (1 + np.exp(-4.5)))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_small_weights_do_not_pass_for_few_rows(shared):
+    rows, y = clouds()
+    rows = np.c_[rows, rows[:, 0] + rows[:, 1], np.where(y, rows[:, 2] ** 2, 0)]
+    model = GaussianDiscriminant(shared).fit(rows, y, np.full(200, 1 / 200))
+    assert model.predict_proba(rows) == close(model.fit(rows, y).predict_proba(rows))
+
+
+def test_parameters_given_as_frames_keep_their_labels():
+    means = pd.DataFrame({"u": [0, 2], "v": [0, 1]}, ["no", "maybe"])
+    covariance = pd.DataFrame([[4, 1], [1, 2]], ["v", "u"], ["v", "u"])
+    model = GaussianDiscriminant.from_parameters(means, covariance, {"no": 0.9, "maybe": 0.1})
+    plain = GaussianDiscriminant.from_parameters([[2, 1], [0, 0]], [[2, 1], [1, 4]], [0.1, 0.9])
+    assert model.classes_.tolist() == ["maybe", "no"]
+    assert model.predict_proba({"v": [3], "u": [1]}) == close(plain.predict_proba([[1, 3]]))
+    assert GaussianDiscriminant.from_parameters(means, covariance).priors is None
+
+
+@pytest.mark.parametrize("name", [*ATTRIBUTES, "GaussianDiscriminant"])
+def test_awkward_input_gets_a_right_result_or_a_clear_error(name):
+    rows, y = clouds()
+    frame, model = pd.DataFrame(rows.clip(0), columns=list("abcd")), getattr(bnet, name)()
+    assert model.fit(frame, y * 0).predict_proba(frame[:2]).tolist() == [[1], [1]]
+    expected = model.fit(frame, y).predict_proba(frame)
+    assert (model.predict(frame) == expected.argmax(axis=1)).all()
+    for call, message in [
+        (lambda: model.fit(frame, [None, *y[1:]]), "label of row 0 is missing"),
+        (lambda: model.partial_fit(frame.assign(c=np.inf), y), "column 'c'"),
+        (lambda: model.predict(frame.drop(columns="b")), "no column 'b'"),
+    ]:
+        with pytest.raises(bnet.DataError, match=message):
+            call()
+    assert model.predict_proba(frame.iloc[:, ::-1]) == close(expected)
+    model.set_params(**{"alpha": 1 / 200} if hasattr(model, "alpha") else {})
+    assert model.fit(frame, y, np.full(200, 1 / 200)).predict_proba(frame) == close(expected)
+
+
+@pytest.mark.parametrize("name", ATTRIBUTES)
+def test_thousands_of_columns(name):
+    rows, y = np.random.default_rng(0).poisson(1, (30, 5000)), np.arange(30) % 3
+    ours, theirs = (getattr(library, name)().fit(rows, y) for library in (bnet, naive_bayes))
+    assert ours.predict_joint_log_proba(rows) == close(theirs.predict_joint_log_proba(rows))
+    assert ours.predict_proba(rows) == close(theirs.predict_proba(rows))

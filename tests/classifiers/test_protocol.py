@@ -80,3 +80,35 @@ def test_a_labelled_bayes_table_and_its_plot(tmp_path):
     assert [bar.get_height() for bar in figure.axes[1].patches] == approx(table.posterior.ravel())
     assert [text.get_text() for text in figure.legends[0].texts] == ["_a", "b"]
     assert not figure.axes[0].get_xticklabels()[0].get_parse_math()
+
+
+def test_the_forms_of_a_bayes_table():
+    crossed = pd.crosstab(np.array([0.0, 0, 1, 1]), pd.cut([1, 1, 1, 7], [0, 5, 9]))
+    table = bnet.BayesTable(crossed)
+    assert (table.classes, table.values) == ((0, 1), ("(0, 5]", "(5, 9]"))
+    for counts in (pl.DataFrame({"u": [2, 1], "v": [0, 1]}), pa.table({"u": [2, 1], "v": [0, 1]})):
+        other = bnet.BayesTable(counts, classes=["a", "b"])
+        assert (other.values, other.counts.tolist()) == (("u", "v"), table.counts.tolist())
+    assert bnet.BayesTable({"a": [2, 0], "b": [1, 1]}).decide().tolist() == ["a", "b"]
+    with pytest.raises(bnet.InvalidTable, match="'a' more than once"):
+        bnet.BayesTable(crossed.set_axis(["a", "a"]))
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_the_discretizer_gives_columns_in_the_order_of_training(library):
+    model = bnet.Discretizer([1]).fit(library({"x": [0.5, 7.0], "t": ["a", "b"]}))
+    cut = model.transform(library({"other": [1], "t": ["a"], "x": [0.5]}))
+    assert pa.table(cut).column_names == ["x", "t", "other"]
+    renamed = model.set_output(transform="pandas").transform(pd.DataFrame({"t": ["a"], "x": [0.5]}))
+    assert renamed.to_dict("records") == [{"x": "<1", "t": "a"}]
+
+
+def test_what_guides_the_discretizer():
+    rows, y = np.arange(60.0)[:, None] + 0.5, 1.0 * (np.arange(60) >= 10)
+    assert bnet.Discretizer().fit(rows, [*y[:-1], np.nan]).cuts_ == {"x0": (10,)}
+    for no_classes in (None, rows[:, 0], np.c_[y, y]):
+        assert bnet.Discretizer().fit(rows, no_classes).cuts_ == {"x0": (30,)}
+    with pytest.raises(bnet.DataError, match="60 rows, but y has 5"):
+        bnet.Discretizer().fit(rows, y[:5])
+    with pytest.raises(bnet.InvalidArgument, match="bins=5"):
+        bnet.Discretizer(5).fit(rows)

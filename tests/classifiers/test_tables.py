@@ -136,6 +136,26 @@ def test_pgmpy_agrees(kind):
         assert model.predict_proba(row.to_frame().T)[0] == approx(theirs, abs=1e-12)
 
 
+@pytest.mark.parametrize("kind", [NaiveBayes, SPODE, TAN])
+def test_pgmpy_counts_the_same_tables(kind):
+    from pgmpy.inference import VariableElimination
+    from pgmpy.models import DiscreteBayesianNetwork
+    from pgmpy.parameter_estimator import DiscreteBayesianEstimator
+
+    model = kind().fit(WORDS, Y)
+    theirs = DiscreteBayesianNetwork(list(model.network_.graph.edges))
+    sizes = MELONS.nunique()
+    extra = {n: np.ones((sizes[n], sizes[list(theirs.pred[n])].prod())) for n in theirs.nodes}
+    if kind is SPODE:  # it smooths the class together with each state of its super-parent
+        extra["好瓜"] *= sizes[model.super_parent_]
+    counter = DiscreteBayesianEstimator(prior_type="dirichlet", pseudo_counts=extra)
+    theirs.fit(WORDS.assign(好瓜=Y).astype("category"), estimator=counter)
+    for place in range(4):
+        row = WORDS.iloc[place].to_dict()
+        expected = VariableElimination(theirs).query(["好瓜"], row, show_progress=False).values
+        assert model.predict_proba([row])[0] == approx(expected, abs=1e-12)
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -179,6 +199,7 @@ def test_weights_are_rows(kind, seed):
         NaiveBayes,
         lambda: SPODE("v1", discretize={"size": [1]}),
         lambda: AODE(discretize={"size": [0, 1]}),
+        lambda: TAN(discretize={"size": [1]}, ignore=["v0", "v2", "v3", "v4", "echo"]),
         lambda: NetworkClassifier([("v1", "y"), ("y", "size"), ("v0", "size"), ("y", "echo")]),
     ],
 )
