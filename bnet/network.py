@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from bnet.display import Grid, Tabular
 from bnet.errors import InvalidArgument
 from bnet.files import PathLike
-from bnet.inference.engine import Engine
 from bnet.inference.evidence import Findings, read_evidence
 from bnet.labels import Names, OneOrMore, State, listing
 from bnet.limits import DEFAULT_MEMORY_LIMIT
@@ -53,10 +52,6 @@ class BayesianNetwork(CaseQuestions, RowQuestions, DiagnosisQuestions, Tabular):
         self._parents = {name: table.parents for name, table in self._tables.items()}
         self._names = Names(list(self._tables))
         graphs.check_acyclic(self._parents)
-
-    @cached_property
-    def _engine(self) -> Engine:
-        return Engine(map(self._tables.__getitem__, graphs.topological_order(self._parents)))
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from numbers import Number
 from typing import Any
 
@@ -27,17 +28,35 @@ def frame_like(frame: Frame, titles: Sequence[str], columns: NDArray[np.float64]
 def with_filled_gaps(frame: Frame, fills: Mapping[Any, tuple[Sequence[State], Codes]]) -> Any:
     """A copy with the given states written into each column, wherever their code is no gap."""
     native, library = frame.native, frame.table.implementation
-    result = native.copy() if library.is_pandas() else native
+    filled = {}
     for title, (states, new_codes) in fills.items():
-        column = frame.column(title)
-        values, codes, retyped = _merged(column, states, new_codes)
-        if library.is_polars():
-            result = result.with_columns(_polars(native[title], values, codes, retyped))
-        elif library.is_pyarrow():
-            filled = _arrow(native[title].type, values, codes, retyped)
-            result = result.set_column(native.column_names.index(title), title, filled)
+        merged = _merged(frame.column(title), states, new_codes)
+        if library.is_pyarrow():
+            filled[title] = _arrow(native[title].type, *merged)
         else:
-            result[title] = _pandas(native[title], values, codes, retyped)
+            filled[title] = (_polars if library.is_polars() else _pandas)(native[title], *merged)
+    return _with_columns(frame, filled)
+
+
+def _with_columns(frame: Frame, new: Mapping[Any, Any]) -> Any:
+    """A copy with these native columns in place of its own. One at a time would be quadratic."""
+    native, library = frame.native, frame.table.implementation
+    if library.is_polars():
+        return native.with_columns(new.values())
+    if library.is_pyarrow():
+        import pyarrow as pa
+
+        pairs = list(zip(native.schema, native.columns, strict=True))
+        fields = [pa.field(f.name, new[f.name].type) if f.name in new else f for f, _ in pairs]
+        schema = pa.schema(fields, native.schema.metadata)
+        return pa.table([new.get(field.name, own) for field, own in pairs], schema=schema)
+    import pandas as pd
+
+    added = pd.DataFrame(dict(enumerate(new.values())), native.index, copy=False)
+    places = {title: place for place, title in enumerate(new, native.shape[1])}
+    order = [places.get(title, place) for place, title in enumerate(native.columns)]
+    result = pd.concat([native, added], axis=1, ignore_index=True).take(order, axis=1)
+    result.columns, result.attrs = native.columns, deepcopy(native.attrs)
     return result
 
 
@@ -52,10 +71,7 @@ def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) 
         dtype = old.dtype if old.dtype.kind == "f" else np.float64
         filled[title] = np.where(np.isnan(new), old, new).astype(dtype)
     if frame.table.implementation.is_pandas():
-        result = frame.native.copy()
-        for title, numbers in filled.items():
-            result[title] = numbers
-        return result
+        return _with_columns(frame, filled)
     backend = frame.table.implementation
     columns = [nw.new_series(t, numbers, backend=backend) for t, numbers in filled.items()]
     return frame.table.with_columns(column.fill_nan(None) for column in columns).to_native()
@@ -63,25 +79,22 @@ def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) 
 
 def with_categories(frame: Frame, columns: Mapping[Any, tuple[Sequence[str], Codes]]) -> Any:
     """A copy in which each of these columns is categorical, with these levels and codes."""
-    native, library = frame.native, frame.table.implementation
-    result = native.copy() if library.is_pandas() else native
+    library, made = frame.table.implementation, {}
     for title, (levels, codes) in columns.items():
         if library.is_polars():
             import polars as pl
 
-            template = pl.Series(title, [], pl.Enum(levels))
-            result = result.with_columns(_polars(template, list(levels), codes, False))
+            made[title] = _polars(pl.Series(title, [], pl.Enum(levels)), list(levels), codes, False)
         elif library.is_pyarrow():
             import pyarrow as pa
 
             dtype = pa.dictionary(pa.int32(), pa.string(), ordered=True)
-            place = native.column_names.index(title)
-            result = result.set_column(place, title, _arrow(dtype, list(levels), codes, False))
+            made[title] = _arrow(dtype, list(levels), codes, False)
         else:
             import pandas as pd
 
-            result[title] = pd.Categorical.from_codes(codes, pd.Index(levels), ordered=True)
-    return result
+            made[title] = pd.Categorical.from_codes(codes, pd.Index(levels), ordered=True)
+    return _with_columns(frame, made)
 
 
 def _number_or_gap(value: Any) -> float:
@@ -135,7 +148,8 @@ def _pandas(series: Any, values: list[Any], codes: Codes, retyped: bool) -> Any:
 
     if series.dtype == "category" and not retyped:
         added = values[len(series.cat.categories) :]
-        return pd.Categorical.from_codes(codes, dtype=series.cat.add_categories(added).dtype)
+        wider = series.cat.add_categories(added) if added else series
+        return pd.Categorical.from_codes(codes, dtype=wider.dtype)
     dtype = None if retyped or series.dtype.kind in "iu" else series.dtype
     if dtype is None and not retyped:  # a narrow type may not hold the new numbers
         with suppress(OverflowError, TypeError, ValueError):

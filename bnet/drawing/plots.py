@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from wcwidth import wrap
 
 from bnet.display import format_number
 from bnet.drawing.markup import visible
 from bnet.drawing.style import INK, LOOKS, MUTED
 from bnet.errors import InvalidArgument, MissingPackage
 from bnet.limits import check_count
+from bnet.model.cuts import statement
 from bnet.model.rows import Array
 
 _FONTS = (
@@ -22,6 +24,8 @@ _FONTS = (
 )
 _MORE_FONTS = ("Microsoft YaHei", "SimHei", "Heiti TC", "WenQuanYi Zen Hei", "Arial Unicode MS")
 _MOST_TICKS = 30
+_LABEL_COLUMNS = 56
+_TORNADO_COLUMNS = {"variable", "given", "state", "value", "derivative", "low", "high"}
 COLOURS = (LOOKS[None].bar, LOOKS["do"].bar, LOOKS["likelihood"].bar, "#4f9a6a", "#7b5ea7", MUTED)
 
 
@@ -71,19 +75,21 @@ def tornado(sensitivity: Any, top: int = 12) -> Any:
     Each bar spans the answers between the frame's ``low`` and ``high``.
     """
     facts = getattr(sensitivity, "attrs", {})
-    if "question" not in facts:
-        raise InvalidArgument("tornado takes the frame from net.sensitivity.")
+    if "question" not in facts or not _TORNADO_COLUMNS.issubset(
+        getattr(sensitivity, "columns", ())
+    ):
+        raise InvalidArgument("tornado takes the frame from net.sensitivity, with all its columns.")
     widths = (sensitivity["high"] - sensitivity["low"]).round(12)
     ranked = sensitivity.assign(width=widths).sort_values("width", ascending=False, kind="stable")
     # In a row of two states, each entry makes the same bar.
-    ranked = ranked[ranked["width"] > 0].drop_duplicates(["variable", "given", "width"])
+    row = ranked.groupby(["variable", "given"], sort=False)["value"]
+    twin = (row.transform("size") == 2) & ((row.transform("sum") - 1).abs() < 1e-12)
+    ranked = ranked[(ranked["width"] > 0) & ~(twin & (row.cumcount() > 0))]
     bars, centre = ranked[: check_count("top", top, 1)][::-1], facts["probability"]
-    labels = [
-        visible(f"P({name}={state}{given and ' | '}{given}) = {format_number(value, digits=3)}")
-        for name, given, state, value in bars[["variable", "given", "state", "value"]].to_numpy()
-    ]
+    labels = [_label(*own) for own in bars[["variable", "given", "state", "value"]].to_numpy()]
     places, rising = np.arange(len(bars)), bars["derivative"] > 0
-    with new_figure(figsize=(8.5, 1.4 + 0.3 * len(bars))) as (figure, axes):
+    lines = max([label.count("\n") + 1 for label in labels], default=1)
+    with new_figure(figsize=(8.5, 1.4 + (0.12 + 0.18 * lines) * len(bars))) as (figure, axes):
         for title, low_end in [("entry lowered", rising), ("entry raised", ~rising)]:
             axes.barh(
                 places, bars["low"].where(low_end, bars["high"]) - centre, left=centre, label=title
@@ -91,6 +97,13 @@ def tornado(sensitivity: Any, top: int = 12) -> Any:
         axes.axvline(centre, color=INK, linewidth=0.8)
         axes.set_yticks(places, labels)
         axes.set_xlabel(visible(f"{facts['question']} = {format_number(centre, digits=4)}"))
+        axes.locator_params("x", nbins=5)
         axes.use_sticky_edges = False
         figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return figure
+
+
+def _label(name: str, given: str, state: object, value: float) -> str:
+    entry = f"P({statement(name, state)}{given and ' | '}{given})"
+    lines = wrap(visible(f"{entry} = {format_number(value, digits=3)}"), _LABEL_COLUMNS)
+    return "\n".join(lines)

@@ -31,7 +31,7 @@ class Shades(NamedTuple):
 def read_shades(given: Any, names: Names) -> Shades:
     """Each variable gets the greatest size among its numbers."""
     title = getattr(given, "attrs", {}).get("shade")
-    if title and hasattr(given, "columns"):
+    if title and {"variable", title}.issubset(getattr(given, "columns", ())):
         pairs: Any = zip(given["variable"].tolist(), given[title].tolist(), strict=True)
     else:
         title, pairs = "number", given.items() if hasattr(given, "items") else [(None, None)]

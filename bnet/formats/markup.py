@@ -59,21 +59,21 @@ def parse(content: bytes, root_name: str) -> Element:
 
 def name_of(element: Element) -> str:
     """In lower case and without a namespace, since tools differ in both."""
-    return _plain_name(element.tag)
+    return _plain_name(str(element.tag))
 
 
 @lru_cache(maxsize=64)
-def _plain_name(tag: object) -> str:
-    return str(tag).rpartition("}")[2].lower()
+def _plain_name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
 
 
 def shown(element: Element) -> str:
-    return _shown_tag(element.tag)
+    return _shown_tag(str(element.tag))
 
 
 @lru_cache(maxsize=64)
-def _shown_tag(tag: object) -> str:
-    return f"<{clipped(str(tag).rpartition('}')[2])}>"
+def _shown_tag(tag: str) -> str:
+    return f"<{clipped(tag.rpartition('}')[2])}>"
 
 
 class Children:
@@ -83,7 +83,7 @@ class Children:
         self.element = element
         self._by_name: dict[str, list[Element]] = {}
         for child in element:
-            self._by_name.setdefault(_plain_name(child.tag), []).append(child)
+            self._by_name.setdefault(_plain_name(str(child.tag)), []).append(child)
 
     def all(self, name: str) -> list[Element]:
         return self._by_name.get(name.lower(), [])

@@ -26,7 +26,7 @@ def to_model(tables: Sequence[Table]) -> Any:
     model = network_class()
     model.add_nodes_from([table.name for table in tables])
     model.add_edges_from([(parent, table.name) for table in tables for parent in table.parents])
-    model.add_cpds(*(_to_cpd(table, cpd_class) for table in tables))
+    model.cpds = [_to_cpd(table, cpd_class) for table in tables]  # add_cpds takes quadratic time
     return model
 
 
@@ -130,8 +130,6 @@ def _variable(cpd: Any, node: str) -> Variable:
 
 
 def _from_cpd(cpd: Any, variables: Mapping[str, Variable]) -> CPT:
-    from pgmpy.utils.compat_fns import to_numpy  # the values may be a torch tensor
-
     # The axes follow `variables`. The graph's order and `get_evidence()` both differ from it.
     node, *evidence = cpd.variables
     written = [_variable(cpd, parent) for parent in evidence]
@@ -143,7 +141,7 @@ def _from_cpd(cpd: Any, variables: Mapping[str, Variable]) -> CPT:
                 f"The CPD of {node!r} gives {parent.name!r} the states {listing(own.states)}, "
                 f"but its own CPD has {listing(parent.states)}. Pass the same state_names to both."
             )
-    values = np.moveaxis(to_numpy(cpd.values), 0, -1)
+    values = np.moveaxis(np.array(cpd.values.tolist()), 0, -1)  # they may be a torch tensor
     try:
         table = CPT.from_variables(variables[node], written, values)
     except InvalidTable as error:

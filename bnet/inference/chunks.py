@@ -12,7 +12,7 @@ from bnet.inference import execution
 from bnet.inference.batching import Batch, RowTooLarge
 from bnet.inference.execution import Outcome, careful_outcome, logarithms, run, run_in_logs
 from bnet.inference.model import PLANNED_ROWS, ROW
-from bnet.inference.program import Program
+from bnet.inference.program import CHUNK_BYTES, Program
 from bnet.limits import format_bytes
 from bnet.model.rows import Array
 from bnet.workers import stream, thread_count
@@ -21,7 +21,6 @@ Result = TypeVar("Result")
 
 _WORK_PER_STEP = 100_000  # enough multiplications to hide the cost of a call
 _LEAST_ROWS, _MOST_ROWS = 16, 2**14
-_CHUNK_BYTES = 2**24
 
 
 class Runner:
@@ -43,11 +42,11 @@ class Runner:
             raise RowTooLarge(batch.rows, format_bytes(least), memory_limit)
         per_row = program.memory(2, keep_all=bool(plan.pattern.chosen)) - least + 1
         wanted = _WORK_PER_STEP * (len(program.steps) + 1) * PLANNED_ROWS // (program.cost + 1)
-        wanted = max(min(wanted, _MOST_ROWS, _CHUNK_BYTES // per_row), _LEAST_ROWS)
+        wanted = max(min(wanted, _MOST_ROWS, program.chunk_bytes // per_row), _LEAST_ROWS)
         if model.factors:  # solving a block takes many calls, however small its table
-            wanted = max(wanted, min(_MOST_ROWS, _CHUNK_BYTES // per_row))
+            wanted = max(wanted, min(_MOST_ROWS, program.chunk_bytes // per_row))
         self._rows = max(
-            1, min(wanted, int(min(16 * _CHUNK_BYTES, memory_limit - least) // per_row))
+            1, min(wanted, int(min(16 * CHUNK_BYTES, memory_limit - least) // per_row))
         )
         self._threads = (least + self._rows * per_row) * 3 * thread_count() < memory_limit
         scopes = program.scopes

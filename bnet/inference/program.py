@@ -16,6 +16,8 @@ one, and the tables that nothing needs afterwards."""
 
 SMALL_WORK_PER_ROW = 64
 MATRIX_REUSE = 4
+CHUNK_BYTES = 2**24
+_CHUNK_BYTES_PER_STEP = 2**13
 _ARRAY_BYTES = 150
 
 
@@ -35,6 +37,7 @@ class Program:
         self.sizes, self.inputs, self.root, self.outputs = sizes, inputs, root, outputs
         self.rows, scopes = rows, self.scopes
         self.instructions: list[Instruction] = []
+        self._peaks: dict[tuple[int, bool], int] = {}
         for made, (left, right, work) in enumerate(self.steps, inputs):
             text = ""
             if (
@@ -51,6 +54,11 @@ class Program:
                 (left, right, made, text, tuple([t for t in spent if last_use[t] == made]))
                 for left, right, made, text, spent in self.instructions
             ]
+
+    @property
+    def chunk_bytes(self) -> int:
+        """The memory for a chunk of rows: enough that a long program's calls have work to do."""
+        return min(max(CHUNK_BYTES, _CHUNK_BYTES_PER_STEP * len(self.steps)), 16 * CHUNK_BYTES)
 
     def _suits_einsum(self, left: int, right: int, made: int, work: int) -> bool:
         """Along rows einsum runs at full speed. Matrices gain only where cells are used often."""
@@ -152,6 +160,11 @@ class Program:
 
     def memory(self, rows: int = 1, keep_all: bool = False) -> int:
         """The most bytes held at once, beyond the network's own tables."""
+        if (rows, keep_all) not in self._peaks:
+            self._peaks[rows, keep_all] = self._peak(rows, keep_all)
+        return self._peaks[rows, keep_all]
+
+    def _peak(self, rows: int, keep_all: bool) -> int:
         by_row = [ROW in scope for scope in self.scopes]
         cells = [size * rows if own else size for size, own in zip(self.cells, by_row, strict=True)]
         owned = [size if own else 0 for size, own in zip(cells, by_row, strict=True)]

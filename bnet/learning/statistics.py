@@ -85,9 +85,7 @@ class Statistics:
             new.tallies[name] = tally._replace(
                 counts=widen(tally.counts),
                 prior=widen(prior) if isinstance(prior, np.ndarray) else prior,
-                filled=None
-                if tally.filled is None
-                else embed(tally.filled, self.families[name][:-1], families[name][:-1]),
+                filled=None if tally.filled is None else widen(tally.filled),
             )
         for name, family in self.gaussians.items():
             switches, own = tuple([variables[v.name] for v in family.switches]), self.moments[name]
@@ -149,7 +147,7 @@ class Statistics:
         """With a record of how far the ``expected`` counts go beyond the ``available`` cases."""
         tallies = dict(self.tallies)
         for name, tally in tallies.items():
-            filled = np.maximum((expected[name] - available[name]).sum(axis=-1, keepdims=True), 0)
+            filled = np.maximum(expected[name] - available[name], 0)
             if filled.any():
                 tallies[name] = tally._replace(
                     filled=filled + (0 if tally.filled is None else tally.filled)

@@ -50,7 +50,7 @@ class Tally(NamedTuple):
     undecided: tuple[str, ...] | None = None
     """If a search found the parents: those whose edge could as well point the other way."""
     filled: Array | None = None
-    """How much of each row's count EM filled in. Its last axis has length 1."""
+    """How much of each count EM filled in."""
 
 
 class CPT(Tabular):

@@ -84,5 +84,15 @@ def interval_labels(cuts: Sequence[float]) -> list[str]:
     return [f"<{texts[0]}", *(f"[{a}, {b})" for a, b in pairwise(texts)), f">={texts[-1]}"]
 
 
+def statement(name: str, state: object) -> str:
+    """
+    >>> [statement("x", state) for state in ("green", ">=5", "[2, 5)")]
+    ['x=green', 'x>=5', 'x in [2, 5)']
+    """
+    text = str(state)
+    sign = "" if text.startswith(("<", ">")) else " in " if text[:1] + text[-1:] == "[)" else "="
+    return f"{name}{sign}{text}"
+
+
 def number_text(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")

@@ -13,7 +13,7 @@ from bnet.inference.interventions import warn_of_undecided
 from bnet.labels import Names, OneOrMore, as_names, listing
 from bnet.limits import check_limit
 from bnet.model.distribution import Distribution
-from bnet.model.graphs import Table
+from bnet.model.graphs import Parents, Table, topological_order
 
 if TYPE_CHECKING:
     from bnet.inference.gaussian.case import Case
@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 class Questions:
     _tables: dict[str, Table]
     _names: Names
-    _engine: Engine
+    _parents: Parents
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(map(self._tables.__getitem__, topological_order(self._parents)))
 
     @cached_property
     def undecided_edges(self) -> tuple[tuple[str, str], ...] | None:

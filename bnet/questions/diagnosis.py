@@ -14,7 +14,7 @@ from bnet.errors import InvalidArgument
 from bnet.inference.evidence import Evidence, Findings, by_symbol
 from bnet.labels import OneOrMore, State, as_names, listing
 from bnet.limits import DEFAULT_MEMORY_LIMIT
-from bnet.model.cuts import Range
+from bnet.model.cuts import Range, statement
 from bnet.model.mixture import Mixture
 from bnet.model.rows import Array
 from bnet.progress import Progress
@@ -42,6 +42,7 @@ class DiagnosisQuestions(Questions):
         the other findings make this one less likely.
         """
         from bnet.data.output import ranked_frame
+        from bnet.inference.diagnosis.influence import without_each
         from bnet.inference.diagnosis.information import distance
 
         target = self._engine.model.symbol(name)
@@ -50,18 +51,21 @@ class DiagnosisQuestions(Questions):
         written = by_symbol(model, {} if likelihood is None else likelihood, "likelihood")
         written |= by_symbol(model, {} if given is None else given, "given")
         belief = self._belief(target, evidence, memory_limit)
-        whole, singles = (
-            self._log_total(evidence, memory_limit),
-            self._singles(evidence, memory_limit),
-        )
+        whole = self._log_total(evidence, memory_limit)
+        singles = self._singles(evidence, memory_limit)
+        discrete = target in model.variables
+        joints = without_each(self._engine, target, evidence, memory_limit) if discrete else {}
         titles = ["mean", "sd"] if isinstance(belief, Mixture) else list(belief)
         lines = np.empty((len(findings), len(titles) + 2))
         with Progress("Findings", len(findings)) as progress:
             for line, symbol, alone in zip(lines, findings, singles, strict=True):
-                others = evidence.without(symbol)
-                without = self._belief(target, others, memory_limit)
-                line[2:] = _numbers(without)
-                line[1] = alone + self._log_total(others, memory_limit) - whole
+                if (joint := joints.get(symbol)) is not None:
+                    line[1], line[2:] = alone + log(joint.sum()), joint / joint.sum()
+                else:
+                    others = evidence.without(symbol)
+                    without = self._belief(target, others, memory_limit)
+                    line[1] = alone + self._log_total(others, memory_limit) - whole
+                    line[2:] = _numbers(without)
                 if isinstance(belief, Mixture):
                     line[0] = distance(belief, without)
                 else:
@@ -94,8 +98,15 @@ class DiagnosisQuestions(Questions):
         return fsum(self._singles(evidence, memory_limit)) - whole
 
     def _singles(self, evidence: Evidence, limit: float) -> list[float]:
-        findings = _findings(evidence)
-        return [self._log_total(evidence.without(set(findings) - {s}), limit) for s in findings]
+        from bnet.inference.diagnosis.influence import each_alone
+
+        findings, known = _findings(evidence), each_alone(self._engine, evidence, limit)
+        return [
+            log(known[s])
+            if s in known
+            else self._log_total(evidence.without(set(findings) - {s}), limit)
+            for s in findings
+        ]
 
     def _log_total(self, evidence: Evidence, limit: float) -> float:
         if evidence.measured:
@@ -217,8 +228,8 @@ class DiagnosisQuestions(Questions):
             "high": found.highs,
             "row": keys,
         }
-        condition = " | evidence" if _findings(evidence) else ""
-        question = f"P({variable.name}={variable.states[place]}{condition})"
+        condition = " | evidence" if _findings(evidence) or evidence.forced else ""
+        question = f"P({statement(variable.name, variable.states[place])}{condition})"
         facts = {"shade": "derivative", "question": question, "probability": found.probability}
         return ranked_frame(columns, np.abs(found.derivatives), **facts)
 
@@ -236,7 +247,7 @@ class DiagnosisQuestions(Questions):
         parents = [model.names(model.families[symbol][:-1]) for symbol in entries.symbols]
         tables = entries.tables[np.flatnonzero(np.diff(entries.rows, prepend=-1))].tolist()
         conditions = [
-            ", ".join([f"{name}={state}" for name, state in zip(parents[table], key, strict=True)])
+            ", ".join(map(statement, parents[table], key))
             for table, key in zip(tables, entries.keys, strict=True)
         ]
         names = text_column(model.names(entries.symbols), entries.tables)

@@ -64,10 +64,10 @@ class Estimating(Questions):
         from bnet.inference.draws import seed_sequence
 
         model = evidence.model
-        if not (isinstance(level, Real) and 0 < level < 1) or method != "exact":
-            raise InvalidArgument(
-                f"interval is a probability such as 0.9, on an exact answer, not {level!r}."
-            )
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InvalidArgument(f"interval is a probability such as 0.9, not {level!r}.")
+        if method != "exact":
+            raise InvalidArgument("An interval needs an exact answer. Leave out method=.")
         if gaussians := {*self._split(targets)[1], *evidence.measured} - {*evidence.forced}:
             raise InvalidArgument(
                 "An interval does not cover questions that involve a Gaussian, such as "

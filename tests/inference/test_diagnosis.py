@@ -10,7 +10,7 @@ from scipy import integrate, stats
 
 import bnet
 from bnet import CPT, BayesianNetwork, Gaussian
-from bnet.inference.diagnosis import information, splitting
+from bnet.inference.diagnosis import influence, information, splitting
 from tests import reference
 from tests.formats.samples import reloaded
 from tests.generate import network_on, random_evidence, random_network, random_table
@@ -108,7 +108,7 @@ def test_derivatives_survive_evidence_that_underflows():
 @settings(max_examples=12)
 @for_all(seeds)
 def test_information_equals_enumeration(route, monkeypatch, most_cost, seed):
-    monkeypatch.setattr(information, "_MOST_SPLIT_COST", most_cost)
+    monkeypatch.setattr(information, "MOST_SPLIT_COST", most_cost)
     rng, net, evidence = question(seed, size=6)
     targets = list(net.variables[: rng.integers(1, 3)])
     if (prior := reference.query(net, targets, **evidence)) is None:
@@ -177,6 +177,31 @@ def test_influence_and_conflict_equal_enumeration(seed):
     assert frame.attrs["conflict"] == net.conflict(**evidence)
 
 
+@for_all(seeds)
+@settings(max_examples=40)
+def test_one_pass_gives_the_influence_that_separate_queries_do(seed):
+    rng, net, evidence = question(seed, size=9)
+    case = net.sample(1, seed=seed).iloc[0]
+    evidence["given"] |= {name: case[name] for name in rng.permutation(net.variables)[:6].tolist()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(influence, "_FEW_FINDINGS", 99)
+        try:
+            expected = net.influence(net.variables[0], **evidence).set_index("variable")
+        except bnet.ImpossibleEvidence:
+            return
+    found = net.influence(net.variables[0], **evidence).set_index("variable")
+    pd.testing.assert_frame_equal(found, expected, check_like=True, atol=1e-10, rtol=0)
+
+
+def test_influence_of_findings_too_many_for_plain_numbers():
+    rows = {"a": {"n": 0.9, "y": 0.1}, "b": {"n": 0.1, "y": 0.9}}
+    children = [CPT(f"x{i}", rows, parents="C") for i in range(3000)]
+    net = BayesianNetwork([CPT("C", {"a": 0.5, "b": 0.5}), *children])
+    frame = net.influence("C", {f"x{i}": "ny"[i % 2] for i in range(3000)})
+    assert frame["influence"].to_numpy() == approx(0.4)
+    assert frame["conflict"].to_numpy() == approx(log(0.5 / 0.18))
+
+
 def test_conflict_is_positive_for_findings_that_disagree():
     agreeing, odd = {"xray": "yes", "dysp": "yes"}, {"xray": "yes", "dysp": "no"}
     ratio = (
@@ -223,6 +248,21 @@ def test_intervals_cover_at_their_stated_rate(gaps):
     assert 0.74 < covered / trials < (1 if gaps else 0.86)
 
 
+def test_intervals_cover_when_gaps_depend_on_a_child():
+    covered, widths = 0, []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        a = rng.random(2000) < 0.4
+        b = rng.random(2000) < np.where(a, 0.7, 0.3)
+        rows = {"A": np.where(b & (rng.random(2000) < 0.95), None, a), "B": b}
+        net = bnet.fit([("A", "B")], pd.DataFrame(rows))
+        low, high = net.query("A", interval=0.9, samples=500).interval[True]
+        covered += low <= 0.4 <= high
+        widths.append(high - low)
+    assert covered >= 50
+    assert np.mean(widths) < 0.13  # the estimate's own spread calls for 0.10
+
+
 def test_more_rows_narrow_an_interval_and_filled_gaps_do_not(tmp_path):
     melons, edges = bnet.datasets.watermelon(), [("好瓜", "色泽")]
 
@@ -241,6 +281,7 @@ def test_more_rows_narrow_an_interval_and_filled_gaps_do_not(tmp_path):
     [
         (lambda: ASIA.query("lung", interval=0.9), "only fit makes them"),
         (lambda: ASIA.query("lung", interval=90), "such as 0.9"),
+        (lambda: ASIA.query("lung", interval=0.9, method="sampling"), "needs an exact answer"),
         (lambda: MIXED.query("C", {"X": 1}, interval=0.9), "does not cover"),
     ],
 )
@@ -266,3 +307,20 @@ def test_the_pictures():
     )
     with pytest.raises(bnet.InvalidArgument, match="shade takes"):
         ASIA.draw(shade={"tub": "much"})
+
+
+def test_a_tornado_drops_only_the_twin_of_a_two_state_row():
+    rows = {state: {"y": p, "n": 1 - p} for state, p in zip("abc", (0.9, 0.1, 0.5), strict=True)}
+    net = BayesianNetwork([CPT("A", {"a": 0.4, "b": 0.4, "c": 0.2}), CPT("B", rows, parents="A")])
+    labels = bnet.tornado(net.sensitivity("B", "y")).axes[0].get_yticklabels()
+    entries = [label.get_text().split(")")[0] for label in labels]
+    assert {"P(A=a", "P(A=b"} < set(entries)
+    assert len(entries) == 5
+
+
+def test_a_frame_without_its_columns_is_refused_by_the_pictures():
+    frame = ASIA.sensitivity("lung", "yes")[["variable", "value"]]
+    with pytest.raises(bnet.InvalidArgument, match="all its columns"):
+        bnet.tornado(frame)
+    with pytest.raises(bnet.InvalidArgument, match="shade takes"):
+        ASIA.draw(shade=frame)

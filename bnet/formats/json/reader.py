@@ -193,7 +193,7 @@ def _table(entry: Mapping[str, Any], variable: Variable, parents: Sequence[Varia
             prior = _doubles([prior], f"the 'prior' of {variable.name!r}").item()
         counts = _array(fitted, "counts", name, parents, width)
         flags = {flag: fitted.get(flag, False) for flag in ("fixed_states", "levels", "hidden")}
-        filled = _array(fitted, "filled", name, parents, 1) if "filled" in fitted else None
+        filled = _array(fitted, "filled", name, parents, width) if "filled" in fitted else None
         if filled is not None and not 0 <= filled.min() <= filled.max() < np.inf:
             raise Fault(f"In 'fitted' of {name!r}, 'filled' must be finite and not negative.")
         tally = Tally(counts, prior, undecided=_undecided(entry), filled=filled, **flags)

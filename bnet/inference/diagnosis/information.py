@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from bnet.errors import TooLarge
-from bnet.inference.diagnosis.splitting import Split
+from bnet.inference.diagnosis.splitting import MOST_SPLIT_COST, Split
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.marginals import marginals
@@ -17,7 +17,6 @@ MOST_CONFIGURATIONS = 100_000
 MOST_COMPONENTS = 300
 
 _FEW_CANDIDATES = 2
-_MOST_SPLIT_COST = 2 * 10**8
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _SPAN = np.linspace(-9, 9, 37)
 
@@ -36,7 +35,7 @@ def joints_with(
         ]
     try:
         split = Split(engine, targets, candidates, evidence)
-        if split.plan.program.cost < _MOST_SPLIT_COST:
+        if split.plan.program.cost < MOST_SPLIT_COST:
             program, read = split.plan.marginals
             found = dict(zip(read, split.run(program, limit)[1], strict=True))
             return [found[symbol] for symbol in candidates]

@@ -1,6 +1,6 @@
 """Credible intervals: the answer under many draws of the tables, along the row axis."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,6 @@ from bnet.progress import Progress
 from bnet.workers import thread_count
 
 DRAWS = 4000
-_CHUNK_BYTES = 2**24
 _ADVICE = "Ask about fewer variables at once, lower samples, or raise memory_limit."
 
 
@@ -45,7 +44,8 @@ def answers_by_draw(
     needed = 3 * CELL_BYTES * draws * int(np.prod(shape, dtype=float)) + per_draw * thread_count()
     check_memory(needed, limit, "A credible interval", _ADVICE)
     found, scope = np.empty((*shape, draws)), program.scopes[program.root]
-    concentrations = [_concentrations(tables[owner]) for owner in plan.owners]
+    skews = _skews(tables.values())
+    concentrations = [_concentrations(tables[owner], skews) for owner in plan.owners]
 
     def fill(chunk: slice, random: np.random.Generator) -> None:
         count, inputs = chunk.stop - chunk.start, list[Any]()
@@ -70,18 +70,37 @@ def answers_by_draw(
         progress.advance(count)
 
     with Progress("Drawing tables", draws) as progress:
-        map_chunks(fill, draws, seeds, min(max(_CHUNK_BYTES // per_draw, 1), 1024))
+        map_chunks(fill, draws, seeds, min(max(program.chunk_bytes // per_draw, 1), 1024))
     return found
 
 
-def _concentrations(table: CPT) -> Array | None:
+def _skews(tables: Iterable[CPT]) -> dict[str, float]:
+    """For each variable, the factor on its variance if its gaps depend on a child's state.
+
+    The complete cases must then be weighted up unevenly, by the inverse of their share of a cell.
+    """
+    skews: dict[str, float] = {}
+    for table in tables:
+        if (tally := table.tally) and tally.filled is not None:
+            counts, complete = tally.counts, np.maximum(tally.counts - tally.filled, 0)
+            usual = (complete.sum(-1, keepdims=True) + 1) / (counts.sum(-1, keepdims=True) + 1)
+            skew = float((counts * (usual * counts + 1) / (complete + 1)).sum() / counts.sum())
+            for parent in table.parents:
+                skews[parent] = max(skews.get(parent, 1), skew)
+    return skews
+
+
+def _concentrations(table: CPT, skews: Mapping[str, float]) -> Array | None:
     """A row is as sure as its prior and its available cases. None if it was not fitted."""
     tally = table.tally
     if tally is None:
         return None
     worth = (tally.counts + tally.prior).sum(axis=-1, keepdims=True)
     if tally.filled is not None:
-        worth = np.maximum(worth - tally.filled, 0)
+        filled = tally.filled.sum(axis=-1, keepdims=True)
+        share, worth = filled / np.maximum(worth, 1e-300), np.maximum(worth - filled, 0)
+        skew = max(skews.get(name, 1) for name in (table.name, *table.parents))
+        worth /= 1 + np.minimum(skew - 1, share**2 * worth)  # few gaps can hide only so much
     return np.asarray(table.values * np.where(worth > 1e-9, worth, len(table.states)))
 
 

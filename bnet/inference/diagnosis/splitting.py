@@ -10,12 +10,14 @@ from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.kernels import LONG_AXIS
 from bnet.inference.model import PLANNED_ROWS
-from bnet.inference.planning import BYTES_PER_MULTIPLICATION, Contraction
+from bnet.inference.planning import Contraction
 from bnet.inference.program import Program
 from bnet.inference.pruning import Pattern
 from bnet.limits import check_memory
 from bnet.model.rows import Array
 
+MOST_SPLIT_COST = 2 * 10**8
+"""Beyond this, separate questions are the better way."""
 _MOST_SHARED_COST = 10**6
 _ADVICE = "Ask about fewer variables at once, or raise memory_limit."
 
@@ -31,7 +33,8 @@ class Split:
         own = evidence.pattern_for_all(targets + asked)
         own = own._replace(rows=2 if self.count < LONG_AXIS else 4 * LONG_AXIS, drawn=True)
         plan: Contraction | None = None
-        if engine.memo is not None:  # where it is cheap, one plan serves whatever is observed
+        # Where it is cheap, one plan serves whatever is observed.
+        if engine.memo is not None and not evidence.weights:
             constants = "".join(sorted(model.constants))
             plan = engine.try_plan(Pattern("", model.everything, constants, *own[3:]))
         cheap = plan is not None and plan.program.cost < _MOST_SHARED_COST * PLANNED_ROWS
@@ -56,8 +59,7 @@ class Split:
 
     def run(self, program: Program, memory_limit: float) -> tuple[Array, list[Array]]:
         """P(targets | evidence), and the outputs over P(evidence), by configuration."""
-        if BYTES_PER_MULTIPLICATION * program.cost * self.count > memory_limit:  # a quick bound
-            check_memory(program.memory(self.count), memory_limit, "An exact answer", _ADVICE)
+        check_memory(program.memory(self.count), memory_limit, "An exact answer", _ADVICE)
         if not self._engine.constant_factor(self.plan, self._evidence)[0]:
             raise self._engine.impossible(self._evidence)
         tables = self._inputs(program, logs=False)
