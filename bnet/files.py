@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from bnet.errors import MissingFile, WrongType
+from bnet.errors import InvalidArgument, MissingFile, WrongType
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -15,7 +15,24 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise WrongType(f"Expected the path of a file, not {type(path).__name__}.")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111, since Path's refuses a name like ~old.csv
+
+
+def writable_target(path: Path) -> Path:
+    """The file that writing to ``path`` replaces, which is behind any symbolic links."""
+    target, start = Path(os.path.realpath(path)), f"Cannot write {str(path)!r}"
+    if target.is_symlink():
+        raise InvalidArgument(f"{start}: its symbolic links form a loop.")
+    if target.exists() and not target.is_file():
+        found = "a folder" if target.is_dir() else "not a regular file"
+        raise InvalidArgument(f"{start}: it is {found}.")
+    if not target.parent.is_dir():
+        raise MissingFile(f"{start}: there is no folder {str(path.parent)!r}.")
+    # A file is replaced by renaming, which its own lack of permission would not stop.
+    for place, noun in ((target.parent, "its folder"), (target, "it")):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise InvalidArgument(f"{start}: {noun} is read-only.")
+    return target
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -26,9 +43,7 @@ def write_whole(path: Path, content: bytes) -> None:
 @contextmanager
 def writing_whole(path: Path) -> Iterator[BinaryIO]:
     """Write beside ``path`` and rename, so that a failure leaves the old file as it was."""
-    target = path.resolve()  # write through a symbolic link rather than over it
-    if not target.parent.is_dir():
-        raise MissingFile(f"Cannot write {str(path)!r}: there is no folder {str(path.parent)!r}.")
+    target = writable_target(path)
     draft = target.with_name(f".bnet-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:

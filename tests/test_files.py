@@ -46,3 +46,30 @@ def test_an_error_about_another_file_keeps_its_name(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"input\.csv"), writing_whole(tmp_path / "out"):
         (tmp_path / "input.csv").read_bytes()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and pipes")
+def test_only_a_regular_file_is_replaced(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "folder").mkdir()
+    os.mkfifo(tmp_path / "pipe")
+    reasons = {"loop": "a loop", "loop/a": "no folder", "folder": "a folder", "pipe": "not a reg"}
+    for name, reason in reasons.items():
+        with pytest.raises(bnet.BnetError, match=f"{name}': .*{reason}"):
+            write_whole(tmp_path / name, b"new")
+    assert not any(path.is_file() for path in tmp_path.iterdir())
+
+
+def test_a_read_only_file_is_kept(tmp_path, monkeypatch):
+    path = tmp_path / "net.json"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os, "access", lambda place, _: place != path)
+    with pytest.raises(bnet.InvalidArgument, match="it is read-only"):
+        write_whole(path, b"new")
+    assert path.read_bytes() == b"old"
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bnet.datasets.asia().save("~old asia.json")
+    assert bnet.load("~old asia.json") == bnet.datasets.asia()

@@ -1,11 +1,10 @@
 """Where a command may write. This is checked before any work."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-from bnet.errors import InvalidArgument, MissingFile
-from bnet.files import as_path
+from bnet.errors import InvalidArgument
+from bnet.files import as_path, writable_target
 
 
 class FileKind(NamedTuple):
@@ -28,10 +27,7 @@ DIAGRAM = FileKind("a diagram", (".svg", ".png", ".pdf", ".dot", ".gv"))
 
 
 def check_output(path: Path, kind: FileKind, *inputs: Path | None) -> None:
-    target, start = Path(os.path.realpath(as_path(path))), f"Cannot write {str(path)!r}"
-    if os.path.lexists(target) and not target.is_file():
-        found = "a folder" if target.is_dir() else "not a regular file"
-        raise InvalidArgument(f"{start}: it is {found}.")
+    target, start = writable_target(as_path(path)), f"Cannot write {str(path)!r}"
     for source in filter(None, inputs):
         if _is_part_of(target, as_path(source)):
             relation = "is in" if as_path(source).is_dir() else "is"
@@ -43,12 +39,6 @@ def check_output(path: Path, kind: FileKind, *inputs: Path | None) -> None:
         raise InvalidArgument(
             f"{start}: the name of {kind.noun} ends with {', '.join(others)} or {last}."
         )
-    if not target.parent.is_dir():
-        raise MissingFile(f"{start}: there is no folder {str(target.parent)!r}.")
-    # A file is replaced by renaming, which its own lack of permission would not stop.
-    for place, noun in ((target.parent, "its folder"), (target, "it")):
-        if place.exists() and not os.access(place, os.W_OK):
-            raise InvalidArgument(f"{start}: {noun} is read-only.")
 
 
 def _is_part_of(target: Path, source: Path) -> bool:
