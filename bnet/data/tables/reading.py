@@ -51,7 +51,7 @@ def read_table(
     check_limit(memory_limit)
     reader = _TableReader(as_path(path), states, options)
     with _naming(reader.path):
-        blocks = list(_within(memory_limit, _with_progress(reader.blocks())))
+        blocks = list(_with_progress(_within(memory_limit, reader.blocks())))
         reader.survey(blocks)
         blocks.reverse()  # so that each is let go once it is converted
         tables = [reader.convert(blocks.pop()) for _ in range(len(blocks))]
