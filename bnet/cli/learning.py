@@ -13,9 +13,9 @@ from bnet.cli import lists
 from bnet.cli.networks import describe_network, overview
 from bnet.cli.options import Columns, Reading, Texts, UsageError, chosen
 from bnet.cli.printing import print_grids, print_json
-from bnet.data.parted import ChunkedFrame
 from bnet.data.tables.reading import read_chunks
 from bnet.data.tables.remote import as_dask_frame, connected
+from bnet.data.tables.streamed import StreamedTable
 from bnet.errors import TooLarge
 from bnet.labels import Names, State
 from bnet.model.cuts import as_number
@@ -55,7 +55,7 @@ def opened_data(
         data = None
     if data is None:  # outside the handler, whose traceback would hold on to the cells
         chunks = read_chunks(path, states, **options)
-        yield ChunkedFrame(chunks.columns, chunks.__iter__), chunks.columns
+        yield StreamedTable(chunks), chunks.columns
     else:
         yield data, list(data.columns)
 

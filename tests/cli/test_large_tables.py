@@ -45,6 +45,27 @@ def test_fit_streams_a_table_that_is_too_large_to_hold(ok, monkeypatch, patients
         assert bnet.load("streamed.json")[table.name].values == approx(table.values, abs=1e-12)
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx"])
+def test_a_stream_has_the_states_of_the_whole_table(ok, refused, monkeypatch, name):
+    columns = {
+        "a": ["z", " z", "y", "?", None, "x"] * 20 + ["w"],
+        "b": [None] * 100 + ["q"] * 20 + ["p"],
+        "weight": [1.5] * 120 + [0],
+        "c": [True, None, False] * 40 + [True],
+        "d": [1, 2, None, 4] * 30 + [1],
+        "unread": list(map("n{}".format, range(121))),
+    }
+    writer = {"a.csv": "to_csv", "a.parquet": "to_parquet", "a.xlsx": "to_excel"}[name]
+    getattr(pd.DataFrame(columns), writer)(name, index=False)
+    line = f"fit {name} -e a->b,c,d --weights weight --missing state"
+    ok(f"{line} -o whole.json")
+    monkeypatch.setattr(fit, "_MOST_HELD", 10)
+    monkeypatch.setattr(reading, "_CHUNK_ROWS", 50)
+    ok(f"{line} -o streamed.json")
+    assert Path("streamed.json").read_bytes() == Path("whole.json").read_bytes()
+    assert "data row 121" in refused(f"fit {name} -e a->b --states a=x,y,z -o out.json")
+
+
 @pytest.mark.usefixtures("patients")
 def test_a_cluster_gives_what_one_process_does(ok, scheduler):
     for line in ("fit asia.bif rows", "learn rows"):

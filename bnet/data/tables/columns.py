@@ -152,14 +152,13 @@ class ColumnReader:
         words, least = len(labels) - count, 3 if f"has {self._mark}" in self._seen else 10
         return None if count < least or 2 * words > count else word
 
-    def convert(self, block: Block) -> pa.ChunkedArray:
+    def convert(self, block: Block, coded: bool = False) -> pa.ChunkedArray:
+        """If ``coded``, text becomes a dictionary, and each distinct label is handled once."""
         cells = block.cells[self.title]
+        if self._type == TEXT and (coded or self._states.labels):
+            return self._convert_labels(cells, block, coded)
         if cells.type != TEXT:
             return cells.cast(self._type, safe=False)
-        if self._type == TEXT and self._states.labels:
-            raw = pc.unique(cells).drop_null()
-            labels = self._as_states(raw, self._tidy(raw, block))
-            return cells if labels.equals(raw) else labels.take(pc.index_in(cells, raw))
         if self._untidy:
             cells = self._tidy(cells, block)
         if self._type == TEXT:
@@ -167,6 +166,17 @@ class ColumnReader:
         if "unusual" in self._seen or self._mark == ",":
             cells = numerals.plain_numerals(cells, self._mark)
         return cells.cast(self._type)
+
+    def _convert_labels(self, cells: pa.ChunkedArray, block: Block, coded: bool) -> pa.ChunkedArray:
+        encoded = cells.dictionary_encode().combine_chunks()
+        raw = encoded.dictionary.cast(TEXT)
+        labels = self._tidy(raw, block)
+        if self._states.labels:
+            labels = self._as_states(raw, labels)
+        if labels.equals(raw) and not coded:
+            return cells
+        labels = labels.dictionary_encode() if coded else labels
+        return pa.chunked_array([labels.take(encoded.indices)])
 
     def _tidy(self, cells: pa.Array, block: Block) -> pa.Array:
         if block.verbatim:

@@ -1,9 +1,10 @@
 """Read a data table, whole or in chunks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -73,19 +74,20 @@ def read_chunks(
         reader.survey(kept or _with_progress(reader.blocks(coded=True)))
     step = size or max(min(_CHUNK_CELLS // len(reader.titles), _CHUNK_ROWS), 1)
 
-    def chunks() -> Iterator[pd.DataFrame]:
+    def chunks(coded: Collection[str] | None) -> Iterator[tuple[pa.Table, int]]:
         with _naming(reader.path):
-            tables = map(reader.convert, kept or reader.blocks())
+            blocks = kept or reader.blocks(coded=coded is not None)
+            tables = (reader.convert(block, coded) for block in blocks)
             waiting, start = next(tables), 0
             while True:
                 while len(waiting) >= step:
-                    yield _frame(waiting.slice(0, step), start)
+                    yield waiting.slice(0, step), start
                     waiting, start = waiting.slice(step), start + step
                 if (table := next(tables, None)) is None:
                     break
                 waiting = pa.concat_tables([waiting, table])
             if len(waiting) or not start:
-                yield _frame(waiting, start)
+                yield waiting, start
 
     return Chunks(reader.titles, chunks)
 
@@ -93,10 +95,14 @@ def read_chunks(
 @dataclass(frozen=True)
 class Chunks:
     columns: list[str]
-    _read: Callable[[], Iterator[pd.DataFrame]]
+    _read: Callable[[Collection[str] | None], Iterator[tuple[pa.Table, int]]]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        return self._read()
+        return starmap(_frame, self._read(None))
+
+    def coded(self, titles: Collection[str]) -> Iterator[tuple[pa.Table, int]]:
+        """Just these columns, with text as dictionaries, and each chunk's first row."""
+        return self._read(titles)
 
 
 def read_file_of(folder: Path, states: Any, options: ReadOptions, file: Path) -> pd.DataFrame:
@@ -148,7 +154,7 @@ class _TableReader:
                 expected = by_title(self._expected, block.cells.column_names)
                 self._columns = [ColumnReader(*one, self._gaps) for one in expected.items()]
                 separator, self.titles = block.separator, block.cells.column_names
-            self._each_column(ColumnReader.survey, block)
+            _each(self._columns, ColumnReader.survey, block)
             first_row = first_row or (block.place(0) if len(block.cells) else "")
             last = block if block.untyped and len(block.cells) else last
         if last:
@@ -161,12 +167,15 @@ class _TableReader:
         for message in [*messages, *stray_warnings(self._columns, first_row)]:
             warn(message)
 
-    def convert(self, block: Block) -> pa.Table:
-        return pa.table(self._each_column(ColumnReader.convert, block), block.cells.column_names)
+    def convert(self, block: Block, coded: Collection[str] | None = None) -> pa.Table:
+        """Every column, or only those to be ``coded``."""
+        columns = [own for own in self._columns if coded is None or own.title in coded]
+        arrays = _each(columns, partial(ColumnReader.convert, coded=coded is not None), block)
+        return pa.table(arrays, [own.title for own in columns])
 
-    def _each_column(self, method: Any, block: Block) -> list[Any]:
-        threads = len(block.cells) >= _THREADED_ROWS
-        return map_in_order(partial(method, block=block), self._columns, threads)
+
+def _each(columns: list[ColumnReader], method: Any, block: Block) -> list[Any]:
+    return map_in_order(partial(method, block=block), columns, len(block.cells) >= _THREADED_ROWS)
 
 
 def _format_to_read(path: Path) -> Format:
