@@ -15,7 +15,7 @@ _TERMS = re.compile(
     | (?P<lead> ^ | \b(?i:pass|add|use|with|or|as|needs|after|though|leave\ out)\ )
         (?P<set> [a-z_]+ ) = (?P<value> {_VALUE} )
     | \b(?P<named> [a-z_]+ ) = (?= [\s,.] | $ )
-    | (?P<bare> \b[a-z]+_[a-z]+\b(?!=) | ^[a-z]+(?=\ (?:must|names|sets)\ )
+    | (?P<bare> \b[a-z]+_[a-z]+\b(?!=) | ^[a-z]+(?=\ (?:must|names|sets|is)\ )
         | (?<=aise\ )[a-z]+\b | (?<=lower\ )[a-z]+\b )
     | \bbetween\( (?P<low> [-+.\w]+ ) ,\ (?P<high> [-+.\w]+ ) \)
     """,

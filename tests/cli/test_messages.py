@@ -78,3 +78,8 @@ def test_a_traceback_on_request(run, monkeypatch):
     monkeypatch.setenv("BNET_TRACEBACK", "1")
     with pytest.raises(bnet.MissingFile):
         run("show absent.bif")
+
+
+def test_a_wrong_number_names_its_option(refused):
+    assert "--interval is a probability" in refused("query asia.bif lung --interval 90")
+    assert "--cost takes NAME=NUMBER" in refused("next asia.bif lung --cost xray=dear", 2)

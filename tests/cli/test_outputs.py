@@ -68,5 +68,8 @@ def test_convert_takes_only_what_applies(ok, refused):
     for arguments in ("", "a.net -o b.net", "a.net --sheet 1"):
         refused(f"convert asia.bif {arguments}", 2)
     refused("convert melons.csv a.xlsx --without-cuts", 2)
+    Path("rows.data").touch()
+    assert "'.data' is unknown. Use .csv" in refused("convert rows.data rows.csv")
+    assert "a network ends with" in refused("convert asia.bif rows.csv")
     ok("convert asia.bif a.NET.gz")
     assert bnet.load("a.NET.gz") == bnet.load("asia.bif")

@@ -36,7 +36,8 @@ def convert(
     target = result or output
     if target is None or (result and output):
         raise UsageError("Name one file to write, after the input or with --output.")
-    if _is_table(source):
+    # An input of no known kind gets the advice for the kind of the output.
+    if _is_table(source) or (TABLE.fits(target) and not _is_network(source)):
         from bnet.data.tables.reading import read_chunks
 
         if without_cuts:
@@ -53,3 +54,7 @@ def convert(
 
 def _is_table(path: Path) -> bool:
     return TABLE.fits(path) or path.suffix.lower() in (".xls", ".xlsm", ".ods") or path.is_dir()
+
+
+def _is_network(path: Path) -> bool:
+    return NETWORK.fits(path) or path.name.lower().removesuffix(".gz").endswith((".dne", ".dnet"))

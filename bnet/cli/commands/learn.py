@@ -37,7 +37,9 @@ def learn(
     ] = "em",
     score: Annotated[
         Literal["bic", "mdl", "aic", "loglik", "k2", "bdeu", "bds"],
-        Option(metavar="NAME", help="bic, mdl, aic, loglik, k2, bdeu or bds."),
+        Option(
+            metavar="NAME", case_sensitive=False, help="bic, mdl, aic, loglik, k2, bdeu or bds."
+        ),
     ] = "bic",
     ess: Annotated[
         float | None, Option(metavar="X", help="The prior counts of bdeu and bds. [default: 1]")

@@ -1,5 +1,6 @@
 """``bnet next``"""
 
+from math import isnan
 from typing import Annotated
 
 from typer import Argument, Option
@@ -48,7 +49,7 @@ def next(
     from bnet.model.cuts import as_number
 
     prices = {name: as_number(x) for name, _, x in (text.rpartition("=") for text in costs or ())}
-    if "" in prices or len(prices) < len(costs or ()):
+    if "" in prices or any(map(isnan, prices.values())) or len(prices) < len(costs or ()):
         raise UsageError("--cost takes NAME=NUMBER, once for a variable.")
     check_pictures(network, diagram)
     net = bnet.load(network)
