@@ -18,6 +18,7 @@ from bnet.errors import BnetError, BnetWarning
 INTERRUPTED, CLOSED_PIPE = 130, 141
 
 _UNDECODED = re.compile(r"(?:\\udc[89a-f][0-9a-f])+")
+_ALIKE = re.compile(r"(In .*?), the labels .* differ only in ")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -92,7 +93,8 @@ def _one_line_warnings() -> Iterator[None]:
 
     def show(message: Warning | str, *args: Any, **kwargs: Any) -> None:
         # The reader and the learner both notice labels that are alike, each in its own words.
-        subject = str(message).partition(" differ only in ")[0]
+        alike = _ALIKE.match(str(message))
+        subject = alike[1] if alike else str(message)
         if subject not in shown:
             shown.add(subject)
             _report("warning", in_command_words(str(message)))

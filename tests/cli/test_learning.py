@@ -87,6 +87,17 @@ def test_labels_that_are_alike_get_one_warning(run):
     assert "'Yes', 'yes' differ only in letter case" in result.err
 
 
+def test_so_do_labels_that_are_alike_in_several_ways(run):
+    Path("t.csv").write_text("a,b\nyes,1\nYes,0\n1,1\n1.0,0\nx y,1\nx  y,0\n")
+    [warning] = run("fit t.csv -e a->b -o net.json").err.splitlines()
+    assert "'1', '1.0', 'Yes', 'yes', 'x  y', 'x y' differ" in warning
+
+
+def test_a_score_may_be_in_capitals(ok):
+    line = "learn melons.csv --ignore 编号 -o net.json --score"
+    assert ok(f"{line} BDeu") == ok(f"{line} bdeu")
+
+
 def test_cuts_leave_json_only_when_asked(ok, refused):
     line = "fit melons.csv -e 含糖率->好瓜"
     assert "pass --without-cuts" in refused(f"{line} -o net.bif")

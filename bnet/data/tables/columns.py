@@ -12,9 +12,8 @@ from bnet.data.tables.escaping import unescaped
 from bnet.data.tables.expected import Expected
 from bnet.data.tables.numerals import NUMERAL, OTHER_MARK, Example, fits
 from bnet.data.tables.source import TEXT, Block, Fault
-from bnet.labels import listing
+from bnet.labels import listing, spelling
 
-GAPS = ("", "?", "NA")
 _MOST_LABELS = 10_000
 _SAMPLE_ROWS = 1000
 
@@ -131,14 +130,15 @@ class ColumnReader:
     def _case_warnings(self) -> list[str]:
         alike: dict[str, list[str]] = {}
         for label in sorted(self._labels):
-            look = " ".join(unicodedata.normalize("NFKC", label.casefold()).split())
+            look = " ".join(unicodedata.normalize("NFKC", spelling(label)).split())
             alike.setdefault(look, []).append(label)
         twins = [label for group in alike.values() if len(group) > 1 for label in group]
         if not twins:
             return []
         return [
-            f"In {self.title!r}, the labels {listing(twins)} differ only in letter case or "
-            "spacing, and are kept apart. Write them alike, or list the labels in states=."
+            f"In {self.title!r}, the labels {listing(twins)} differ only in letter case, "
+            "spacing or trailing zeros, and are kept apart. "
+            "Write them alike, or list the labels in states=."
         ]
 
     def stray_word(self) -> Example | None:

@@ -14,8 +14,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from bnet.data.tables.layout import HEAD_ROWS, Layout, Record, usual_width
+from bnet.data.tables.layout import HEAD_ROWS, Layout
 from bnet.data.tables.source import TEXT, Block, Fault, ReadOptions, usual_separator
+from bnet.data.tables.titles import Record, usual_width
 from bnet.errors import TooLarge
 from bnet.limits import format_bytes
 from bnet.text import decode_pieces
@@ -162,7 +163,7 @@ def _find_separator(text: str, usual: str) -> str:
             even = sum(len(record.cells) == width for record in divided)
             scores[separator], heads[separator] = (len(divided), even), head
     if not scores:
-        _refuse_spaced_columns(text, usual)
+        _refuse_other_separators(text, usual)
         return usual
     best, *rivals = (one for one in scores if scores[one] == max(scores.values()))
     # Commas inside numbers and titles are the reason for other separators.
@@ -178,7 +179,15 @@ def _find_separator(text: str, usual: str) -> str:
     return best
 
 
-def _refuse_spaced_columns(text: str, usual: str) -> None:
+def _refuse_other_separators(text: str, usual: str) -> None:
+    """The table would otherwise be read as one column."""
+    for wide, plain in ("，,", "；;"):
+        head = _head(text, wide, 1, strict=False)
+        if len(head) > 1 and 2 * sum(record.filled > 1 for record in head) > len(head):
+            raise Fault(
+                f"Its cells seem to be separated by the full-width {wide!r}. Replace that with "
+                f"{plain!r}, or pass separator={usual!r} if it has one column.",
+            )
     head = _head(text, " ", 1, strict=False)
     widths = {record.filled for record in head}
     if len(head) > 2 and len(widths) == 1 and min(widths) > 2:

@@ -4,10 +4,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bnet.data.tables.numerals import NUMERAL, PADDED, WHOLE, fits, narrowed
+from bnet.data.tables.source import GAPS
 
 _LEAD = r"['\s\pZ\x0b\x1c-\x1f\x85]*"
 _FORMULA = r"(?s:[-+=@＝＋－＠].*)"
-_NOT_A_LABEL = rf"(?:NA|\?|{NUMERAL['.']}|{NUMERAL[',']})[\s\pZ]*"
+_GAP = "|".join(rf"\Q{gap}\E" for gap in GAPS if gap)
+_NOT_A_LABEL = rf"(?:{_GAP}|{NUMERAL['.']}|{NUMERAL[',']})[\s\pZ]*"
 # Only before these is an apostrophe an escape, so that 'tis and 'yes' in any file stay whole.
 _ESCAPED = rf"'(?:{_LEAD}(?:{_FORMULA}|{_NOT_A_LABEL})|'*[\t\r](?s:.*))"
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from bnet.data.tables.escaping import unescaped
 from bnet.data.tables.source import TEXT, Block, Fault
+from bnet.data.tables.titles import Record, header_position, refuse_data_as_titles, usual_width
 from bnet.errors import TooLarge, warn
 from bnet.labels import listing
 
@@ -18,20 +18,7 @@ HEAD_ROWS = 200
 """The titles are looked for in this many rows that are not empty."""
 MOST_COLUMNS = 100_000
 
-_WHOLE = re.compile(r"-?\d+")
 _TOTALS = re.compile(r"(grand )?totals?|sum|summe|gesamt|合计|总计|合計|總計", re.IGNORECASE)
-_FRACTION = re.compile(r"-?\d+[.,]\d+")
-
-
-class Record(NamedTuple):
-    number: int
-    cells: list[str]
-    last_line: int = 0
-    """In a text file, where a quoted cell can run over several lines."""
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
 
 
 class Layout:
@@ -43,7 +30,7 @@ class Layout:
             raise Fault(f"It has no titles, though header={header}.", f"{unit} {header}")
         if not head:
             raise Fault("It is empty.")
-        start = _header_position(head) if self._guessed else 0
+        start = header_position(head, unit) if self._guessed else 0
         self.header, rows = head[start], head[start + 1 :]
         if len(self.header.cells) > MOST_COLUMNS:
             raise TooLarge(f"It has over {MOST_COLUMNS:,} columns, which is the limit.")
@@ -52,7 +39,7 @@ class Layout:
         self._least_width = max(self.titles) + 1
         self.width = max(usual_width(rows or [self.header]), self._least_width)
         if self._guessed:
-            self._refuse_data_as_titles(rows, after_a_heading=start > 0)
+            refuse_data_as_titles(head, start, self.titles, unit)
 
     def block(self, records: Iterable[Record]) -> Block:
         """From rows of any length. Only empty cells beyond the titles may come and go."""
@@ -76,7 +63,8 @@ class Layout:
             if position not in self.titles and (row := _first(pc.invert(_is_blank(column)))) >= 0:
                 raise Fault(
                     f"{column[row].as_py()!r} is in column {position + 1}, which has no title in "
-                    f"{self.unit} {self.header.number}. Add a title, or remove the extra cell.",
+                    f"{self.unit} {self.header.number}. Add a title, or remove the extra cell. "
+                    "If the titles were misread, pass header=.",
                     f"{self.unit} {numbers[row]}",
                 )
         cells = pa.table({title: columns[position] for position, title in self.titles.items()})
@@ -116,34 +104,15 @@ class Layout:
             f"{self.unit} {record.number}",
         )
 
-    def _refuse_data_as_titles(self, rows: Sequence[Record], after_a_heading: bool) -> None:
-        """A file without titles would otherwise lose its first row."""
-        whole = values = 0
-        for position in self.titles:
-            title = self.header.cells[position].strip()
-            below = (row.cells[position].strip() for row in rows if position < len(row.cells))
-            if _WHOLE.fullmatch(title):
-                whole += 1
-            elif _FRACTION.fullmatch(title) or title in below:
-                values += 1
-        count = len(self.titles)
-        if after_a_heading:
-            suspect = whole + values == count or 2 * values > count
-        else:  # 0, 1, 2 are titles, and so is "smoker" above smoker and non-smoker
-            suspect = values >= 3 and 2 * values > count - whole
-        if suspect:
-            raise Fault(
-                f"{listing(self.titles.values())} look like values, not titles. Add a {self.unit} "
-                f"of titles, or pass header= with the number of the {self.unit} that has them.",
-                f"{self.unit} {self.header.number}",
-            )
-
     def _refuse_titles_as_data(self, block: Block) -> None:
         """Files that were joined end to end have their titles again in the middle."""
 
         def matches() -> Iterator[pa.Array]:
             for position, column in zip(self.titles, block.cells.columns, strict=True):
-                yield pc.equal(column, self.header.cells[position])
+                title = self.header.cells[position]
+                same = pc.equal(column, title)
+                # A later file brings its own byte-order mark.
+                yield same if position else pc.or_(same, pc.equal(column, f"\ufeff{title}"))
 
         again = _rows_where_all(matches())
         if again is not None and all(again.equals(match) for match in matches()):
@@ -154,32 +123,18 @@ class Layout:
             )
 
 
-def warn_of_totals(last: Block) -> None:
-    """A row of totals would be counted as one more case. It could be one, so it stays."""
-    column = last.cells[0]
-    label = column[-1].as_py()
-    if _TOTALS.fullmatch(label.strip(" :：")) and pc.sum(pc.equal(column, label)).as_py() == 1:
+def warn_of_footer(last: Block) -> None:
+    """Totals or a note would be counted as one more case. They could be one, so the row stays."""
+    label, *others = (column[-1].as_py().strip() for column in last.cells.columns)
+    before = last.numbers[-2] if len(last.numbers) > 1 else last.numbers[-1]
+    is_note = others and not any(others) and last.numbers[-1] > before + 1
+    if (is_note or _TOTALS.fullmatch(label.strip(" :："))) and (
+        pc.sum(pc.equal(last.cells[0], last.cells[0][-1])).as_py() == 1
+    ):
         warn(
             f"The last row ({last.place(-1)}) starts with {label!r}, and is read like any other. "
-            "Remove it if it holds totals."
+            "Remove it if it holds totals or a note."
         )
-
-
-def usual_width(records: Sequence[Record]) -> int:
-    widths = Counter(len(record.cells) for record in records)
-    return max(widths, key=lambda width: (widths[width], width))
-
-
-def _header_position(head: Sequence[Record]) -> int:
-    """The first row that fills over half of the table's width. A heading fills less."""
-    width = usual_width(head[len(head) // 2 :])
-    fullest = max(record.filled for record in head if len(record.cells) == width)
-    for position, record in enumerate(head):
-        # The column of an index has no title.
-        untitled = len(record.cells) == 2 == width and not record.cells[0].strip()
-        if 2 * (record.filled + untitled) > fullest:
-            return position
-    return 0
 
 
 def _is_blank(column: pa.Array) -> pa.Array:

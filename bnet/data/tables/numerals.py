@@ -24,8 +24,8 @@ PLAIN = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d+)?"
 """The numbers that programs write, which need no tidying."""
 WHOLE = r"0|-?[1-9]\d{0,14}"
 """Those that a float holds exactly."""
-PADDED = r"[-+−]?0\d.*"
-"""A code such as 01, which is a label."""
+PADDED = r"[-+−]?0\d.*|\+\d{10,}"
+"""A code such as 01 or a telephone number, which is a label."""
 
 
 class Example(NamedTuple):

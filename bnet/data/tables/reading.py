@@ -11,13 +11,21 @@ from typing import Any, Unpack
 import pandas as pd
 import pyarrow as pa
 
-from bnet.data.tables.columns import GAPS, ColumnReader, stray_warnings
+from bnet.data.tables.columns import ColumnReader, stray_warnings
 from bnet.data.tables.delimited import text_blocks
 from bnet.data.tables.expected import by_title, expectations
-from bnet.data.tables.layout import warn_of_totals
+from bnet.data.tables.layout import warn_of_footer
 from bnet.data.tables.numerals import Example, decimal_mark
 from bnet.data.tables.parquet import parquet_blocks, parquet_files
-from bnet.data.tables.source import Block, Fault, Format, ReadOptions, check_read_options, format_of
+from bnet.data.tables.source import (
+    GAPS,
+    Block,
+    Fault,
+    Format,
+    ReadOptions,
+    check_read_options,
+    format_of,
+)
 from bnet.data.tables.workbooks import sheet_blocks
 from bnet.errors import DataError, InvalidArgument, MissingFile, TooLarge, warn
 from bnet.files import PathLike, as_path
@@ -158,7 +166,7 @@ class _TableReader:
             first_row = first_row or (block.place(0) if len(block.cells) else "")
             last = block if block.untyped and len(block.cells) else last
         if last:
-            warn_of_totals(last)
+            warn_of_footer(last)
         clues: dict[str, Example] = {}
         for column in reversed(self._columns):
             clues |= column.clues()

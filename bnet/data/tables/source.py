@@ -12,6 +12,7 @@ from bnet.limits import check_count
 
 Format: TypeAlias = Literal["text", "workbook", "parquet"]
 
+GAPS = ("", "?", "？", "NA", "#N/A")
 TEXT = pa.large_string()  # what pandas keeps text in, so that a frame needs no copy
 _FORMATS: dict[str, Format] = {
     ".csv": "text",

@@ -18,8 +18,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bnet.data.tables.layout import HEAD_ROWS, Layout, Record
+from bnet.data.tables.layout import HEAD_ROWS, Layout
 from bnet.data.tables.source import Block, Fault, ReadOptions
+from bnet.data.tables.titles import Record
 from bnet.errors import TooLarge, warn
 from bnet.labels import Labels, listing
 from bnet.limits import format_bytes
@@ -60,7 +61,7 @@ def _text(cell: Any, mark: str) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", mark)
     if isinstance(cell, CellError):
-        return "" if cell.value == "#N/A" else cell.value
+        return cell.value
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)
 
 

@@ -1,8 +1,10 @@
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 import bnet
+from bnet.data.tables.writing import write_table
 
 
 def test_gaps_and_labels_that_look_like_them(read):
@@ -95,3 +97,15 @@ def test_an_ambiguous_number_asks(read, text, message, with_point, with_comma):
     with pytest.raises(bnet.DataError, match=f"line 3: {message}.*decimal="):
         read(text)
     assert (read(text, decimal=".")["a"], read(text, decimal=",")["a"]) == (with_point, with_comma)
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.xlsx"])
+def test_other_spellings_of_a_gap(read, cells, tmp_path, name):
+    assert read("a,b\n？,1\nx,#N/A\n") == {"a": [None, "x"], "b": [1, None]}
+    labels = {"a": ["？", "#N/A"]}
+    write_table(pd.DataFrame(labels), tmp_path / name)
+    assert cells(bnet.read_table(tmp_path / name)) == labels
+
+
+def test_a_telephone_number_keeps_its_plus(read):
+    assert read("a,b\n+8613800138000,+5\n") == {"a": ["+8613800138000"], "b": [5]}

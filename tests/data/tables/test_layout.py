@@ -48,6 +48,11 @@ def test_layouts(read, text, expected):
         ('a,b\n1,x\n2,"\n3,"\n4,y\n', "line 3: .*double quote"),
         ("a,b\n1,2\na,b\n3,4\n", "line 3: It repeats the titles"),
         ("5.1,3.5,rose\n4.9,3.0,rose\n", "line 1: .* look like values"),
+        ("1,0,yes\n0,1,no\n1,1,yes\n", "line 1: .* look like values"),
+        ("\ufeffa,b\nx,1\n\ufeffa,b\ny,2\n", "line 3: It repeats the titles"),
+        ("Survey, May\na,b\n" + "x,1\n" * 9, "line 2: 'a', 'b' look like titles.*header=2"),
+        ("a,b,c\n,kg,m\n" + "x,1,2\n" * 9, "line 2: 'kg', 'm' look like titles or units"),
+        ("色泽，好瓜\n青绿，是\n", "full-width '，'"),
         ("a,b;c\nu,v;w\n", "separator=';' or separator=','"),
         ("a b c\n1 2 3\n4 5 6\n", "separator=' '"),
         ("a,b\n1,2\n".encode("utf-16-le"), "zero bytes.*encoding="),
@@ -64,6 +69,32 @@ def test_a_row_of_totals_is_kept_with_a_warning(read):
     with pytest.warns(bnet.BnetWarning, match=r"\(line 3\) starts with 'Total'"):
         assert read("a,b\nx,1\nTotal,1\n\n") == {"a": ["x", "Total"], "b": [1, 1]}
     assert read("loss\ntotal\nnone\ntotal\n") == {"loss": ["total", "none", "total"]}
+
+
+def test_so_is_a_note_below_the_table(read):
+    with pytest.warns(bnet.BnetWarning, match=r"\(line 4\) starts with 'Source: UCI'"):
+        read("a,b\nx,1\n,\nSource: UCI,\n")
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Survey, May\n",
+        "Name:,Li,\nDate:,May,\n",
+        "Survey, May, by us\n\n",
+        "Survey, May, by us, for you\n",
+        "# Survey, May, by us\n",
+    ],
+)
+def test_a_heading_may_hold_the_separator(read, heading):
+    table = "a,b,c\n" + "x,1,p\ny,2,q\n" * 5
+    assert read(heading + table) == read(table)
+
+
+@pytest.mark.parametrize("first", ["rare,1,odd", "X,?,P", "rare,,", "?,?,?", "x,,odd"])
+def test_an_unusual_first_row_is_still_a_row(read, first):
+    table = read(f"a,b,c\n\n{first}\n" + "z,3,r\n" * 9 + "x,1,p\n", {"a": ["x"], "c": ["p"]})
+    assert (list(table), len(table["a"])) == (["a", "b", "c"], 11)
 
 
 def test_options_settle_what_cannot_be_guessed(read):
