@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import bnet
 from tests.formats.samples import assert_fault, edited, garden, loaded
 from tests.formats.texts import GARDEN_NET as GARDEN
 
@@ -134,3 +135,11 @@ def test_normal_distributions(tmp_path):
 )
 def test_fault_in_a_continuous_node(tmp_path, old, new, line, culprit):
     assert_fault(tmp_path / "a.net", edited(MIXED_NET, old, new), line, culprit)
+
+
+@pytest.mark.parametrize("states", ["“yes” “no”", "'yes' 'no'"])
+def test_other_quotes_do_not_become_part_of_a_state(tmp_path, states):
+    text = f"node A {{\nstates = ({states});\n}}\npotential (A) {{ data = (0.2 0.8); }}"
+    (tmp_path / "typed.net").write_text(text, encoding="utf-8")
+    with pytest.raises(bnet.FormatError, match="line 2: Put plain double quotes"):
+        bnet.load(tmp_path / "typed.net")

@@ -16,6 +16,7 @@ _STRING = r'" (?: [^"\\]++ | \\ (?= "[ \t]*+;[ \t]*+\n ) | \\[\s\S] )*+ "'
 _GRAMMAR = Grammar("%", r"%[^\n]*+", _STRING, formula_key="model_data")
 _KEYS = {"states", "state_values", "subtype", "data"}
 _ESCAPE = re.compile(r'\\(["\\])')
+_OTHER_QUOTES = "'‘“„"  # which would become part of a bare label
 _POTENTIAL = re.compile(r"potential\s*+\(([^|()]*+)\|?([^|()]*+)\)")
 _OTHER_KINDS = {
     "decision": "a decision node",
@@ -101,9 +102,11 @@ def _states(document: Document, section: Section) -> list[str]:
 
 
 def _labels(document: Document, value: Value) -> list[str]:
-    labels = [
-        item[1:-1] if item[0] == '"' else item for item in document.items(value) if item != ","
-    ]
+    items = [item for item in document.items(value) if item != ","]
+    if typed := next((item for item in items if item[0] in _OTHER_QUOTES), None):
+        message = f'Put plain double quotes (") around a state, not those of {clipped(typed)!r}.'
+        raise document.fault(value.start, message)
+    labels = [item[1:-1] if item[0] == '"' else item for item in items]
     return [_ESCAPE.sub(r"\1", label) for label in labels] if "\\" in value.text else labels
 
 
