@@ -16,6 +16,8 @@ from bnet.labels import listing, spelling
 
 _MOST_LABELS = 10_000
 _SAMPLE_ROWS = 1000
+_MOST_NUMBERED_LABELS = 12  # such as the months, 1月 to 12月
+_WITH_UNIT = re.compile(r"-?([$€£¥￥]?) ?-?\d[\d.,]*+(\D{0,8})")
 
 
 class ColumnReader:
@@ -117,7 +119,7 @@ class ColumnReader:
             self._type = pa.float64()
         if self._type != TEXT or self._states.labels:
             return []
-        return self._case_warnings()
+        return [*self._case_warnings(), *self._unit_warnings()]
 
     def _number_type(self) -> pa.DataType:
         seen = self._seen
@@ -139,6 +141,21 @@ class ColumnReader:
             f"In {self.title!r}, the labels {listing(twins)} differ only in letter case, "
             "spacing or trailing zeros, and are kept apart. "
             "Write them alike, or list the labels in states=."
+        ]
+
+    def _unit_warnings(self) -> list[str]:
+        """Each different measurement would be a state of its own."""
+        if len(self._labels) <= _MOST_NUMBERED_LABELS:
+            return []
+        units = {
+            found and (found[1] + found[2]).strip()
+            for found in map(_WITH_UNIT.fullmatch, self._labels)
+        }
+        if len(units) > 1 or not (unit := units.pop()):
+            return []
+        return [
+            f"The column {self.title!r} is read as text, because its numbers have {unit!r} beside "
+            "them. If they are measurements, remove it from the cells."
         ]
 
     def stray_word(self) -> Example | None:

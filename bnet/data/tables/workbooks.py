@@ -97,12 +97,24 @@ def _first_sheet(book: CalamineWorkbook) -> CalamineSheet:
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     )
-    filled = (sheet for sheet in shown if sheet.height)
-    if (first := next(filled, None)) is None:
+    first: CalamineSheet | None = None
+    others: list[str] = []
+    for sheet in (sheet for sheet in shown if sheet.height):
+        if first is None:
+            first = sheet
+        elif _is_note(first) and not _is_note(sheet):
+            first, others = sheet, [first.name, *others]
+        else:
+            others.append(sheet.name)
+    if first is None:
         raise Fault("It is empty.")
-    if others := [sheet.name for sheet in filled]:
+    if others:
         warn(f"The sheet {first.name!r} is read, and not {listing(others)}. Choose with sheet=.")
     return first
+
+
+def _is_note(sheet: CalamineSheet) -> bool:
+    return sheet.height == 1 or sheet.width == 1
 
 
 def _sheet_name(names: list[str], wanted: str | int) -> str:

@@ -109,3 +109,14 @@ def test_other_spellings_of_a_gap(read, cells, tmp_path, name):
 
 def test_a_telephone_number_keeps_its_plus(read):
     assert read("a,b\n+8613800138000,+5\n") == {"a": ["+8613800138000"], "b": [5]}
+
+
+@pytest.mark.parametrize(("form", "unit"), [("{} kg", "kg"), ("${}.5", r"\$"), ("{}%", "%")])
+def test_a_unit_in_every_cell_is_named(read, form, unit):
+    with pytest.warns(bnet.BnetWarning, match=f"'a' is read as text.* have '{unit}' beside"):
+        read("a\n" + "\n".join(map(form.format, range(20))))
+
+
+@pytest.mark.filterwarnings("error")
+def test_numbered_labels_have_no_unit(read):
+    read("a,b,c\n" + "".join(f"{n % 12 + 1}月,p{n},{n:03}\n" for n in range(30)))

@@ -82,3 +82,15 @@ def test_empty_damaged_and_huge_workbooks(book, save, monkeypatch):
     monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 1000)
     with pytest.raises(bnet.TooLarge, match="unpacks"):
         bnet.read_table(path)
+
+
+def test_a_sheet_of_notes_gives_way_to_a_table(tmp_path, cells):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    book.active.append(["Exported in May"])
+    table = book.create_sheet("Cases")
+    table.append(["a", "b"])
+    table.append(["x", "y"])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.warns(bnet.BnetWarning, match="'Cases' is read, and not 'Read me'"):
+        assert cells(bnet.read_table(tmp_path / "book.xlsx")) == {"a": ["x"], "b": ["y"]}
