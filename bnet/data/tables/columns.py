@@ -12,11 +12,12 @@ from bnet.data.tables.escaping import unescaped
 from bnet.data.tables.expected import Expected
 from bnet.data.tables.numerals import NUMERAL, OTHER_MARK, Example, fits
 from bnet.data.tables.source import TEXT, Block, Fault
-from bnet.labels import listing
+from bnet.labels import listing, spelling
 
-GAPS = ("", "?", "NA")
 _MOST_LABELS = 10_000
 _SAMPLE_ROWS = 1000
+_MOST_NUMBERED_LABELS = 12  # such as the months, 1月 to 12月
+_WITH_UNIT = re.compile(r"-?([$€£¥￥]?) ?-?\d[\d.,]*+(\D{0,8})")
 
 
 class ColumnReader:
@@ -118,7 +119,7 @@ class ColumnReader:
             self._type = pa.float64()
         if self._type != TEXT or self._states.labels:
             return []
-        return self._case_warnings()
+        return [*self._case_warnings(), *self._unit_warnings()]
 
     def _number_type(self) -> pa.DataType:
         seen = self._seen
@@ -131,14 +132,30 @@ class ColumnReader:
     def _case_warnings(self) -> list[str]:
         alike: dict[str, list[str]] = {}
         for label in sorted(self._labels):
-            look = " ".join(unicodedata.normalize("NFKC", label.casefold()).split())
+            look = " ".join(unicodedata.normalize("NFKC", spelling(label)).split())
             alike.setdefault(look, []).append(label)
         twins = [label for group in alike.values() if len(group) > 1 for label in group]
         if not twins:
             return []
         return [
-            f"In {self.title!r}, the labels {listing(twins)} differ only in letter case or "
-            "spacing, and are kept apart. Write them alike, or list the labels in states=."
+            f"In {self.title!r}, the labels {listing(twins)} differ only in letter case, "
+            "spacing or trailing zeros, and are kept apart. "
+            "Write them alike, or list the labels in states=."
+        ]
+
+    def _unit_warnings(self) -> list[str]:
+        """Each different measurement would be a state of its own."""
+        if len(self._labels) <= _MOST_NUMBERED_LABELS:
+            return []
+        units = {
+            found and (found[1] + found[2]).strip()
+            for found in map(_WITH_UNIT.fullmatch, self._labels)
+        }
+        if len(units) > 1 or not (unit := units.pop()):
+            return []
+        return [
+            f"The column {self.title!r} is read as text, because its numbers have {unit!r} beside "
+            "them. If they are measurements, remove it from the cells."
         ]
 
     def stray_word(self) -> Example | None:
@@ -152,14 +169,13 @@ class ColumnReader:
         words, least = len(labels) - count, 3 if f"has {self._mark}" in self._seen else 10
         return None if count < least or 2 * words > count else word
 
-    def convert(self, block: Block) -> pa.ChunkedArray:
+    def convert(self, block: Block, coded: bool = False) -> pa.ChunkedArray:
+        """If ``coded``, text becomes a dictionary, and each distinct label is handled once."""
         cells = block.cells[self.title]
+        if self._type == TEXT and (coded or self._states.labels):
+            return self._convert_labels(cells, block, coded)
         if cells.type != TEXT:
             return cells.cast(self._type, safe=False)
-        if self._type == TEXT and self._states.labels:
-            raw = pc.unique(cells).drop_null()
-            labels = self._as_states(raw, self._tidy(raw, block))
-            return cells if labels.equals(raw) else labels.take(pc.index_in(cells, raw))
         if self._untidy:
             cells = self._tidy(cells, block)
         if self._type == TEXT:
@@ -167,6 +183,17 @@ class ColumnReader:
         if "unusual" in self._seen or self._mark == ",":
             cells = numerals.plain_numerals(cells, self._mark)
         return cells.cast(self._type)
+
+    def _convert_labels(self, cells: pa.ChunkedArray, block: Block, coded: bool) -> pa.ChunkedArray:
+        encoded = cells.dictionary_encode().combine_chunks()
+        raw = encoded.dictionary.cast(TEXT)
+        labels = self._tidy(raw, block)
+        if self._states.labels:
+            labels = self._as_states(raw, labels)
+        if labels.equals(raw) and not coded:
+            return cells
+        labels = labels.dictionary_encode() if coded else labels
+        return pa.chunked_array([labels.take(encoded.indices)])
 
     def _tidy(self, cells: pa.Array, block: Block) -> pa.Array:
         if block.verbatim:
