@@ -1,9 +1,12 @@
 """Paths, and files that are written whole or not at all."""
 
+import gzip
 import os
 import stat
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -16,6 +19,16 @@ def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise WrongType(f"Expected the path of a file, not {type(path).__name__}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111, since Path's refuses a name like ~old.csv
+
+
+def read_pieces(path: Path, size: int, fault: Callable[[str], Exception]) -> Iterator[bytes]:
+    """The file's bytes, unpacked if they are gzip. A download may be so whatever its name."""
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+        try:
+            yield from iter(partial(stream.read, size), b"")
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise fault(f"The gzip data is damaged or cut short ({error}).") from None
 
 
 def writable_target(path: Path) -> Path:

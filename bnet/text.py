@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -11,6 +12,8 @@ from bnet.errors import InvalidArgument
 
 # Each reads a little more than the encoding that was recognised: a leading mark, or all of GBK.
 _READ_AS = {"utf_8": "utf_8_sig", "gb2312": "gb18030"}
+# Nearly any bytes fit Windows-1252, but its languages hardly have three of these in a row.
+_NOT_WESTERN = re.compile(rb"[\xa1-\xfe]{3}")
 
 
 def decode(content: bytes | bytearray) -> str | None:
@@ -56,7 +59,9 @@ def _encoding_of(content: bytes | bytearray) -> str | None:
         cp_isolation=["utf_8", "utf_16", "gb2312", "cp1252"],
         preemptive_behaviour=False,
     ).best()
-    return None if match is None else _READ_AS.get(match.encoding, match.encoding)
+    if match is None or (match.encoding == "cp1252" and _NOT_WESTERN.search(content)):
+        return None
+    return _READ_AS.get(match.encoding, match.encoding)
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

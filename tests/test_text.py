@@ -29,6 +29,14 @@ def test_valid_utf_8_is_always_utf_8(text):
     assert decode(f"a{text}".encode()) == f"a{text}"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("gbk", "姓名\n王喆\n"), ("big5", "敲聲,色澤\n濁響,烏黑\n"), ("cp1251", "да,нет")],
+)
+def test_other_encodings_are_refused_and_not_garbled(encoding, text):
+    assert decode(text.encode(encoding)) is None
+
+
 def test_bytes_that_fit_nothing():
     assert decode(b"\x81\x00\x8d") is None
     with pytest.raises(UnicodeError):

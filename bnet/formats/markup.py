@@ -19,6 +19,8 @@ SPACES = " \t\r\n"
 
 _LAST_EXACT_LINE = 65_535
 _BLANK = re.compile(rb"(?:\xef\xbb\xbf)?\s*+")
+_LATE_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(\s++)(<\?xml\s[^>]*+>)")
+_BAD_BYTES = etree.ErrorTypes.ERR_INVALID_ENCODING
 _NO_ENTITIES = "and bnet expands no entities. Write the text out in full."
 
 
@@ -36,10 +38,11 @@ def parse(content: bytes, root_name: str) -> Element:
         remove_pis=True,
     )
     try:
-        root = etree.fromstring(content, parser)
+        root = etree.fromstring(_LATE_DECLARATION.sub(rb"\2\1", content, 1), parser)
     except etree.XMLSyntaxError as error:
         reason = " ".join(map(clipped, error.msg.rsplit(", line ", 1)[0].split()[:30]))
-        message = f"It is not well-formed XML: {reason.rstrip('.')}. Is it damaged or cut short?"
+        advice = "Save it as UTF-8." if error.code == _BAD_BYTES else "Is it damaged or cut short?"
+        message = f"It is not well-formed XML: {reason.rstrip('.')}. {advice}"
         raise Fault(message, max(error.lineno or 1, 1)) from None
     for entry in parser.error_log:
         if entry.type == etree.ErrorTypes.WAR_UNDECLARED_ENTITY:

@@ -32,7 +32,9 @@ def to_numbers(words: Sequence[str], size: int) -> Array:
         found = "quoted text" if words[index].startswith('"') else repr(clipped(words[index]))
         raise BadNumbers(f"has {found} where a number belongs.", index) from None
     if len(words) != size:
-        raise BadNumbers(f"needs {size:,} numbers, but has {len(words):,}.")
+        split = len(words) > size and all(map(str.isdecimal, words))
+        hint = " Write decimals with a point, not a comma." if split else ""
+        raise BadNumbers(f"needs {size:,} number{'s' * (size != 1)}, but has {len(words):,}.{hint}")
     return numbers
 
 

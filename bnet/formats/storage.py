@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from bnet.errors import FormatError, MissingFile, TooLarge
-from bnet.files import PathLike, as_path, write_whole
+from bnet.files import PathLike, as_path, read_pieces, write_whole
 from bnet.formats.checks import Fault, check_cells, check_file_size, check_unicode
 from bnet.model.cpt import CPT
 from bnet.model.graphs import Table
@@ -33,8 +32,7 @@ _WRITERS = {ending: name for ending, name in _READERS.items() if name != "dne"}
 _XML_FORMATS = {"xmlbif", "xdsl"}
 # The zero bytes are those of UTF-16, and the first class holds the byte-order marks.
 _XML_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff]{0,3}+[\s\0]*+<\0?(?:[?!]|b\0?i\0?f)", re.I)
-_GZIP_MARK = b"\x1f\x8b"
-_CHUNK_BYTES = 2**20
+_PIECE_BYTES = 2**20
 
 
 class Format(Protocol):
@@ -115,15 +113,9 @@ def _read_bytes(path: Path) -> bytearray:
         raise MissingFile(f"Cannot read {str(path)!r}: {found}.")
     check_file_size(path.stat().st_size)
     content = bytearray()
-    with path.open("rb") as file:
-        # By content, because a browser may unpack a download and leave .gz in its name.
-        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MARK) else file
-        try:
-            while chunk := stream.read(_CHUNK_BYTES):
-                content += chunk
-                check_file_size(len(content))
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise Fault(f"The gzip data is damaged or cut short ({error}).") from None
+    for piece in read_pieces(path, _PIECE_BYTES, Fault):
+        content += piece
+        check_file_size(len(content))
     return content
 
 
@@ -133,4 +125,4 @@ def _decode(content: bytearray) -> str:
         raise Fault("It is not text in an encoding that bnet knows. Save it as UTF-8.")
     if not text or text.isspace():
         raise Fault("The file is empty.", line=1)
-    return text
+    return text.removesuffix("\x1a")  # the end mark of DOS programs

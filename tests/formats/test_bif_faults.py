@@ -32,7 +32,12 @@ FAULTS = [
     ("table 0.2, 0.8;", "", 12, "'Rain', there is no row"),
     ("table 0.2, 0.8;", "table 0.2, 0.8", 13, "'Rain'.*found 'table 0.2, 0.8'"),
     ("table 0.2, 0.8;", "table 0.2;", 13, "'Rain', 'table' needs 2 numbers, but has 1"),
-    ("table 0.2, 0.8;", "table 0,2 0,8;", 13, "needs 2 numbers, but has 4"),
+    (
+        "table 0.2, 0.8;",
+        "table 0,2 0,8;",
+        13,
+        "needs 2 numbers, but has 4. Write decimals",
+    ),
     ("table 0.2, 0.8;", "table 0.2, 0.7;", 13, "'Rain'.*sum to 0.9"),
     ("table 0.2, 0.8;", "table 0.2, 0.8;\ntable 1 0;", 14, "'table' comes twice"),
     ("table 0.2, 0.8;", "(yes) 0.2, 0.8;", 13, "for each parent: it has none"),

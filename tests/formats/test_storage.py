@@ -57,6 +57,20 @@ def test_every_extension_is_read_with_and_without_gzip(tmp_path, name, like):
     assert loaded(tmp_path / f"{name}.gz", gzip.compress(GARDENS[like].encode())) == right
 
 
+@pytest.mark.parametrize("name", GARDENS)
+def test_blank_lines_at_the_start_and_the_end_mark_of_dos(tmp_path, name):
+    ending = "" if name in ("a.xml", "a.xdsl") else "\x1a"
+    clean = loaded(tmp_path / name, GARDENS[name])
+    assert loaded(tmp_path / name, f"\n \n{GARDENS[name]}{ending}") == clean
+
+
+@pytest.mark.parametrize("name", ["a.xml", "a.xdsl"])
+def test_xml_saved_in_another_encoding_than_it_declares(tmp_path, name):
+    path = tmp_path / name
+    BayesianNetwork([CPT("好瓜", {"是": 0.5, "否": 0.5})]).save(path)
+    assert "Save it as UTF-8" in refusal(path, path.read_text("utf-8").encode("gbk"))
+
+
 def test_missing_files(tmp_path):
     with pytest.raises(bnet.MissingFile, match=r"a\.bif.*no such file"):
         bnet.load(tmp_path / "a.bif")
@@ -68,7 +82,7 @@ def test_missing_files(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.json", *GARDENS])
-@pytest.mark.parametrize("content", [b"", b" \r\n", b"\xef\xbb\xbf", gzip.compress(b"")])
+@pytest.mark.parametrize("content", [b"", b" \r\n", b"\xef\xbb\xbf", gzip.compress(b"", mtime=0)])
 def test_empty_files(tmp_path, name, content):
     assert "empty" in refusal(tmp_path / name, content)
 

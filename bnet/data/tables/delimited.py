@@ -1,13 +1,10 @@
 """Rows from CSV and TSV files."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,6 +15,7 @@ from bnet.data.tables.layout import HEAD_ROWS, Layout
 from bnet.data.tables.source import TEXT, Block, Fault, ReadOptions, usual_separator
 from bnet.data.tables.titles import Record, usual_width
 from bnet.errors import TooLarge
+from bnet.files import read_pieces
 from bnet.limits import format_bytes
 from bnet.text import decode_pieces
 
@@ -205,7 +203,7 @@ def _whole_lines(path: Path, encoding: str | None) -> Iterator[str]:
     """The file's text in pieces that end with a line feed."""
     rest = ""
     try:
-        for piece in decode_pieces(_bytes(path), encoding):
+        for piece in decode_pieces(read_pieces(path, PIECE_BYTES, Fault), encoding):
             if "\0" in piece:
                 before = piece[: piece.index("\0")][-40:]
                 raise Fault(
@@ -234,13 +232,3 @@ def _undecodable(error: UnicodeError) -> Fault:
         f"The bytes {error.object[error.start : error.end]!r} after {before!r} do not fit its "
         f"encoding, {error.encoding}. {_ENCODING_ADVICE}"
     )
-
-
-def _bytes(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        packed = file.peek().startswith(b"\x1f\x8b")
-        try:
-            stream = gzip.GzipFile(fileobj=file) if packed else file
-            yield from iter(partial(stream.read, PIECE_BYTES), b"")
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise Fault(f"The gzip data is damaged or cut short ({error}).") from None

@@ -83,11 +83,14 @@ def _skews(tables: Iterable[CPT]) -> dict[str, float]:
     for table in tables:
         if (tally := table.tally) and tally.filled is not None:
             counts, complete = tally.counts, np.maximum(tally.counts - tally.filled, 0)
-            usual = (complete.sum(-1, keepdims=True) + 1) / (counts.sum(-1, keepdims=True) + 1)
-            skew = float((counts * (usual * counts + 1) / (complete + 1)).sum() / counts.sum())
+            skew = float((counts * _shares(counts) / _shares(complete)).sum() / counts.sum())
             for parent in table.parents:
                 skews[parent] = max(skews.get(parent, 1), skew)
     return skews
+
+
+def _shares(counts: Array) -> Array:
+    return np.asarray((counts + 1) / (counts + 1).sum(axis=-1, keepdims=True))
 
 
 def _concentrations(table: CPT, skews: Mapping[str, float]) -> Array | None:

@@ -57,7 +57,7 @@ def test_layouts(read, text, expected):
         ("a b c\n1 2 3\n4 5 6\n", "separator=' '"),
         ("a,b\n1,2\n".encode("utf-16-le"), "zero bytes.*encoding="),
         (b"a\n\x81\x8d\n", "not text in an encoding.*encoding="),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "gzip data is damaged"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "gzip data is damaged"),
     ],
 )
 def test_faults_are_named(read, text, message):
