@@ -101,7 +101,7 @@ class BayesianNetwork(CaseQuestions, RowQuestions, DiagnosisQuestions, Tabular):
     def independent(self, a: OneOrMore, b: OneOrMore, given: OneOrMore | None = None) -> bool:
         """Whether the graph makes ``a`` independent of ``b`` once ``given`` is observed."""
         sides = self._resolve(a, "a"), self._resolve(b, "b"), self._resolve(given, "given")
-        return graphs.independent(self.graph, *sides)
+        return graphs.independent(self._parents, *sides)
 
     def markov_blanket(self, name: str) -> set[str]:
         """The variables that, once observed, make all others irrelevant to ``name``."""

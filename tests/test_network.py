@@ -93,6 +93,21 @@ def test_independence_checks_its_arguments():
 
 
 @given(st.integers(0, 2**32))
+def test_independence_equals_networkx(seed):
+    net, rng = random_network(seed, 9), np.random.default_rng(seed)
+    names = rng.permutation(net.variables).tolist()
+    sides = set(names[:1]), set(names[1 : rng.integers(2, 4)]), set(names[rng.integers(4, 10) :])
+    assert net.independent(*sides) == nx.is_d_separator(net.graph, *sides)
+
+
+def test_independence_on_a_grid():
+    net = grid(30)
+    diagonal = [net.variables[30 * row + 29 - row] for row in range(30)]
+    assert net.independent(net.variables[0], net.variables[-1], given=diagonal)
+    assert not net.independent(net.variables[0], net.variables[-1], given=diagonal[1:])
+
+
+@given(st.integers(0, 2**32))
 def test_independence_in_the_graph_holds_in_the_numbers(seed):
     net = random_network(seed)
     blanket = net.markov_blanket("v0")

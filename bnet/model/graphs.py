@@ -157,14 +157,23 @@ def frozen_graph(parents: Parents) -> nx.DiGraph[str]:
     return graph
 
 
-def independent(graph: nx.DiGraph[str], a: set[str], b: set[str], given: set[str]) -> bool:
-    """D-separation. An observed variable is a constant, so it is independent of everything."""
+def independent(parents: Parents, a: set[str], b: set[str], given: set[str]) -> bool:
+    """D-separation. An observed variable is a constant, so it is independent of everything.
+
+    networkx's own test takes exponential time on a grid, so this one uses the moral graph.
+    """
     import networkx as nx
 
     a, b = a - given, b - given
     if shared := a & b:
         raise InvalidArgument(f"{listing(sorted(shared))} is on both sides of the question.")
-    return not a or not b or nx.is_d_separator(graph, a, b, given)
+    ancestors, groups = [*a, *b, *given], nx.utils.UnionFind()
+    seen = set(ancestors)
+    for name in ancestors:
+        groups.union(*{name, *parents[name]}.difference(given))
+        ancestors += [parent for parent in parents[name] if parent not in seen]
+        seen.update(parents[name])
+    return {groups[name] for name in a}.isdisjoint(groups[name] for name in b)
 
 
 def markov_blanket(graph: nx.DiGraph[str], name: str) -> set[str]:

@@ -324,3 +324,11 @@ def test_a_frame_without_its_columns_is_refused_by_the_pictures():
         bnet.tornado(frame)
     with pytest.raises(bnet.InvalidArgument, match="shade takes"):
         ASIA.draw(shade=frame)
+
+
+def test_sensitivity_refuses_what_memory_cannot_hold():
+    states = list(range(500))
+    child = CPT.from_array("B", np.eye(500), states, {"A": states})
+    net = BayesianNetwork([CPT("A", dict.fromkeys(states, 0.002)), child])
+    with pytest.raises(bnet.TooLarge, match="Sensitivity needs"):
+        net.sensitivity("B", 0)

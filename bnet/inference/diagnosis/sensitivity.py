@@ -13,9 +13,12 @@ from bnet.inference.diagnosis.splitting import Split
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.model import Model
+from bnet.limits import CELL_BYTES, check_memory
 from bnet.model.rows import Array
 
 _ROUNDING = 1e-12
+_COPIES = 8
+_ADVICE = "It grows with the table entries times the target's states. Raise memory_limit."
 _ALL = slice(None)
 
 
@@ -89,6 +92,9 @@ def sensitivity(
     limit: float,
 ) -> Sensitivity:
     model, values = engine.model, entries.values
+    check_memory(
+        _COPIES * CELL_BYTES * len(values) * model.sizes[target], limit, "Sensitivity", _ADVICE
+    )
     partials = np.zeros((len(values), model.sizes[target]))
     if target in evidence.observed:
         shares = engine.posterior(target, evidence, limit)

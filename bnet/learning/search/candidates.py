@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bnet.learning.search.constraints import Constraints
 from bnet.learning.search.families import Families, members
 
+SIGNATURE_BITS = 63
 _ADDITIONS_KEPT = 10
 
 
@@ -20,6 +21,8 @@ class Packed(NamedTuple):
     scores: NDArray[np.float64]
     parents: NDArray[np.int32]
     """One line for each set, ended by -1."""
+    signatures: NDArray[np.int64]
+    """A bit for each parent. Variables share bits, so a match is needed but not enough."""
     first_user: NDArray[np.int32]
     users: NDArray[np.int32]
     """For each variable, the children that have it in one of their sets."""
@@ -77,11 +80,14 @@ class Candidates:
         scores = np.array(list(self._scores.values()))
         order = np.lexsort(((self._lines >= 0).sum(axis=1), -self.rounded(scores), children))
         used, users = np.nonzero(self._uses)
+        lines = self._lines[order]
+        bits = (lines >= 0).astype(np.int64) << lines % SIGNATURE_BITS
         return Packed(
             [sets[position] for position in order.tolist()],
             np.searchsorted(children[order], np.arange(count + 1)).astype(np.int32),
             scores[order],
-            self._lines[order],
+            lines,
+            np.bitwise_or.reduce(bits, axis=1),
             np.searchsorted(used, np.arange(count + 1)).astype(np.int32),
             users.astype(np.int32),
         )

@@ -54,6 +54,12 @@ class Families(ABC):
             scores = self.known[child, parents]
         return scores
 
+    def own(self, child: int, parents: int) -> float:
+        """A tree's scores are known from those of no parents, at a fraction of the work."""
+        if parents.bit_count() == 1 and (child, parents) not in self.known:
+            return self.neighbours(child, 0).item(parents.bit_length() - 1)
+        return self.neighbours(child, parents).item(child)
+
     def prepare(self, families: Iterable[tuple[int, int]]) -> None:
         """Score many families at once."""
         if len(self.known) * len(self.varies) * CELL_BYTES > _CACHE_BYTES:

@@ -2,6 +2,8 @@
 
 Under an order, each variable takes its best set among the variables before it. A *place* is the
 number of other variables that one follows. The arrays are those of ``candidates.Packed``.
+``ahead`` holds the signature of the other variables before each place, which rules out most sets
+in one step.
 """
 
 from typing import Any
@@ -10,15 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.learning.compiling import compiled
+from bnet.learning.search.candidates import SIGNATURE_BITS
 
 Ints = NDArray[Any]
 
 
 @compiled
-def _own_sets(moved: int, place: Ints, first_set: Ints, parents: Ints, own: Ints) -> int:
+def _own_sets(
+    moved: int,
+    place: Ints,
+    first_set: Ints,
+    parents: Ints,
+    signatures: Ints,
+    ahead: Ints,
+    own: Ints,
+) -> int:
     """Fill ``own`` with the variable's best set at each place. Return its first possible place."""
     first, here = len(place), place[moved]
     for candidate in range(first_set[moved], first_set[moved + 1]):
+        if signatures[candidate] & ~ahead[first - 1]:
+            continue
         needs = slot = 0
         while parents[candidate, slot] >= 0:
             at = place[parents[candidate, slot]]
@@ -33,10 +46,22 @@ def _own_sets(moved: int, place: Ints, first_set: Ints, parents: Ints, own: Ints
 
 
 @compiled
-def _sets_of_user(user: int, moved: int, place: Ints, first_set: Ints, parents: Ints) -> Any:
+def _sets_of_user(
+    user: int,
+    moved: int,
+    place: Ints,
+    first_set: Ints,
+    parents: Ints,
+    signatures: Ints,
+    ahead: Ints,
+) -> Any:
     """Its best set if ``moved`` comes before it, and if not. The second is -1 if there is none."""
     with_it, limit = -1, place[user]
+    others = ahead[limit - (limit > place[moved])]
+    allowed = others | 1 << moved % SIGNATURE_BITS
     for candidate in range(first_set[user], first_set[user + 1]):
+        if signatures[candidate] & ~allowed:
+            continue
         slot, holds = 0, False
         parent = parents[candidate, 0]
         while parent >= 0 and (parent == moved or place[parent] < limit):
@@ -44,7 +69,7 @@ def _sets_of_user(user: int, moved: int, place: Ints, first_set: Ints, parents: 
             slot += 1
             parent = parents[candidate, slot]
         if parent < 0:
-            with_it = candidate if with_it < 0 else with_it
+            with_it, allowed = candidate if with_it < 0 else with_it, others
             if not holds:
                 return with_it, candidate
     return with_it, -1
@@ -69,6 +94,7 @@ def improve_order(
     first_set: Ints,
     scores: Ints,
     parents: Ints,
+    signatures: Ints,
     first_user: Ints,
     users: Ints,
     dice: Ints,
@@ -87,10 +113,11 @@ def improve_order(
     place, chosen, own = order.copy(), order.copy(), order.copy()
     with_it, without, spots = order.copy(), order.copy(), np.empty(count + 1, np.int32)
     queue, waiting, totals = order.copy(), np.ones(count, np.int32), np.empty(count)
+    bits = np.empty(count, np.int64)
     for at in range(count):
-        place[order[at]], chosen[at] = at, first_set[at]
+        place[order[at]], chosen[at], bits[at] = at, first_set[at], 1 << at % SIGNATURE_BITS
     best_total, head, length, roll = -np.inf, 0, count, 0
-    trial = order.copy()
+    trial, ahead = order.copy(), np.zeros(count, np.int64)
 
     for kick in range(kicks + 1):
         forced = 1 + dice[roll % len(dice)] % 4 if kick else 0
@@ -103,12 +130,17 @@ def improve_order(
             elif length:  # stay near the variables that the last forced move disturbed
                 moved = queue[(head + dice[roll % len(dice)] % length) % count]
             here = place[moved]
-            first, last = _own_sets(moved, place, first_set, parents, own), count - 1
+            for at in range(count - 1):
+                ahead[at + 1] = ahead[at] | bits[trial[at + (at >= here)]]
+            first = _own_sets(moved, place, first_set, parents, signatures, ahead, own)
+            last = count - 1
             for at in range(count):
                 totals[at] = 0
             for link in range(first_user[moved], first_user[moved + 1]):
                 user = users[link]
-                with_it[user], without[user] = _sets_of_user(user, moved, place, first_set, parents)
+                with_it[user], without[user] = _sets_of_user(
+                    user, moved, place, first_set, parents, signatures, ahead
+                )
                 past = place[user] + (place[user] < here)
                 if without[user] < 0:  # the edge is required
                     last = min(last, past - 1)

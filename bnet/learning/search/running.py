@@ -69,5 +69,4 @@ class Search:
         found = strategy(
             Task(families, self.constraints, self.constraints.start, random, self.budget)
         )
-        scores = [families.neighbours(*family)[family[0]] for family in enumerate(found.graph)]
-        return found, float(np.sum(scores))
+        return found, float(np.sum([families.own(*family) for family in enumerate(found.graph)]))
