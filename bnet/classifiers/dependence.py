@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from bnet.classifiers.pairs import Pairs
 from bnet.classifiers.tabular import States, TableClassifier, Unknown
 from bnet.errors import InvalidArgument
-from bnet.labels import Names, OneOrMore, listing
+from bnet.labels import Names, OneOrMore, check_choice, listing
 from bnet.learning.cases import Cases
 from bnet.learning.search.strategies import spanning_tree
 from bnet.learning.selection import Declared, Discretize, cut_mixed
@@ -41,6 +41,8 @@ class SPODE(OneDependence):
     """Every column depends on the class and on one super-parent.
 
     By default that is the column with the most conditional mutual information with the others.
+    On few rows this favours columns of many states, whose tables are then mostly smoothing.
+    ``criterion="aic"`` charges each column for the parameters that it would bring, and its gaps.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class SPODE(OneDependence):
         alpha: float = 1.0,
         discretize: Discretize = "mdl",
         *,
+        criterion: Literal["information", "aic"] = "information",
         priors: Any = None,
         discrete: OneOrMore | None = None,
         continuous: OneOrMore | None = None,
@@ -56,7 +59,7 @@ class SPODE(OneDependence):
         states: States = None,
         unknown: Unknown = "missing",
     ) -> None:
-        self.super_parent = super_parent
+        self.super_parent, self.criterion = super_parent, criterion
         self._configure(alpha, discretize, priors, discrete, continuous, ignore, states, unknown)
 
     def _needed(self) -> list[str]:
@@ -64,8 +67,13 @@ class SPODE(OneDependence):
 
     def _design(self, cases: Cases, declared: Declared) -> tuple[Cases, Parents]:
         (cases, names), target = self._cut(cases, declared), self.target_name_
+        check_choice("criterion", self.criterion, ["information", "aic"])
         if self.super_parent is None:
-            totals = Pairs(cases, names, target).information().sum(axis=1)
+            pairs = Pairs(cases, names, target)
+            if self.criterion == "aic":
+                totals = pairs.aic_gains() / cases.total_weight
+            else:
+                totals = pairs.information().sum(axis=1)
             self.super_parent_ = names[int((totals > totals.max() - 1e-10).argmax())]
         else:
             [self.super_parent_] = self._needed()

@@ -70,12 +70,43 @@ class Pairs:
 
     def information(self) -> Array:
         """I(X; Y | class) for each pair, over the rows that have both."""
-        table = np.array(self._each(lambda place: self._information(self.of(place))))
+
+        def line(place: int) -> Array:
+            gain, rows = self._gain(self.of(place))
+            return np.asarray(gain / np.where(rows > 0, rows, 1))
+
+        table = np.array(self._each(line))
         np.fill_diagonal(table, 0)
         # Rounding must not decide between pairs that are equally informative.
         return np.asarray(((table + table.T) / 2).round(11))
 
-    def _information(self, counts: Array) -> Array:
+    def aic_gains(self) -> Array:
+        """What each column, as the parent of all others, adds to naive Bayes's AIC."""
+        free = np.diff(self.starts) - 2
+
+        def total(place: int) -> float:
+            counts = self.of(place)
+            gains = -self._lost_to_gaps(counts) - self._classes * free[place] * free
+            return float(np.delete(gains + self._gain(counts)[0], place).sum())
+
+        return np.array(self._each(total))
+
+    def _lost_to_gaps(self, counts: Array) -> Array:
+        """A row without the parent is not counted in its children's tables. For each child, how
+        much less likely that makes such rows: little, unless the gaps go with the class."""
+        starts, sizes = self.starts[:-1], np.diff(self.starts)
+
+        def logs(own: Array) -> Array:
+            own = own + 1
+            own[:, starts] = 0
+            own /= np.repeat(np.add.reduceat(own, starts, axis=1), sizes, axis=1)
+            return np.asarray(np.log(np.where(own > 0, own, 1)))
+
+        lost = counts[0] * (logs(counts.sum(axis=0)) - logs(counts[1:].sum(axis=0)))
+        return np.asarray(np.add.reduceat(lost.sum(axis=0), starts))
+
+    def _gain(self, counts: Array) -> tuple[Array, Array]:
+        """For each other column, the information summed over the shared rows, and their number."""
         counts, starts = counts[1:], self.starts[:-1]
         counts[:, :, starts] = 0
 
@@ -86,5 +117,4 @@ class Pairs:
         by_class = by_own.sum(axis=0)
         cells = n_log_n(counts).sum(axis=(0, 1)) - n_log_n(by_other).sum(axis=0)
         total = np.add.reduceat(cells, starts) - n_log_n(by_own).sum(axis=(0, 1))
-        rows = by_class.sum(axis=0)
-        return np.asarray((total + n_log_n(by_class).sum(axis=0)) / np.where(rows > 0, rows, 1))
+        return total + n_log_n(by_class).sum(axis=0), by_class.sum(axis=0)

@@ -336,3 +336,30 @@ def test_a_structure_names_its_class():
     assert model.fit(X, Y.tolist()).target_name_ == "好瓜"
     with pytest.raises(bnet.InvalidStructure, match="'好瓜', '甜度'"):
         NetworkClassifier(bnet.datasets.watermelon_network()).fit(X, Y.tolist())
+
+
+def test_aic_passes_over_a_super_parent_that_only_has_many_states():
+    frame, y = table(3, rows=200, gaps=0.05)
+    frame = frame.assign(noise=np.random.default_rng(1).integers(19, size=200))
+    assert SPODE().fit(frame, y).super_parent_ == "noise"
+    assert SPODE(criterion="aic").fit(frame, y).super_parent_ != "noise"
+    with pytest.raises(bnet.InvalidArgument, match="criterion"):
+        SPODE(criterion="best").fit(frame, y)
+
+
+def test_aic_picks_the_spode_with_the_best_score():
+    for seed in range(4):
+        frame, y = table(seed, rows=200)
+        graphs = {name: SPODE(name).fit(frame, y).network_.graph for name in frame}
+        scores = {name: bnet.score(g, frame.assign(y=y), "aic") for name, g in graphs.items()}
+        chosen = SPODE(criterion="aic").fit(frame, y).super_parent_
+        assert scores[chosen] == approx(max(scores.values()))
+
+
+def test_aic_passes_over_a_super_parent_that_whole_classes_lack():
+    rng, y = np.random.default_rng(0), np.arange(300) % 3
+    hub = rng.integers(2, size=300)
+    columns = {f"c{i}": 2 * y + (hub ^ (rng.random(300) < 0.1)) for i in range(5)}
+    frame, model = pd.DataFrame(columns).assign(hub=hub), SPODE(criterion="aic")
+    assert model.fit(frame, y).super_parent_ == "hub"
+    assert model.fit(frame.assign(hub=np.where(y == 0, hub, np.nan)), y).super_parent_ != "hub"
