@@ -14,7 +14,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from bnet.classifiers.blocks import for_blocks
-from bnet.classifiers.classes import Classes, carry_labels, declare, encode_labels, label_column
+from bnet.classifiers.classes import (
+    Classes,
+    carry_labels,
+    declare,
+    encode_labels,
+    label_column,
+    title_of_labels,
+)
 from bnet.classifiers.features import Features, as_input
 from bnet.classifiers.risks import least_risk
 from bnet.classifiers.working import Terms, Working
@@ -22,7 +29,7 @@ from bnet.data.arrays import ArrayFrame
 from bnet.data.columns import Codes
 from bnet.data.frames import Frame
 from bnet.data.parted import PartedFrame, is_dask
-from bnet.errors import BnetError, ImpossibleEvidence, InvalidArgument
+from bnet.errors import BnetError, ImpossibleEvidence, InvalidArgument, warn
 from bnet.learning.cases import Cases
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
@@ -83,6 +90,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore[misc]
     _classes: Classes
     _takes_sparse = False
+    _keeps_every_column = False
     _keeps_weightless_classes = False
 
     @abstractmethod
@@ -118,10 +126,12 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
     def _add(self, data: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
         old = self._classes if self.__sklearn_is_fitted__() else None
         if old:
-            frame, name = self._input(data), old.name
+            frame, name, leak = self._input(data), old.name, None
         else:
             frame = as_input(data, self._takes_sparse)
-            self._set_features(Features.of(frame, sample_weight))
+            leak = self._target_column(frame, y)
+            left_out = None if self._keeps_every_column else leak
+            self._set_features(Features.of(frame, sample_weight, left_out))
             name = self._class_name(getattr(y, "name", None))
         known, labels = old if classes is None else declare(classes, old, name), None
         if isinstance(frame, PartedFrame):
@@ -135,9 +145,23 @@ class Classifier(ClassifierMixin, Estimator, metaclass=ABCMeta):  # type: ignore
             everyone = sample_weight is None or self._keeps_weightless_classes
             counted = None if everyone else sample_weight > 0
             self._classes, labels = encode_labels(column, dtype, counted, known, name)
+        if leak is not None and not self._ignores(leak):
+            self._warn_of_target(leak)
         self.classes_, self.target_name_ = self._classes.labels, name
         self._learn(Lesson(frame, labels, sample_weight, self._classes.variable), old)
         return self
+
+    def _target_column(self, frame: Frame, y: Any) -> Any:
+        return title_of_labels(frame, y)
+
+    def _warn_of_target(self, title: Any) -> None:
+        outcome = "is left out"
+        if self._keeps_every_column:
+            outcome = "gives the answer away. It is kept, as scikit-learn keeps it"
+        warn(f"The column {title!r} is y itself, and {outcome}. Drop it from X.")
+
+    def _ignores(self, title: Any) -> bool:
+        return False
 
     def _class_name(self, own: object) -> str:
         name = own if isinstance(own, str) and own else "class"

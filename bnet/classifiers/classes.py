@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
-from bnet.data.columns import Codes, Column, array_column, code_type
+from bnet.data.arrays import ArrayFrame
+from bnet.data.columns import GAP, Codes, Column, array_column, code_type
 from bnet.data.frames import Frame
 from bnet.data.parted import PartedFrame
 from bnet.data.series import series_column
 from bnet.errors import DataError, InvalidArgument
-from bnet.labels import is_gap, listing
+from bnet.labels import is_gap, listing, spelling
 from bnet.learning.reading import NO_ROWS
 from bnet.learning.spread import part_weights
 from bnet.learning.states import as_states
@@ -84,6 +85,36 @@ def label_column(y: Any, rows: int) -> tuple[Column, Any]:
         return column, None
     # Times in nanoseconds would come out of an array as plain integers.
     return column, np.dtype(f"{dtype.kind}8[us]") if dtype.kind in "mM" else dtype
+
+
+def title_of_labels(frame: Frame, y: Any) -> Any:
+    """The column of the frame that has the name and the values of ``y``, or None."""
+    name = getattr(y, "name", None)
+    if name is None or isinstance(frame, ArrayFrame):
+        return None
+    if (title := frame.match([str(name)]).get(str(name))) is None:
+        return None
+    if not isinstance(frame, PartedFrame):
+        return None if _differences(frame.column(title), label_column(y, frame.rows)[0]) else title
+    spare = "y" + "_" * max(len(str(own)) for own in frame.titles)
+    parts = frame.with_column(spare, y).parts([title, spare])
+    differing = parts.total(
+        lambda part: _differences(part.column(title), part.column(spare)) if part.rows else 0
+    )
+    return None if differing else title
+
+
+def _differences(one: Column, other: Column) -> int:
+    numbers: dict[str, int] = {}
+
+    def cells(column: Column) -> Any:
+        own = [
+            GAP if is_gap(v) else numbers.setdefault(spelling(v), len(numbers))
+            for v in column.values
+        ]
+        return np.array([*own, GAP]).take(column.codes)
+
+    return int(np.count_nonzero(cells(one) != cells(other)))
 
 
 def encode_labels(

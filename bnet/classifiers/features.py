@@ -54,9 +54,11 @@ class Features:
     """True if they are made up from positions."""
 
     @classmethod
-    def of(cls, frame: Frame, weights: Any = None) -> Features:
-        """Every column, but for the one that ``weights`` may name."""
+    def of(cls, frame: Frame, weights: Any = None, target: Any = None) -> Features:
+        """Every column, but for the ``target`` and the one that ``weights`` may name."""
         titles, from_array = frame.titles, isinstance(frame, ArrayFrame)
+        if target is not None and not (titles := [title for title in titles if title != target]):
+            raise DataError(f"X needs at least one column besides {target!r}, which is y itself.")
         if isinstance(weights, str):
             if from_array:
                 raise DataError("An array has no named columns. Give sample_weight as numbers.")

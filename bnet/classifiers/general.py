@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.classifiers.tabular import States, TableClassifier, Unknown
 from bnet.data.frames import Frame
-from bnet.errors import InvalidArgument, InvalidStructure
+from bnet.errors import InvalidArgument, InvalidStructure, TooLarge
 from bnet.inference.draws import seed_sequence
 from bnet.labels import Names, OneOrMore, listing
 from bnet.learning.cases import Cases
@@ -31,6 +31,7 @@ from bnet.model.rows import Array
 from bnet.network import Structure, parents_of
 
 _MOST_FOR_STRONGEST = 200
+_MOST_FOR_FEW_ROWS = 2000
 
 
 class NetworkClassifier(TableClassifier):
@@ -55,6 +56,10 @@ class NetworkClassifier(TableClassifier):
     ) -> None:
         self.structure, self.criterion, self.max_parents = structure, criterion, max_parents
         self._configure(alpha, discretize, priors, discrete, continuous, ignore, states, unknown)
+
+    def _target_column(self, frame: Frame, y: Any) -> Any:
+        """A structure says which variable is the class, and never reads that column."""
+        return super()._target_column(frame, y) if self.structure is None else None
 
     def _class_name(self, own: object) -> str:
         if self.structure is None:
@@ -86,6 +91,7 @@ class NetworkClassifier(TableClassifier):
             cases = cut_where_needed(parents, cases, declared, "available")
         else:
             check_weights(cases)
+            _check_searchable(len(cases.columns) - 1, cases.rows)
             cases = cut_mixed(cases.kept(), declared, target, "available").only(
                 sorted(cases.columns)
             )
@@ -105,3 +111,12 @@ class NetworkClassifier(TableClassifier):
             search = Search(strategy, *check_score(self.criterion, 1), constraints, budget)
             found, _ = search.run(cases, np.random.default_rng(seed_sequence(0)))
         return constraints.by_name(found.graph)
+
+
+def _check_searchable(columns: int, rows: int) -> None:
+    if columns > max(rows, _MOST_FOR_FEW_ROWS):
+        raise TooLarge(
+            f"A search over {columns:,} columns with only {rows:,} rows would take long, and find "
+            f"mostly chance edges. Give a structure, keep at most {_MOST_FOR_FEW_ROWS:,} columns, "
+            "or use NaiveBayes."
+        )

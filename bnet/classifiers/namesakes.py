@@ -27,6 +27,8 @@ _LEAST_ALPHA = 1e-10
 
 
 class _Namesake(MatrixClassifier):
+    _keeps_every_column = True
+
     def partial_fit(
         self,
         X: Any,
@@ -220,13 +222,11 @@ class MultinomialNB(_Counting):
 
     def _terms(self, matrix: Matrix, joint: Array) -> Terms:
         row, names, logs = self._row(matrix), self._features.names, self.feature_log_prob_.T
-        return [
-            self._prior_term(),
-            *(
-                (f"P({names[i]} | {self.target_name_})^{format_number(row[i])}", row[i] * logs[i])
-                for i in np.flatnonzero(row)
-            ),
-        ]
+        terms = [self._prior_term()]
+        for i in np.flatnonzero(row):
+            power = "" if row[i] == 1 else f"^{format_number(row[i])}"
+            terms.append((f"P({names[i]} | {self.target_name_}){power}", row[i] * logs[i]))
+        return terms
 
     def _tables(self) -> list[Table]:
         word = Variable("word" + "_" * (self.target_name_ == "word"), self._features.names)

@@ -1,13 +1,14 @@
 """Bayes' decision rule: choose what costs least on average."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.errors import InvalidArgument
-from bnet.labels import listing
+from bnet.errors import InvalidArgument, warn
+from bnet.labels import listing, spelling
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
@@ -36,6 +37,7 @@ def _read_loss(loss: Any, classes: Variable, labels: NDArray[Any]) -> tuple[NDAr
             raise InvalidArgument(advice)
         places = list(map(classes.find, loss))
         if None in places:  # there are other decisions than classes, such as asking an expert
+            _check_other_decisions(list(loss), places, classes)
             pairs, own = zip(loss, places, strict=True), labels.tolist()
             decisions = np.fromiter((d if at is None else own[at] for d, at in pairs), object)
         else:
@@ -49,3 +51,28 @@ def _read_loss(loss: Any, classes: Variable, labels: NDArray[Any]) -> tuple[NDAr
     if matrix.shape != (len(decisions), len(labels)) or not np.isfinite(matrix).all():
         raise InvalidArgument(advice)
     return decisions, matrix
+
+
+def _check_other_decisions(keys: list[Any], places: list[int | None], classes: Variable) -> None:
+    """A misspelt class shows as another decision beside a class that cannot be decided."""
+    absent = {spelling(s): s for place, s in enumerate(classes.states) if place not in places}
+    others = [key for key, place in zip(keys, places, strict=True) if place is None]
+    # Where no decision is a class, "approve" beside the class "approved" may well be meant.
+    mixed = len(others) < len(keys)
+    advice = "To keep a class from being decided, give it a row of high losses."
+    for key in others:
+        if near := get_close_matches(spelling(key), list(absent), 1, 0.6 if mixed else 0.8):
+            meant = absent[near[0]]
+            message = (
+                f"loss has the decision {key!r}, which is not a class, and no row for {meant!r}. "
+                f"Did you mean {meant!r}? {advice}"
+            )
+            if mixed:
+                raise InvalidArgument(message)
+            warn(message)
+            return
+    if mixed and absent:
+        warn(
+            f"loss has no row for the class {listing(absent.values())}, and takes "
+            f"{listing(others)} for another decision than a class. {advice}"
+        )

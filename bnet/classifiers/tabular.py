@@ -19,7 +19,7 @@ from bnet.classifiers.joints import Joints
 from bnet.classifiers.working import Terms
 from bnet.data.frames import Frame
 from bnet.errors import UnknownState
-from bnet.labels import OneOrMore, State, as_names, check_choice
+from bnet.labels import OneOrMore, State, as_names, check_choice, spelling
 from bnet.learning.cases import Cases
 from bnet.learning.selection import Declared, Discretize, Selection, select_columns
 from bnet.learning.statistics import Statistics
@@ -74,6 +74,10 @@ class TableClassifier(Classifier):
 
     def _options(self) -> dict[str, Any]:
         return {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
+
+    def _ignores(self, title: Any) -> bool:
+        ignored = () if self.ignore is None else as_names(self.ignore, "ignore")
+        return spelling(title) in map(spelling, ignored)
 
     def _select(self, frame: Frame, weights: Any) -> Selection:
         options = self._options() | {"sample_weight": weights, "missing": "available"}
