@@ -6,7 +6,8 @@ from math import log, pi
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 
 from bnet.learning.regression import NOISE, Fit, column_variances, least_variance
 from bnet.model.moments import Moments
@@ -32,9 +33,11 @@ class Clouds:
     @cached_property
     def whiteners(self) -> Array:
         """Lower triangular, each turning deviations from a mean into independent unit noise."""
-        inner, identity = self.covariances[:, self.kept[:, None], self.kept], np.eye(len(self.kept))
-        roots = np.linalg.cholesky(inner)
-        return np.array([solve_triangular(root, identity, lower=True) for root in roots])
+        found = np.empty((len(self.covariances), len(self.kept), len(self.kept)))
+        for place, covariance in enumerate(self.covariances if len(self.kept) else ()):
+            root = cholesky(covariance[self.kept[:, None], self.kept], lower=True)
+            found[place], _ = dtrtri(root, lower=True, overwrite_c=True)
+        return found
 
     def lines(self, place: int) -> Array:
         """For each class, a kept column's intercept, sd and weights for those before it."""
@@ -70,6 +73,24 @@ class Clouds:
             scores -= (noise**2 / 2 + np.log(sds) + log(2 * pi) / 2).sum(axis=0)
         return np.asarray(scores)
 
+    def with_gaps(self, row: Array, joint: bool) -> Array:
+        """One row's log densities, if all the ``others`` are constants. Integrating a gap out
+        projects away the noise that it could have made."""
+        own = row[self.kept]
+        gaps, scores = np.isnan(own), np.empty(len(self.means))
+        for place, mean in enumerate(self.means[:, self.kept]):
+            whitener = self.whiteners[place % len(self.whiteners)]
+            noise = whitener @ np.where(gaps, 0, own - mean)
+            basis, triangle = np.linalg.qr(whitener[:, gaps])
+            noise -= basis @ (noise @ basis)
+            peak = np.log(whitener.diagonal()).sum() - np.log(np.abs(triangle.diagonal())).sum()
+            scores[place] = peak - (noise @ noise + (~gaps).sum() * log(2 * pi)) / 2
+        if joint:
+            values, sds = self.other_lines[:, :2].T
+            noise = (row[self.others] - values) / sds
+            scores -= np.nansum(noise**2 / 2 + np.log(sds) + log(2 * pi) / 2)
+        return scores
+
 
 def clouds(moments: Moments, rows: Array, shared: bool, regularization: float) -> Clouds:
     """``rows`` is how many each class has, which small weights do not show."""
@@ -87,7 +108,7 @@ def clouds(moments: Moments, rows: Array, shared: bool, regularization: float) -
         covariances = moments.scatter / np.where(weight > 0, weight, 1)
     for covariance, count in zip(covariances, rows, strict=True):
         share, scales = regularization, np.maximum(covariance.diagonal(), NOISE * target.diagonal())
-        if _is_singular(covariance[kept[:, None], kept], scales[kept]):
+        if count < len(kept) or _is_singular(covariance[kept[:, None], kept], scales[kept]):
             share = max(share, len(kept) / (count + len(kept)))
         covariance += share * (target - covariance)
     means = np.where(weight[:, 0] > 0, moments.mean, whole.mean)
@@ -112,9 +133,10 @@ def _with_classes_near(moments: Moments, centre: Array, pooled: Array, within: A
 
 
 def _independent_columns(total: Array, varying: Any, rows: float) -> Any:
+    if rows < 2 * len(varying):  # with few rows, columns depend on each other by accident
+        return varying
     inner = total[varying[:, None], varying]
-    # With few rows, columns depend on each other by accident.
-    if rows < 2 * len(varying) or not _is_singular(inner, inner.diagonal()):
+    if not _is_singular(inner, inner.diagonal()):
         return varying
     padded = np.pad(inner, (0, 1))[..., None]
     return varying[Fit(padded, _SINGULAR * padded.diagonal().T).used[:, 0]]

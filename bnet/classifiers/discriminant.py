@@ -17,7 +17,7 @@ from bnet.classifiers.features import Features
 from bnet.classifiers.matrices import Matrix, MatrixClassifier, class_totals
 from bnet.classifiers.working import Terms
 from bnet.data.columns import Codes
-from bnet.errors import InvalidArgument
+from bnet.errors import InvalidArgument, TooLarge
 from bnet.labels import listing
 from bnet.learning.em import Settings, expected_counts
 from bnet.learning.reading import Reader
@@ -30,6 +30,8 @@ from bnet.model.moments import Moments
 from bnet.model.rows import Array
 
 _GIVEN_ROWS = 1e9  # given parameters are regularised as if they came from this many rows
+_MOST_FOR_NETWORK = 100  # columns; with more, algebra sums gaps out sooner than inference
+_MOST_LINKED = 2000
 
 
 class GaussianDiscriminant(MatrixClassifier):
@@ -124,6 +126,12 @@ class GaussianDiscriminant(MatrixClassifier):
         """By EM in the network where each column depends on the class and all before it. The
         ``earlier`` rows help to fill the gaps."""
         names, target = sorted(self._features.names), lesson.target.name
+        check_memory(
+            CELL_BYTES * len(self.classes_) * len(names) ** 3 * 2,
+            DEFAULT_MEMORY_LIMIT,
+            f"Filling the gaps in {len(names):,} columns",
+            "Fill them beforehand, or use NaiveBayes.",
+        )
         places = list(map(self._features.labels.index, names))
         back = np.argsort(places).tolist()
         reader = Reader("em", continuous=set(names))
@@ -159,15 +167,20 @@ class GaussianDiscriminant(MatrixClassifier):
             return np.asarray(np.log(self.priors_))
 
     def _scorer(self, matrix: Matrix, joint: bool) -> Scorer:
-        prior = self._log_prior()[:, None]
+        prior, model = self._log_prior()[:, None], self._clouds
+        direct = len(model.kept) > _MOST_FOR_NETWORK and len(model.others) == len(model.constants)
 
         def scores(rows: slice) -> Array:
             block = matrix.block(rows)
-            found = self._clouds(block, joint) + prior
+            found = model(block, joint) + prior
             if matrix.has_gaps and len(gappy := np.flatnonzero(np.isnan(block).any(axis=1))):
+                if direct:
+                    for row in gappy:
+                        found[:, row] = model.with_gaps(block[row], joint) + prior[:, 0]
+                    return found
                 lines = block[gappy].T
                 if not joint:  # far from its one value, a column's density would swamp the rest
-                    lines[self._clouds.constants] = np.nan
+                    lines[model.constants] = np.nan
                 columns = dict(zip(self._features.names, lines, strict=True))
                 found[:, gappy] = self.network_._log_joints(self.target_name_, columns, len(gappy))
             return found
@@ -184,6 +197,11 @@ class GaussianDiscriminant(MatrixClassifier):
     def _tables(self) -> list[Table]:
         found, parents, names = self._clouds, [self._classes.variable], self._features.names
         kept = [names[place] for place in found.kept]
+        if len(kept) > _MOST_LINKED:
+            raise TooLarge(
+                f"The network of {len(kept):,} columns would have an edge for each pair, and takes "
+                f"up to {_MOST_LINKED:,} columns. Read means_ and covariances_, or use GaussianNB."
+            )
         tables: dict[str, Table] = {
             name: Gaussian.from_variables(name, parents, kept[:place], found.lines(place))
             for place, name in enumerate(kept)
