@@ -127,7 +127,10 @@ class Joints:
                 return finding(table.variable, value)
             return f"{name}={format_number(value)}"
 
-        for table in sorted(self.net.tables, key=lambda table: table.name != self._target):
+        # Fewest parents first, so that a super-parent or a tree's root follows the prior.
+        for table in sorted(
+            self.net.tables, key=lambda table: (table.name != self._target, len(table.parents))
+        ):
             if not known.keys() >= {table.name, *table.parents}:
                 continue
             if isinstance(table, CPT):

@@ -13,7 +13,7 @@ from bnet.data.frames import Frame
 from bnet.data.series import is_table
 from bnet.display import Grid, Tabular, format_probability
 from bnet.errors import InvalidArgument, InvalidTable
-from bnet.labels import State, check_choice, plain
+from bnet.labels import State, check_choice, plain, spelling
 from bnet.learning.states import as_states
 from bnet.learning.tables import probabilities
 from bnet.limits import check_non_negative
@@ -39,14 +39,15 @@ class BayesTable(Tabular):
         *,
         alpha: float = 0.0,
     ) -> None:
+        class_name, value_name = _axis_names(counts)
         counts, own_classes, own_values = _without_labels(counts)
         if (own_classes and classes is not None) or (own_values and values is not None):
             raise InvalidArgument("These counts have labels, so leave out classes and values.")
         shape = np.array(counts, dtype=object).shape
         if len(shape) != 2:
             raise InvalidTable("counts needs a row for each class and a column for each value.")
-        self._classes = _variable("class", own_classes or classes, shape[0])
-        self._values = _variable("value", own_values or values, shape[1])
+        self._classes = _variable(class_name, own_classes or classes, shape[0])
+        self._values = _variable(value_name, own_values or values, shape[1])
         table = numbers_in_shape([self._classes, self._values], counts, "counts")
         if not (table.min() >= 0 and 0 < table.sum() < np.inf):
             raise InvalidTable("counts must be finite and not negative, and not all 0.")
@@ -83,8 +84,9 @@ class BayesTable(Tabular):
         """A matplotlib figure of the likelihoods beside the posteriors."""
         from bnet.drawing.plots import grouped_bars
 
-        panels = {"Likelihood P(value | class)": self.likelihood}
-        panels["Posterior P(class | value)"] = self.posterior
+        label, value = self._classes.name, self._values.name
+        panels = {f"Likelihood P({value} | {label})": self.likelihood}
+        panels[f"Posterior P({label} | {value})"] = self.posterior
         return grouped_bars(panels, self.classes, self.values)
 
     def _grid(self) -> Grid:
@@ -95,7 +97,18 @@ class BayesTable(Tabular):
                 zip(self.classes, self.prior, table, strict=True)
             )
         ]
-        return Grid("", ["", "class", "prior", *self.values], rows, len(rows), 2)
+        return Grid("", ["", self._classes.name, "prior", *self.values], rows, len(rows), 2)
+
+
+def _axis_names(counts: Any) -> tuple[str, str]:
+    """A pandas frame's own, unless they are the ones that ``crosstab`` makes up for arrays."""
+
+    def name(axis: str, made_up: str, default: str) -> str:
+        own = getattr(getattr(counts, axis, None), "name", None)
+        return own if isinstance(own, str) and own.strip() and own != made_up else default
+
+    classes, values = name("index", "row_0", "class"), name("columns", "col_0", "value")
+    return classes, values + "_" * (spelling(classes) == spelling(values))
 
 
 def _without_labels(counts: Any) -> tuple[Any, list[Any], list[Any]]:
