@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bnet
 from bnet import CPT, BayesianNetwork
-from tests.generate import random_network
+from tests.generate import grid, random_network
 from tests.reference_data import network_path
 from tests.small import SWEETNESS_EDGES, binary, collider, run_python, sprinkler
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bnet.display import MOST_ROWS, Grid, Tabular, format_probability
 from bnet.labels import State
+from bnet.model.cuts import statement
 from bnet.model.rows import Array
 from bnet.model.variable import Variable
 
@@ -78,10 +79,7 @@ class Working(Tabular):
 
 
 def finding(variable: Variable, code: int) -> str:
-    """As in ``colour=green``, ``size>=5`` and ``size in [2, 5)``."""
-    state = str(variable.states[code])
-    signs = {} if variable.cuts is None else {"<": "", ">": "", "[": " in "}
-    return f"{variable.name}{signs.get(state[:1], '=')}{state}"
+    return statement(variable.name, variable.states[code])
 
 
 def _from_log(logarithm: float) -> str:

@@ -126,4 +126,4 @@ def _is_whole(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Number) and not isinstance(value, bool)
+    return type(value) is int or (isinstance(value, Number) and not isinstance(value, bool))
