@@ -45,7 +45,7 @@ class Case:
     show: Callable[[Any], str] | None = None
 
 
-def _memory(field):
+def resident_memory(field):
     """From Linux's record of this process, in bytes."""
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
@@ -56,8 +56,8 @@ def _watch_memory():
         return lambda: 0
     ctypes.CDLL(None).malloc_trim(0)  # memory that is free but resident would hide new use
     Path("/proc/self/clear_refs").write_text("5")
-    before = _memory("VmRSS")
-    return lambda: _memory("VmHWM") - before
+    before = resident_memory("VmRSS")
+    return lambda: resident_memory("VmHWM") - before
 
 
 def per_item(count, job):

@@ -22,8 +22,9 @@ from tests.formats.samples import (
 )
 from tests.generate import forward_sample, random_network
 
-# Saved by the first release. Never regenerate it: users have files like it.
+# Saved by the first release. Never regenerate them: users have files like these.
 VERSION_1 = Path(__file__).with_name("version_1.json")
+VERSION_1_MIXED = VERSION_1.with_name("version_1_mixed.json")
 TEXT = VERSION_1.read_text(encoding="utf-8")
 
 
@@ -41,6 +42,18 @@ def contents(net):
 
 def test_version_1_still_loads():
     assert contents(bnet.load(VERSION_1)) == contents(fitted())
+
+
+def test_version_1_with_every_optional_key_still_loads_whole(tmp_path):
+    net = bnet.load(VERSION_1_MIXED)
+    assert net.query("size", {"级别": "低"})[0.3] == pytest.approx(0.8)
+    assert net.query("y", {"x": 1}).mean == pytest.approx(2.0439367311072054 - 0.04437609841827728)
+    assert ("flag", "级别") in net.undecided_edges
+    net.save(tmp_path / "a.json")
+    old, new = (json.loads(path.read_bytes()) for path in (VERSION_1_MIXED, tmp_path / "a.json"))
+    assert new["variables"] == old["variables"]
+    row = {"级别": ["中"], "flag": [True], "size": [0.6], "x": [2.0], "y": [4.0]}
+    assert bnet.update(net, row)["y"].tally.moments.weight == 7
 
 
 def test_the_layout_is_stable_and_readable(tmp_path):
