@@ -33,6 +33,12 @@ class Batch:
     def positions(self, chunk: slice) -> slice | NDArray[np.intp]:
         return chunk if self.rows is None else self.rows[chunk]
 
+    def again(self, some: NDArray[np.intp], plan: Contraction) -> "Batch":
+        """Some of its rows, under another plan."""
+        codes = {symbol: column[some] for symbol, column in self.codes.items()}
+        rows = some if self.rows is None else self.rows[some]
+        return Batch(self.engine, plan, rows, codes, len(some))
+
 
 class RowTooLarge(TooLarge):
     """Raised for the first row of a batch, so that whoever has the frame can name it."""

@@ -62,7 +62,7 @@ def run_in_logs(
         for left, right, made, _, spent in instructions:
             a, b, lined_up = tables[left], tables[right], spreads[made]
             summing = made < maximise_from
-            if lined_up and not (summing and a.size + b.size > 500):
+            if lined_up and not (summing and lined_up[-1] and a.size + b.size > 500):
                 a_axes, a_index, b_axes, b_index, removed = lined_up
                 table = a.transpose(a_axes)[a_index] + b.transpose(b_axes)[b_index]
                 if removed and summing:
@@ -87,7 +87,7 @@ def run_in_logs(
 
 def _shifted_to_zero(logs: Array, scope: str) -> tuple[Array, Any]:
     """Take out a whole power of two, which is exact, so that the logarithms keep their digits."""
-    highest = logs.max(axis=_state_axes(scope))
+    highest = np.maximum.reduce(logs, _state_axes(scope))
     shift = np.floor(np.where(highest > -inf, highest, 0))
     return logs - shift, shift
 

@@ -1,7 +1,7 @@
 """Exact answers for many rows of codes at once, with different cells missing in each."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 
@@ -102,34 +102,36 @@ class Rows:
             filled[symbol][:] = 0
         possible = np.empty(self.count, dtype=bool)
 
-        def fill(runner: Runner, chunk: slice) -> bool:
+        def fill(runner: Runner, chunk: slice) -> NDArray[np.bool_]:
+            """Return the rows that met a tie."""
             tables, at = runner.maximised(chunk), runner.batch.positions(chunk)
             possible[at] = tables[runner.program.root] + runner.log_constants(chunk) > -inf
             cases = np.arange(chunk.stop - chunk.start)
-            states, met_tie = {ROW: cases}, False
+            states, met_tie = {ROW: cases}, np.zeros(len(cases), bool)
             for decision in runner.batch.plan.decisions if runner.batch.plan.pattern.chosen else ():
                 scores = choice_scores(tables, decision, states)
                 shape = scores.shape[-len(decision.symbols) :]
                 scores = np.broadcast_to(scores, (len(cases), *shape)).reshape(len(cases), -1)
                 scores = np.ascontiguousarray(scores.T)
                 tied = scores > scores.max(axis=0) - TIE
-                met_tie |= bool(np.count_nonzero(tied) > np.count_nonzero(tied.any(axis=0)))
+                if np.count_nonzero(tied) > np.count_nonzero(tied.any(axis=0)):
+                    met_tie |= tied.sum(axis=0) > 1
                 choices = np.unravel_index(tied.argmax(axis=0), shape)
                 for symbol, choice in zip(decision.symbols, choices, strict=True):
                     filled[symbol][at] = states[symbol] = choice
             return met_tie
 
-        def fill_and_advance(runner: Runner, chunk: slice) -> bool:
+        def fill_and_advance(runner: Runner, chunk: slice) -> NDArray[np.bool_]:
             self.advance(chunk.stop - chunk.start)
             return fill(runner, chunk)
 
         for batch in self.batches(Question(sources="".join(sorted(self.codes)), choose_gaps=True)):
             runner = self._runner(batch)
-            met_tie = any(runner.map(partial(fill_and_advance, runner)))
-            if met_tie and (
+            ties = np.flatnonzero(np.concatenate(runner.map(partial(fill_and_advance, runner))))
+            if len(ties) and (
                 named := batch.engine.try_plan(batch.plan.pattern._replace(by_name=True))
             ):
-                runner = self._runner(replace(batch, plan=named))
+                runner = self._runner(batch.again(ties, named))
                 runner.map(partial(fill, runner))
         if not possible.all():
             filled = {s: np.where(possible, codes, self.codes[s]) for s, codes in filled.items()}
