@@ -14,8 +14,9 @@ from bnet.learning.cases import Cases
 from bnet.model.rows import Array
 from bnet.workers import map_in_order
 
-_NEW_BINS = 2**15
-_MOST_SPLITS = 4096
+# These bound what one pass brings back for a column. Fewer bins would take more passes.
+_BINS_PER_QUANTILE = 32
+_MOST_BINS = 2**13
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,8 @@ class Ranks:
     highs: Array
     weights: Array
 
-    def __add__(self, other: "Ranks") -> "Ranks":
-        lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
-        return Ranks(lows, highs, self.weights + other.weights)
+    def at(self, places: NDArray[np.intp]) -> "Ranks":
+        return Ranks(self.lows[places], self.highs[places], self.weights[places])
 
     def quantile_places(self, bins: int) -> NDArray[np.intp]:
         """The bins after which to cut, so that the parts weigh most nearly the same."""
@@ -67,19 +67,53 @@ def _every_number(part: Cases, name: str) -> Ranks:
     return Ranks(values, values, counts.astype(float))
 
 
-def _binned(edges: Mapping[str, Array], part: Cases) -> dict[str, Ranks]:
+@dataclass(frozen=True)
+class _Filled:
+    """Those of the bins asked for that hold a number, each with its place among them all."""
+
+    places: NDArray[np.int32]
+    bins: Ranks
+
+    def __add__(self, other: "_Filled") -> "_Filled":
+        places = np.concatenate([self.places, other.places])
+        order = places.argsort(kind="stable")
+        places, starts = np.unique(places[order], return_index=True)
+        both = _joined(self.bins, other.bins).at(order)
+        lows, highs = (
+            np.minimum.reduceat(both.lows, starts),
+            np.maximum.reduceat(both.highs, starts),
+        )
+        return _Filled(places, Ranks(lows, highs, np.add.reduceat(both.weights, starts)))
+
+
+def _joined(a: Ranks, b: Ranks) -> Ranks:
+    lows, highs = np.concatenate([a.lows, b.lows]), np.concatenate([a.highs, b.highs])
+    return Ranks(lows, highs, np.concatenate([a.weights, b.weights]))
+
+
+def _binned(edges: Mapping[str, Array], part: Cases) -> dict[str, _Filled]:
+    """Each line of a column's ``edges`` divides one range. Numbers outside them are passed over."""
     found = {}
     for name, own in edges.items():
         exact = _every_number(part, name)
-        bounds = np.array([0, *exact.lows.searchsorted(own), len(exact.lows)])
-        used, ends = np.diff(bounds) > 0, np.append(exact.lows, np.array(inf, exact.lows.dtype))
-        lows, highs = (
-            np.where(used, ends[bounds[:-1]], inf),
-            np.where(used, ends[bounds[1:] - 1], -inf),
-        )
-        weights = np.add.reduceat(np.append(exact.weights, 0), bounds[:-1]) * used
-        found[name] = Ranks(lows, highs, weights)
+        bounds = exact.lows.searchsorted(own.ravel())
+        filled = np.diff(bounds) > 0
+        filled[own.shape[1] - 1 :: own.shape[1]] = False  # between two ranges
+        places = np.flatnonzero(filled)
+        weights = np.add.reduceat(np.append(exact.weights, 0), bounds)[places]
+        bins = Ranks(exact.lows[bounds[places]], exact.lows[bounds[places + 1] - 1], weights)
+        found[name] = _Filled(places.astype(np.int32), bins)
     return found
+
+
+def _finer_edges(coarse: Ranks, quantiles: int) -> Array:
+    splits = max(min(_BINS_PER_QUANTILE * quantiles, _MOST_BINS) // len(coarse.lows), 2)
+    lows, highs = coarse.lows.astype(float), coarse.highs.astype(float)
+    edges = np.linspace(lows, highs, splits + 1, axis=1)
+    # However near its ends are, a range is split between them.
+    edges[:, 1:] = edges[:, 1:].clip(np.nextafter(lows, inf)[:, None], highs[:, None])
+    edges[:, -1] = np.nextafter(highs, inf)
+    return np.asarray(edges)
 
 
 def ranks(
@@ -90,16 +124,17 @@ def ranks(
     if isinstance(cases.parts, OnePart):
         found = map_in_order(partial(_every_number, cases), names, cases.is_large)
         return dict(zip(names, found, strict=True))
-    edges, result = dict.fromkeys(names, np.zeros(0)), {}
+    edges = dict.fromkeys(names, np.array([[-inf, inf]]))
+    settled: dict[str, Ranks] = {}
     while edges:
-        for name, own in cases.total(partial(_binned, dict(edges))).items():
-            used = own.weights > 0
-            result[name] = own = Ranks(own.lows[used], own.highs[used], own.weights[used])
-            coarse = own.coarse(bin_counts(name, float(own.weights.sum())) if used.any() else ())
+        for name, filled in cases.total(partial(_binned, dict(edges))).items():
+            own = _joined(settled[name], filled.bins) if name in settled else filled.bins
+            own = own.at(own.lows.argsort())
+            counts = bin_counts(name, float(own.weights.sum())) if len(own.lows) else ()
+            coarse = own.coarse(counts)
+            settled[name] = own.at(np.delete(np.arange(len(own.lows)), coarse))
             if len(coarse):
-                splits = min(max(_NEW_BINS // len(coarse), 2), _MOST_SPLITS)
-                finer = np.linspace(own.lows[coarse], own.highs[coarse], splits + 1)
-                edges[name] = np.union1d(own.lows, finer.astype(own.lows.dtype))
+                edges[name] = _finer_edges(own.at(coarse), sum(counts))
             else:
                 del edges[name]
-    return result
+    return settled
