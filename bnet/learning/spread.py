@@ -5,15 +5,16 @@ One pass surveys each part's columns, so that kinds and states are decided from 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from bnet.data.columns import GAP
+from bnet.data.columns import GAP, Column
 from bnet.data.frames import Frame
 from bnet.data.parts import Parts
 from bnet.errors import DataError, TooLarge
@@ -86,12 +87,14 @@ class _Survey:
     high: float = -inf
     powers: tuple[int, int] | None = (0, 0)
     """The sums of its whole numbers and of their squares, modulo 2**64; None if it has others."""
+    kinds: frozenset[str] = frozenset()
+    """What its parts hold, as ``_kind`` tells."""
 
     def __add__(self, other: _Survey) -> _Survey:
         values = None
         if self.values is not None and other.values is not None:
-            typed = dict.fromkeys((type(value), value) for value in self.values + other.values)
-            values = [value for _, value in typed] if len(typed) <= self.most_values else None
+            merged = list(dict.fromkeys(self.values + other.values))  # 1.0 is 1, as in one column
+            values = merged if len(merged) <= self.most_values else None
         powers = self.powers and other.powers
         return _Survey(
             self.has_gaps or other.has_gaps,
@@ -102,6 +105,7 @@ class _Survey:
             min(self.low, other.low),
             max(self.high, other.high),
             self.powers and powers and (self.powers[0] + powers[0], self.powers[1] + powers[1]),
+            self.kinds | other.kinds,
         )
 
     def numbers_rows(self, rows: int) -> bool:
@@ -113,6 +117,67 @@ class _Survey:
         expected = (low + high) * rows // 2, squares
         same = all((a - b) % _WRAP == 0 for a, b in zip(self.powers, expected, strict=True))
         return same and rows >= states.LEAST_ROWS_FOR_IDENTIFIERS
+
+
+def _kind(values: list[Any], declared: bool) -> frozenset[str]:
+    types = set(map(type, values))
+    if declared or not types:
+        return frozenset(["levels"] if declared else [])
+    if types in ({str}, {bool}):
+        return frozenset([types.pop().__name__])
+    numeric = bool not in types and all(issubclass(own, Number) for own in types)
+    return frozenset(["numbers" if numeric else "mixed"])
+
+
+class _Recast(Frame):
+    """A part whose columns hold what they would if all the parts were joined.
+
+    ``forms`` gives, for the columns whose type differs among the parts, the value that stands for
+    each equal one. Those columns declare no levels.
+    """
+
+    def __init__(self, forms: Mapping[Any, Mapping[Any, Any]], part: Frame) -> None:
+        vars(self).update(vars(part))
+        self._forms, self._part = forms, part
+
+    def column(self, title: Any) -> Column:
+        column = self._part.column(title)
+        if (forms := self._forms.get(title)) is None:
+            return column
+        return Column(column.codes, [forms.get(value, value) for value in column.values], False)
+
+
+def _reconciled(
+    reader: Reader,
+    frames: Parts[Frame],
+    titles: dict[str, Any],
+    weights_title: Any,
+    surveys: dict[str, _Survey],
+) -> tuple[Parts[Frame], dict[str, _Survey]]:
+    """The parts and their surveys, as if each column had one type."""
+
+    def again(own: Reader, forms: dict[str, dict[Any, Any]]) -> dict[str, _Survey]:
+        if not forms:
+            return {}
+        recast = frames.map(partial(_Recast, {titles[name]: forms[name] for name in forms}))
+        survey = partial(_survey, own, {name: titles[name] for name in forms}, weights_title)
+        return dict(recast.numbered(survey).total(list)[0])
+
+    mixed = [name for name, own in surveys.items() if len(own.kinds) > 1 or "mixed" in own.kinds]
+    if not mixed:
+        return frames, surveys
+    surveys = surveys | again(reader, {n: {} for n in mixed if "levels" in surveys[n].kinds})
+    # Beside labels, measurements are labels too, and the parts that had only those listed none.
+    labelled = [n for n in mixed if surveys[n].measured and surveys[n].kinds & {"str", "mixed"}]
+    surveys |= again(replace(reader, discrete=labelled), {name: {} for name in labelled})
+    forms = {}
+    for name in mixed:
+        own = surveys[name]
+        if own.values and own.kinds == {"bool", "numbers"}:
+            numbers = [int(value) if isinstance(value, bool) else value for value in own.values]
+            surveys[name] = own = replace(own, values=numbers)
+        forms[titles[name]] = {value: value for value in own.values or ()}
+    return frames.map(partial(_Recast, forms)), surveys
 
 
 def _survey_column(reader: Reader, frame: Frame, name: str, title: Any, counted: Any) -> _Survey:
@@ -134,13 +199,14 @@ def _survey_column(reader: Reader, frame: Frame, name: str, title: Any, counted:
                 whole = present.astype(np.int64).view(np.uint64)
                 found = replace(found, powers=(int(whole.sum()), int((whole * whole).sum())))
             if states.are_measurements(present):
-                return replace(found, measured=True)
+                return replace(found, measured=True, kinds=frozenset(["numbers"]))
     column = frame.column(title)
     *used, has_gaps = encoding.used_codes(column, counted)
     has_gaps |= any(is_used and is_gap(v) for v, is_used in zip(column.values, used, strict=True))
     values = present_values(column, counted)
     listed = values if len(values) <= most else None
-    return replace(found, has_gaps=has_gaps, values=listed, declared=column.declared)
+    kinds = _kind(values, column.declared)
+    return replace(found, has_gaps=has_gaps, values=listed, declared=column.declared, kinds=kinds)
 
 
 def _survey(
@@ -180,6 +246,7 @@ def read_spread(reader: Reader, frame: Any, names: Sequence[str], sample_weight:
             "Every weight is zero, so there is nothing to count." if has_rows else NO_ROWS
         )
     rows, counted_rows, weight, _ = map(sum, zip(*counted.values(), strict=True))
+    frames, surveys = _reconciled(reader, frames, titles, weights_title, surveys)
 
     decided = {name: _decide(reader, name, surveys[name], counted_rows) for name in titles}
     kept = [name for name, one in decided.items() if not isinstance(one, str)]
