@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from bnet.data.frames import Frame
-from bnet.data.parts import Parts, Stream
+from bnet.data.parts import Parts
 from bnet.errors import WrongType
 
 
@@ -23,6 +23,22 @@ class PartedFrame(Frame):
     carried: dict[str, Any]
     """Columns beyond the titles that are read with any others, each with its variable."""
 
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise WrongType(
+            "This takes rows that are in memory, not a table in parts. "
+            "For a Dask frame, call its compute() or head() first."
+        )
+
+    # Every method of Frame that reads cells starts at one of these.
+    rows = table = property(_refuse)
+    _series = cells = _refuse
+
+    def as_array(self) -> NoReturn:
+        raise WrongType(
+            "The columns of a table in parts go by name, not by position. Give them the names "
+            "that were fitted, which for an array are 'x0', 'x1' and so on."
+        )
+
     def parts(self, titles: Sequence[Any]) -> Parts[Frame]:
         """Frames that have at least these columns."""
         raise NotImplementedError
@@ -33,26 +49,9 @@ class PartedFrame(Frame):
 
     def weights_title(self, given: Any) -> tuple[PartedFrame, Any]:
         """The title of the column that holds the weights, in a frame that has it."""
-        if given is None or isinstance(given, str):
-            return self, given and (
-                given if given in self.carried else self.require([given])[given]
-            )
+        if given is None:
+            return self, None
+        if isinstance(given, str):
+            return self, given if given in self.carried else self.require([given])[given]
         title = "sample_weight" + "_" * max(len(str(title)) for title in self.titles)
         return self.with_column(title, given), title
-
-
-class ChunkedFrame(PartedFrame):
-    """A file, read a chunk at a time."""
-
-    def __init__(self, titles: Sequence[Any], chunks: Callable[[], Iterable[Any]]) -> None:
-        super().__init__(titles)
-        self._chunks = chunks
-
-    def parts(self, titles: Sequence[Any]) -> Parts[Frame]:
-        def read() -> Iterable[tuple[int, Frame]]:
-            first = 0
-            for number, chunk in enumerate(self._chunks()):
-                yield number, Frame(chunk, first)
-                first += len(chunk)
-
-        return Stream(read)

@@ -1,6 +1,7 @@
 """Data in parts gives what the same rows give in memory."""
 
 import os
+import pickle
 import signal
 import threading
 
@@ -15,7 +16,9 @@ from pytest import approx
 
 import bnet
 from bnet.data.cluster import Partitions
-from bnet.data.parted import ChunkedFrame
+from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame
+from bnet.data.parts import Stream
 from tests.gaussian_reference import random_mixed
 from tests.generate import random_network
 from tests.small import seeds
@@ -36,14 +39,21 @@ def pieces(frame):
     return [frame[:7], frame[:0], frame[7 : len(frame) // 2], frame[len(frame) // 2 :]]
 
 
+def of_parts(parts):
+    return dd.from_delayed(list(map(dask.delayed, parts)), meta=parts[0][:0], verify_meta=False)
+
+
 def in_dask(frame):
-    return dd.from_delayed(
-        list(map(dask.delayed, pieces(frame))), meta=frame[:0], verify_meta=False
-    )
+    return of_parts(pieces(frame))
 
 
-def in_chunks(frame):
-    return ChunkedFrame(frame.columns, lambda: pieces(frame))
+class InChunks(PartedFrame):
+    def __init__(self, frame):
+        super().__init__(frame.columns)
+        self._pieces = pieces(frame)
+
+    def parts(self, titles):
+        return Stream(lambda: enumerate(map(Frame, self._pieces)))
 
 
 def assert_same(net, other, tolerance=1e-12):
@@ -62,7 +72,7 @@ def rows(seed, count=300, gaps=0.0, continuous=3):
     return truth, frame.mask(np.random.default_rng(seed).random(frame.shape) < gaps).infer_objects()
 
 
-@pytest.mark.parametrize("split", [in_dask, in_chunks])
+@pytest.mark.parametrize("split", [in_dask, InChunks])
 @settings(max_examples=8, phases=[Phase.generate])
 @given(seeds)
 def test_fit_update_and_score(split, seed):
@@ -117,9 +127,106 @@ def test_cuts_are_those_of_all_the_rows(seed):
     frame["c"] = frame.x.rank() + 900 * rng.normal(size=5000) > 2000
     for method in ("mdl", "quantile", "uniform"):
         options = {"discretize": method, "continuous": "x"}
-        assert bnet.fit([("x", "c")], in_chunks(frame), **options) == bnet.fit(
+        assert bnet.fit([("x", "c")], InChunks(frame), **options) == bnet.fit(
             [("x", "c")], frame, **options
         )
+
+
+def test_cuts_between_neighbouring_floats():
+    steps = np.random.default_rng(0).integers(40, size=400)
+    frame = pd.DataFrame({"x": 1 + steps * 2.0**-52, "c": steps > 12})
+    for method in ("mdl", "quantile"):
+        expected = bnet.fit([("x", "c")], frame, discretize=method)
+        assert bnet.fit([("x", "c")], InChunks(frame), discretize=method) == expected
+
+
+@pytest.mark.parametrize(
+    ("job", "most"),
+    [
+        (lambda data: bnet.fit([("c", "x")], data), 2_000),
+        (lambda data: bnet.fit([("x", "c")], data, discretize="quantile"), 10_000),
+        (lambda data: bnet.fit([("x", "c")], data, discretize="mdl"), 240_000),
+        (bnet.hill_climb, 10_000),
+    ],
+    ids=["gaussian", "quantile", "mdl", "search"],
+)
+def test_what_a_pass_brings_back_does_not_grow_with_the_rows(monkeypatch, job, most):
+    total, sizes = Partitions.total, []
+
+    def measured(parts, function):
+        result = total(parts, function)
+        sizes.append(len(pickle.dumps(result)))
+        return result
+
+    monkeypatch.setattr(Partitions, "total", measured)
+    for count in (2_000, 200_000):
+        x, noise = np.random.default_rng(0).normal(size=(2, count))
+        sizes.clear()
+        job(dd.from_pandas(pd.DataFrame({"x": x, "c": x > noise}), npartitions=2))
+        assert max(sizes) < most
+        assert sum(sizes) < 5 * most
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ([1, 2, 3, 1], [1.0, None, 2, 4], ["1", "2", None, "x"]),
+        ([True, False, True, True], [1, 0, 0, 1]),
+        ([1, 0, 2, 1], [True, False, True, True]),
+        ([True, False, True, True], [1, 0, 2, 1], list("abab")),
+        ([0.5, 1.5, 2.5, 0.5], list("abab")),
+        (["1.5", "2.5", None, "1.5"], [1, 50, 100, 1]),
+        (pd.Categorical(list("baba"), list("bza")), list("cbcb")),
+        (pd.Categorical([1, 2, 1, 2]), [0.5, 1.5, 2.5, 3.5]),
+    ],
+)
+def test_partitions_of_different_types_are_as_if_joined(columns):
+    parts = [pd.DataFrame({"x": column, "y": list("uvvu")}) for column in columns]
+    expected, found = (bnet.fit([("y", "x")], data) for data in (pd.concat(parts), of_parts(parts)))
+    assert_same(expected, found)
+    assert repr(getattr(found["x"], "states", None)) == repr(getattr(expected["x"], "states", None))
+
+
+def test_booleans_beside_measurements_are_numbers():
+    parts = [pd.DataFrame({"x": x, "y": list("uuvv")}) for x in ([True, False] * 2, [0.5, 3, 2, 7])]
+    joined = pd.concat(parts).astype({"x": float})
+    assert_same(bnet.fit([("y", "x")], joined), bnet.fit([("y", "x")], of_parts(parts)))
+
+
+def test_labels_and_weights_go_with_the_rows_of_their_partition():
+    frame = bnet.datasets.asia().sample(120, seed=0)[["smoke", "dysp", "bronc"]]
+    X, y, w = frame[["smoke", "dysp"]], frame["bronc"], pd.Series(np.arange(120) % 3)
+
+    def split(data, size):
+        return of_parts([data[at:][:size].reset_index(drop=True) for at in range(0, 120, size)])
+
+    expected, fit = bnet.NaiveBayes().fit(X, y, w).network_, bnet.NaiveBayes().fit
+    assert_same(expected, fit(split(X, 30), split(y, 30), split(w, 30)).network_)
+    indexed = [dd.from_pandas(data, npartitions=n) for data, n in [(X, 4), (y, 3), (w, 1)]]
+    assert_same(expected, fit(*indexed).network_)
+    for other, fault in [
+        (lambda data: split(data, 60), "4 partitions, but its labels or weights have 2"),
+        (lambda data: split(data, 35), "30 rows, but its labels or weights have (35|15)"),
+        (lambda data: dd.from_pandas(data, npartitions=4), "another index"),
+    ]:
+        with pytest.raises(bnet.DataError, match=fault):
+            fit(split(X, 30), other(y))
+        with pytest.raises(bnet.DataError, match=fault):
+            bnet.fit([("smoke", "dysp")], split(X, 30), sample_weight=other(w))
+    with pytest.raises(bnet.DataError, match="no column ''"):
+        bnet.fit([("smoke", "dysp")], split(X, 30), sample_weight="")
+
+
+def test_what_needs_rows_in_memory_says_so():
+    cells = np.random.default_rng(0).random((20, 2))
+    model = bnet.GaussianNB().fit(cells, [0, 1] * 10)
+    lazy = dd.from_pandas(pd.DataFrame(cells, columns=["p", "q"]), npartitions=2)
+    with pytest.raises(bnet.WrongType, match=r"by name.*'x0', 'x1'"):
+        model.predict(lazy)
+    named = lazy.rename(columns={"p": "x0", "q": "x1"})
+    assert model.predict(named).compute().tolist() == model.predict(cells).tolist()
+    with pytest.raises(bnet.WrongType, match=r"compute\(\)"):
+        model.explain(named)
 
 
 def test_kinds_and_identifiers_are_decided_from_all_the_parts():
@@ -191,12 +298,63 @@ def parquet_folder(tmp_path):
     return tmp_path, frame
 
 
-def test_a_damaged_file_is_named(parquet_folder):
-    folder, _ = parquet_folder
-    content = (folder / "part5.parquet").read_bytes()
-    (folder / "part5.parquet").write_bytes(content[:4] + b"\xff" * 200 + content[204:])
-    with pytest.raises(bnet.DataError, match=r"part5\.parquet"):
-        bnet.fit(bnet.datasets.asia(), dd.read_parquet(folder))
+def damage(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:4] + b"\xff" * 200 + content[204:])
+
+
+@pytest.mark.parametrize("filesystem", ["fsspec", "arrow"])
+@pytest.mark.parametrize("harm", [damage, lambda file: file.write_bytes(file.read_bytes()[:-50])])
+def test_a_damaged_file_is_named(parquet_folder, filesystem, harm):
+    (folder, frame), asia = parquet_folder, bnet.datasets.asia()
+    harm(folder / "part5.parquet")
+    lazy = dd.read_parquet(str(folder), filesystem=filesystem)
+    model = bnet.NaiveBayes().fit(frame[["asia"]], frame["tub"])
+    for job in [
+        lambda: bnet.fit(asia, lazy),
+        lambda: bnet.NaiveBayes().fit(lazy[["tub"]], lazy["asia"]),
+        lambda: asia.query_rows("lung", lazy).compute(),
+        lambda: asia.log_likelihood(lazy[["asia", "tub"]]).sum().compute(),
+        lambda: model.predict(lazy).persist(),
+    ]:
+        with pytest.raises(bnet.DataError, match=r"part5\.parquet"):
+            job()
+
+
+@pytest.mark.parametrize("filesystem", ["fsspec", "arrow"])
+def test_lazy_answers_line_up_with_the_files_rows(tmp_path, filesystem):
+    asia = bnet.datasets.asia()
+    frame = asia.sample(90, seed=0).astype(str).assign(id=range(90))
+    for number in range(9):
+        frame[number * 10 :][:10].to_parquet(tmp_path / f"{number}.parquet", index=False)
+    lazy = dd.read_parquet(str(tmp_path), filesystem=filesystem)
+    for titles in (["smoke"], list(frame)):
+        expected = asia.query_rows("lung", frame[titles])["yes"].to_numpy()
+        both = lazy.assign(p=asia.query_rows("lung", lazy[titles])["yes"])
+        for shown in (both, both[["id", "p"]]):
+            assert shown.compute().sort_values("id")["p"].to_numpy() == approx(expected)
+    answers = asia.query_rows("lung", lazy)
+    assert len(lazy[answers["yes"] > 0.5]["id"].compute()) == (expected > 0.5).sum()
+    assert asia.log_likelihood(lazy.assign(p=answers["yes"])).compute().shape == (90,)
+    expected = bnet.NaiveBayes().fit(frame[["smoke"]], frame["bronc"]).network_
+    assert_same(expected, bnet.NaiveBayes().fit(lazy[["smoke"]], lazy["bronc"]).network_)
+
+
+def test_damage_on_a_cluster(parquet_folder):
+    (folder, _), asia = parquet_folder, bnet.datasets.asia()
+    damage(folder / "part5.parquet")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=1, processes=False, silence_logs=50, **options) as cluster,
+        Client(cluster),
+        dask.config.set(scheduler="distributed"),
+    ):
+        for filesystem in ("fsspec", "arrow"):
+            lazy = dd.read_parquet(str(folder), filesystem=filesystem)
+            with pytest.raises(bnet.DataError, match=r"part5\.parquet"):
+                asia.query_rows("lung", lazy).persist().compute()
+        with pytest.raises(bnet.DataError, match="Partition 5 failed when the frame was persisted"):
+            bnet.fit(asia, dd.read_parquet(folder).persist())
 
 
 def test_a_cluster_that_loses_a_worker(parquet_folder, monkeypatch):
