@@ -37,3 +37,11 @@ def test_intervals(ok, as_json):
     expected = bnet.load("a.json").query("好瓜", interval=0.9).interval
     found = as_json("query a.json --interval 0.9")["好瓜"]["intervals"]
     assert list(map(tuple, found)) == list(expected.values())
+
+
+def test_spread_sets_low_and_high(as_json, refused):
+    ranking = as_json(f"sensitivity asia.bif lung yes {TYPED} --spread 0.5")["ranking"]
+    expected = ASIA.sensitivity("lung", "yes", GIVEN, spread=0.5)
+    for title in ("low", "high"):
+        assert [row[title] for row in ranking] == approx(expected[title].tolist())
+    assert "--spread is a share" in refused("sensitivity asia.bif lung yes --spread 2")

@@ -17,6 +17,14 @@ def sensitivity(
     state: Annotated[str, Argument(metavar="STATE", help="Its state.")],
     *,
     evidence: Evidence,
+    spread: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="For low and high, move each entry by this share of its distance from 0 or 1. "
+            "[default: 0.1]",
+        ),
+    ] = None,
     top: Top = None,
     diagram: Shaded = None,
     plot: Annotated[
@@ -39,7 +47,7 @@ def sensitivity(
     check_pictures(network, diagram, plot)
     net = bnet.load(network)
     options = read_evidence(net, evidence) | chosen(memory_limit=memory_limit)
-    ranking = net.sensitivity(variable, state, **options)
+    ranking = net.sensitivity(variable, state, **options, **chosen(spread=spread))
     if plot:
         save_plot(bnet.tornado(ranking, **chosen(top=top)), plot)
     deliver(net, ranking, options, top or (None if as_json else _SHOWN), diagram, as_json)
