@@ -14,7 +14,7 @@ from bnet.cli.networks import describe_network, overview
 from bnet.cli.options import Columns, Reading, Texts, UsageError, chosen
 from bnet.cli.printing import print_grids, print_json
 from bnet.data.tables.reading import read_chunks
-from bnet.data.tables.remote import as_dask_frame, connected
+from bnet.data.tables.remote import RemoteTable, connected
 from bnet.data.tables.streamed import StreamedTable
 from bnet.errors import TooLarge
 from bnet.labels import Names, State
@@ -44,8 +44,8 @@ def opened_data(
     states, options = declared if net is None else net, reading.keywords()
     if scheduler:
         with connected(scheduler) as client:
-            data = as_dask_frame(client, path, states, options)
-            yield data, list(data.columns)
+            files = RemoteTable(client, path, states, options)
+            yield files, files.titles
         return
     try:
         data = bnet.read_table(path, states, **options, **chosen(memory_limit=most_held))

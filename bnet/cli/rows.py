@@ -3,16 +3,20 @@
 import io
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from bnet.cli.options import decoded
+from bnet.cli.options import Reading, decoded
 from bnet.cli.outputs import TABLE, check_output
 from bnet.cli.printing import print_json, print_json_list
 from bnet.display import printable
 from bnet.progress import Progress
+
+if TYPE_CHECKING:
+    from bnet.data.tables.reading import Chunks
+    from bnet.data.tables.source import ReadOptions
 
 CHUNK_CELLS = 2**22
 MOST_CHUNK_ROWS = 100_000
@@ -30,10 +34,27 @@ def destination(output: Path | None, *inputs: Path) -> Path | None:
     return output
 
 
+def rows_to_write(
+    table: Path, net: Any, reading: Reading, output: Path | None, as_json: bool = False
+) -> "Chunks":
+    """Where text goes to text, the columns that the network does not use stay as they are."""
+    from bnet.data.tables.reading import chunks_to_copy, read_chunks
+    from bnet.data.tables.source import format_of
+
+    rows, options = None if net is None else chunk_rows(len(net)), reading.keywords()
+    if format_of(output) == "text" if output else not as_json:
+        return chunks_to_copy(table, net, rows, cast("ReadOptions", options))
+    return read_chunks(table, net, rows=rows, **options)
+
+
 def write_rows(
-    frames: Iterable[Any], output: Path | None, as_json: bool, total: int | None = None
+    frames: Iterable[Any],
+    output: Path | None,
+    as_json: bool,
+    total: int | None = None,
+    verbatim: Collection[str] = (),
 ) -> None:
-    from bnet.data.tables.writing import records, write_csv, write_table
+    from bnet.data.tables.writing import records, write_csv, write_file
 
     written = 0
     on_screen = output is None and sys.stdout.isatty()
@@ -48,11 +69,12 @@ def write_rows(
     with Progress("" if on_screen else "Writing rows", total) as progress:
         if output is not None:
             with _unwinding_on_termination():
-                write_table(counted(), output)
+                write_file(counted(), output, verbatim)
         elif as_json:
             print_json_list(records(counted()))
         else:
-            write_csv(counted(), cast(TextIO, _Screen()) if on_screen else sys.stdout)
+            stream = cast(TextIO, _Screen()) if on_screen else sys.stdout
+            write_csv(counted(), stream, verbatim=verbatim)
     if output is not None and as_json:
         print_json({"output": decoded(str(output)), "rows": written})
 

@@ -87,3 +87,57 @@ def test_a_damaged_file_is_named_and_nothing_is_written(refused, scheduler, line
     for option in ("", scheduler):
         assert "part2.parquet" in refused(f"{line} {option}")
     assert set(Path().iterdir()) == before
+
+
+def write_files(*frames):
+    Path("files").mkdir()
+    for number, frame in enumerate(frames):
+        frame.to_parquet(f"files/part{number}.parquet", index=False)
+
+
+FEW = pd.DataFrame({"smoke": ["yes", "no", "no"], "lung": ["yes", "no", "yes"], "n": [1, 2, 3]})
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        FEW.assign(n=[1.5, None, 2]),
+        FEW.assign(n=pd.array([1, None, 2], "Int64")),
+        FEW.assign(n=None, smoke=None),
+        FEW[["n", "lung", "smoke"]],
+    ],
+    ids=["floats", "gaps", "nulls", "order"],
+)
+def test_a_cluster_gives_the_files_one_set_of_columns(ok, scheduler, second):
+    write_files(FEW, second)
+    for line, extension in [
+        ("fit files -e smoke->lung,n --missing state", "json"),
+        ("predict asia.bif files -t tub", "parquet"),
+        ("predict asia.bif files -t tub", "csv"),
+    ]:
+        ok(f"{line} -o here.{extension}")
+        ok(f"{line} -o there.{extension} {scheduler}")
+    for table in bnet.load("here.json").tables:
+        assert bnet.load("there.json")[table.name].values == approx(table.values, abs=1e-12)
+    pd.testing.assert_frame_equal(pd.read_parquet("there.parquet"), pd.read_parquet("here.parquet"))
+    pd.testing.assert_frame_equal(pd.read_csv("there.csv"), pd.read_csv("here.csv"))
+
+
+@pytest.mark.parametrize(
+    ("second", "fault"),
+    [
+        (FEW.drop(columns="lung"), "has the column 'lung'"),
+        (FEW.assign(n="x"), "Its types differ"),
+        (FEW.assign(lung=["no", "maybe", "no"]), "'part1.parquet': In data row 2, column 'lung'"),
+    ],
+)
+def test_a_cluster_names_the_file_at_fault(refused, scheduler, second, fault):
+    write_files(FEW, second)
+    for line in (
+        "fit files -e smoke->lung --states lung=yes,no -o out.json",
+        "learn files --states lung=yes,no -o out.json",
+        "predict asia.bif files -t tub -o out.csv",
+    ):
+        error = refused(f"{line} {scheduler}")
+        assert fault in error
+        assert "part1.parquet" in error

@@ -110,3 +110,34 @@ def test_a_pipe_gets_labels_whole_and_a_terminal_gets_them_spelled_out(odd, ok, 
     assert set(bnet.read_table("rows.csv")[name]) == set(odd.states(name))
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert ok("sample odd.json -n 40").replace("\n", "").isprintable()
+
+
+TYPED = [
+    "price,size,country,code,note,xray",
+    "1.50,2E3,NA,007,-5 or so,yes",
+    '-2.0,+1,DE,?,"a, ""b""",no',
+    "NA,,FR,12345678901234567890,'=1+1,yes",
+    "3,1e-2,,1,x ,no",
+    "4.10,5,#N/A,2,1.0,no",
+]
+
+
+def test_text_columns_that_are_only_passed_through_stay_as_they_are(ok, as_json, small_chunks):
+    Path("rows.csv").write_text("\n".join(TYPED) + "\n")
+    ok("convert rows.csv rows.tsv")
+    ok("convert rows.tsv back.csv")
+    assert Path("back.csv").read_text("utf-8-sig").splitlines() == TYPED
+    ok("predict asia.bif rows.csv -t lung -o out.csv")
+    for text in (Path("out.csv").read_text("utf-8-sig"), ok("predict asia.bif rows.csv -t lung")):
+        assert [line.rsplit(",", 3)[0] for line in text.splitlines()] == TYPED
+    assert as_json("predict asia.bif rows.csv -t lung")[0]["price"] == 1.5
+    ok("convert rows.csv rows.parquet")
+    assert bnet.read_table("rows.parquet")["size"][0] == 2000
+
+
+def test_convert_rewrites_only_decimal_commas_and_named_gaps(ok):
+    Path("rows.csv").write_text("a;b\n1,500;x,y\n0,25;NA\nNA;-\n-;\n")
+    ok("convert rows.csv out.csv --gaps -")
+    lines = Path("out.csv").read_text("utf-8-sig").splitlines()
+    assert lines == ["a,b", '1.500,"x,y"', "0.25,NA", "NA,", "NA,"]
+    assert bnet.read_table("out.csv").equals(bnet.read_table("rows.csv", gaps="-"))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import bnet
 from bnet.cli.options import Reading, UsageError, WithoutCuts
 from bnet.cli.outputs import NETWORK, TABLE, check_output
-from bnet.cli.rows import write_rows
+from bnet.cli.rows import rows_to_write, write_rows
 
 
 def convert(
@@ -38,12 +38,11 @@ def convert(
         raise UsageError("Name one file to write, after the input or with --output.")
     # An input of no known kind gets the advice for the kind of the output.
     if _is_table(source) or (TABLE.fits(target) and not _is_network(source)):
-        from bnet.data.tables.reading import read_chunks
-
         if without_cuts:
             raise UsageError(f"--without-cuts is for a network, and {str(source)!r} is a table.")
         check_output(target, TABLE, source)
-        write_rows(read_chunks(source, **reading.keywords()), target, as_json=False)
+        chunks = rows_to_write(source, None, reading, target)
+        write_rows(chunks, target, as_json=False, verbatim=chunks.verbatim)
     else:
         if typed := list(reading.keywords()):
             raise UsageError(f"--{typed[0]} is for a table, and {str(source)!r} is not one.")

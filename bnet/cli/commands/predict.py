@@ -16,7 +16,7 @@ from bnet.cli.options import (
     Scheduler,
     chosen,
 )
-from bnet.cli.rows import chunk_rows, destination, write_rows
+from bnet.cli.rows import destination, rows_to_write, write_rows
 
 
 def predict(
@@ -52,8 +52,7 @@ def predict(
     """
     from bnet.cli import lists
     from bnet.data.tables.predictions import with_prediction
-    from bnet.data.tables.reading import read_chunks
-    from bnet.data.tables.remote import connected, each_file
+    from bnet.data.tables.remote import RemoteTable, connected
 
     output = destination(output, network, table)
     net = bnet.load(network)
@@ -71,9 +70,8 @@ def predict(
 
     if scheduler:
         with connected(scheduler) as client:
-            write_rows(
-                each_file(client, predicted, table, net, reading.keywords()), output, as_json
-            )
+            files = RemoteTable(client, table, net, reading.keywords())
+            write_rows(files.each_file(predicted), output, as_json)
     else:
-        chunks = read_chunks(table, net, rows=chunk_rows(len(net)), **reading.keywords())
-        write_rows(map(predicted, chunks), output, as_json)
+        chunks = rows_to_write(table, net, reading, output, as_json)
+        write_rows(map(predicted, chunks), output, as_json, verbatim=chunks.verbatim)

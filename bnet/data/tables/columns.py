@@ -184,6 +184,23 @@ class ColumnReader:
             cells = numerals.plain_numerals(cells, self._mark)
         return cells.cast(self._type)
 
+    @property
+    def is_expected(self) -> bool:
+        return bool(self._measured or self._states.labels)
+
+    def copy(self, block: Block, emptied: Sequence[str]) -> pa.ChunkedArray:
+        """The cells of a text file as they stand, but for the marks to be ``emptied``."""
+        cells = block.cells[self.title]
+        if self._type != TEXT and self._mark == ",":
+            # Between commas, and beside numbers with points, 1,500 would be read as another number.
+            bare = self._without_gaps(pc.utf8_trim_whitespace(cells))
+            cells = pc.coalesce(numerals.plain_numerals(bare, ","), cells)
+        if emptied:  # with the blanks, so that the writer can tell a row that is left empty
+            marks = pa.array(["", *emptied], TEXT)
+            marked = pc.is_in(pc.utf8_trim_whitespace(block.cells[self.title]), marks)
+            cells = pc.if_else(marked, None, cells)
+        return cells
+
     def _convert_labels(self, cells: pa.ChunkedArray, block: Block, coded: bool) -> pa.ChunkedArray:
         encoded = cells.dictionary_encode().combine_chunks()
         raw = encoded.dictionary.cast(TEXT)

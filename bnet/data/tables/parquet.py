@@ -23,10 +23,15 @@ _ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-def parquet_blocks(path: Path, coded: bool, files: list[Path] | None = None) -> Iterator[Block]:
-    """If ``coded``, text comes as dictionaries, which is quick where only its labels matter."""
+def parquet_blocks(
+    path: Path, coded: bool, files: list[Path] | None = None, schema: pa.Schema | None = None
+) -> Iterator[Block]:
+    """If ``coded``, text comes as dictionaries, which is quick where only its labels matter.
+
+    To read only some ``files`` of a folder, give the ``schema`` that all of them share.
+    """
     files = files or parquet_files(path)
-    schema = _shared_schema(path, files)
+    schema = shared_schema(path, files) if schema is None else schema
     yield Block(schema.empty_table(), (), "row", untyped=False)
     text = [field.name for field in schema if field.type == TEXT]
     if coded:
@@ -108,7 +113,7 @@ def _folder_value(value: str) -> pa.Scalar:
     return pa.scalar(None if value == _NO_VALUE else value, pa.string())
 
 
-def _shared_schema(path: Path, files: list[Path]) -> pa.Schema:
+def shared_schema(path: Path, files: list[Path]) -> pa.Schema:
     shared = None
     for file in files:
         name = _name(path, file)

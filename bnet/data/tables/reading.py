@@ -16,7 +16,7 @@ from bnet.data.tables.delimited import text_blocks
 from bnet.data.tables.expected import by_title, expectations
 from bnet.data.tables.layout import warn_of_footer
 from bnet.data.tables.numerals import Example, decimal_mark
-from bnet.data.tables.parquet import parquet_blocks, parquet_files
+from bnet.data.tables.parquet import parquet_blocks, parquet_files, shared_schema
 from bnet.data.tables.source import (
     GAPS,
     Block,
@@ -76,7 +76,16 @@ def read_chunks(
     Each loop over the result reads it again. A table without rows gives one empty frame.
     """
     size = None if rows is None else check_count("rows", rows, 1)
-    reader = _TableReader(as_path(path), states, options)
+    return _chunks(_TableReader(as_path(path), states, options), size)
+
+
+def chunks_to_copy(path: Path, states: Any, rows: int | None, options: ReadOptions) -> "Chunks":
+    """``read_chunks`` for rows that go out as text again. The columns of a text file that are not
+    among the ``states`` stay as they were typed, and are the result's ``verbatim``."""
+    return _chunks(_TableReader(path, states, options, copying=True), rows)
+
+
+def _chunks(reader: "_TableReader", size: int | None) -> "Chunks":
     with _naming(reader.path):
         kept = list(reader.blocks()) if reader.format == "workbook" else None
         reader.survey(kept or _with_progress(reader.blocks(coded=True)))
@@ -97,13 +106,14 @@ def read_chunks(
             if len(waiting) or not start:
                 yield waiting, start
 
-    return Chunks(reader.titles, chunks)
+    return Chunks(reader.titles, chunks, reader.verbatim)
 
 
 @dataclass(frozen=True)
 class Chunks:
     columns: list[str]
     _read: Callable[[Collection[str] | None], Iterator[tuple[pa.Table, int]]]
+    verbatim: frozenset[str] = frozenset()
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         return starmap(_frame, self._read(None))
@@ -113,35 +123,60 @@ class Chunks:
         return self._read(titles)
 
 
-def read_file_of(folder: Path, states: Any, options: ReadOptions, file: Path) -> pd.DataFrame:
-    """One file of a folder of Parquet files, as a cluster's worker reads it."""
-    reader = _TableReader(folder, states, options)
-    with _naming(folder):
-        blocks = list(parquet_blocks(folder, False, [file]))
-        reader.survey(blocks)
-        return _frame(pa.concat_tables(map(reader.convert, blocks)), 0)
+class ParquetFolder:
+    """Files that are read one at a time and in any place, each as its rows are in the whole."""
 
+    def __init__(self, path: Path, states: Any, options: ReadOptions) -> None:
+        if _format_to_read(path) != "parquet":
+            raise InvalidArgument(f"A cluster reads Parquet files, and {str(path)!r} is none.")
+        self.path = path.absolute()  # the workers have folders of their own
+        self._reader = partial(_TableReader, self.path, states, options)
 
-def files_of(folder: Path) -> list[Path]:
-    if _format_to_read(folder) != "parquet":
-        raise InvalidArgument(f"A cluster reads Parquet files, and {str(folder)!r} is none.")
-    with _naming(folder):
-        return parquet_files(folder)
+    def files(self) -> list[Path]:
+        with _naming(self.path):
+            return parquet_files(self.path)
+
+    def schema(self, files: list[Path]) -> pa.Schema:
+        with _naming(self.path):
+            return shared_schema(self.path, files)
+
+    def integers_with_gaps(self, schema: pa.Schema, file: Path) -> set[str]:
+        integers = [field.name for field in schema if pa.types.is_integer(field.type)]
+        with _naming(self.path):
+            blocks = parquet_blocks(self.path, True, [file], schema)
+            return {name for block in blocks for name in integers if block.cells[name].null_count}
+
+    def read(self, schema: pa.Schema, floats: Collection[str], file: Path) -> pd.DataFrame:
+        """``floats`` are the columns of integers that have a gap in some file."""
+        reader = self._reader()
+        with _naming(self.path):
+            blocks = list(parquet_blocks(self.path, False, [file], schema))
+            reader.survey(blocks)
+            frame = _frame(pa.concat_tables(map(reader.convert, blocks)), 0)
+        return frame.astype(dict.fromkeys(floats, float)) if floats else frame
 
 
 class _TableReader:
-    def __init__(self, path: Path, states: Any, options: ReadOptions) -> None:
+    def __init__(
+        self, path: Path, states: Any, options: ReadOptions, copying: bool = False
+    ) -> None:
         check_read_options(options)
         self.path, self._options, self._expected = path, options, expectations(states)
         gaps = as_names(options.get("gaps") or (), "gaps")
         self._gaps = [*GAPS, *(gap.strip() for gap in gaps)]
+        # Without a network, emptying them is all that naming the marks can be for.
+        self._emptied = self._gaps[len(GAPS) :] if states is None else []
         self._columns: list[ColumnReader] = []
         with _naming(path):
             self.format = _format_to_read(path)
         for option, value in options.items():
             if value is not None and option not in _OPTIONS[self.format]:
                 raise InvalidArgument(f"{option}= does not apply to a file like {str(path)!r}.")
-        self._version = _version(path)
+        self._version, self._copying = _version(path), copying and self.format == "text"
+
+    @property
+    def verbatim(self) -> frozenset[str]:
+        return frozenset(c.title for c in self._columns if self._copying and not c.is_expected)
 
     def blocks(self, coded: bool = False) -> Iterator[Block]:
         """At least one, so that even a table without rows has titles."""
@@ -178,7 +213,14 @@ class _TableReader:
     def convert(self, block: Block, coded: Collection[str] | None = None) -> pa.Table:
         """Every column, or only those to be ``coded``."""
         columns = [own for own in self._columns if coded is None or own.title in coded]
-        arrays = _each(columns, partial(ColumnReader.convert, coded=coded is not None), block)
+        verbatim = self.verbatim
+
+        def cells(column: ColumnReader, block: Block) -> pa.ChunkedArray:
+            if column.title in verbatim:
+                return column.copy(block, self._emptied)
+            return column.convert(block, coded is not None)
+
+        arrays = _each(columns, cells, block)
         return pa.table(arrays, [own.title for own in columns])
 
 

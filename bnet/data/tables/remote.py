@@ -1,17 +1,20 @@
-"""A folder of Parquet files that a cluster's workers read, each file as ``read_table`` would."""
+"""A folder of Parquet files that a cluster's workers read, as ``read_table`` would."""
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import pyarrow as pa
 
-from bnet.data.tables.reading import files_of, read_file_of
-from bnet.errors import BnetError, InvalidArgument, MissingPackage
+from bnet.data.frames import Frame
+from bnet.data.parted import PartedFrame
+from bnet.data.parts import Parts
+from bnet.data.tables.reading import ParquetFolder
+from bnet.errors import InvalidArgument, MissingPackage
 
 _SECONDS_TO_CONNECT = 10
 
@@ -35,41 +38,47 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _reader(folder: Path, states: Any, options: Any) -> tuple[Callable[[Path], Any], list[Path]]:
-    folder = folder.absolute()  # the workers have folders of their own
-    return partial(read_file_of, folder, states, options), files_of(folder)
+class RemoteTable(PartedFrame):
+    """Each file is a part, with the columns and types that all the files share."""
 
+    def __init__(self, client: Any, path: Path, states: Any, options: Any) -> None:
+        self._client, self._folder = client, ParquetFolder(path, states, options)
+        self._files = self._folder.files()
+        self._schema = client.submit(self._folder.schema, self._files, pure=False).result()
+        super().__init__(self._schema.names)
+        top = self._folder.path if path.is_dir() else self._folder.path.parent
+        self._places = [repr(file.relative_to(top).as_posix()) for file in self._files]
 
-def as_dask_frame(client: Any, folder: Path, states: Any, options: Any) -> Any:
-    import dask
-    import dask.dataframe as dd
+    def _each(self, function: Callable[[Path], Any]) -> Parts[Any]:
+        import dask
 
-    read, files = _reader(folder, states, options)
-    titles = client.submit(lambda: list(read(files[0]).columns), pure=False).result()
-    # The types of a column may differ among the files. The learners settle them.
-    with dask.config.set({"dataframe.convert-string": False}):
-        parts = [dask.delayed(read, pure=False)(file) for file in files]
-        return dd.from_delayed(parts, pd.DataFrame(columns=titles), verify_meta=False)
+        from bnet.data.cluster import Partitions
 
+        tasks = map(dask.delayed(function, pure=False, traverse=False), self._files)
+        return Partitions(dict(enumerate(tasks)), self._places)
 
-def each_file(
-    client: Any, function: Callable[[Any], Any], folder: Path, states: Any, options: Any
-) -> Iterator[Any]:
-    """The function of each file's rows, in order. Only a few files are under way at once."""
-    read, files = _reader(folder, states, options)
+    def parts(self, titles: Sequence[Any]) -> Parts[Frame]:
+        # The learners take 1 and 1.0 alike, so they need no pass to look for gaps.
+        return self._each(partial(self._folder.read, self._schema, ())).map(Frame)
 
-    def run(file: Path) -> Any:
-        rows = read(file)
-        try:
-            return function(rows)
-        except BnetError as error:
-            error.args = (f"In {file.name!r}: {error}",)
-            raise
+    def each_file(self, function: Callable[[Any], Any]) -> Iterator[Any]:
+        """The function of each file's rows, in order. Only a few files are under way at once."""
+        from bnet.data.cluster import naming
 
-    most, under_way = 2 * sum(client.nthreads().values()), deque[Any]()
-    for file in files:
-        under_way.append(client.submit(run, file, pure=False))
-        if len(under_way) >= most:
+        floats: set[str] = set()
+        if any(map(pa.types.is_integer, self._schema.types)):
+            floats = self._each(partial(self._folder.integers_with_gaps, self._schema)).total(set)
+        read = partial(self._folder.read, self._schema, floats)
+
+        def run(file: Path, place: str) -> Any:
+            rows = read(file)
+            with naming(place):
+                return function(rows)
+
+        most, under_way = 2 * sum(self._client.nthreads().values()), deque[Any]()
+        for file, place in zip(self._files, self._places, strict=True):
+            under_way.append(self._client.submit(run, file, place, pure=False))
+            if len(under_way) >= most:
+                yield under_way.popleft().result()
+        while under_way:
             yield under_way.popleft().result()
-    while under_way:
-        yield under_way.popleft().result()

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
 from math import isfinite
@@ -36,24 +36,30 @@ def write_table(frames: Frames, path: PathLike) -> None:
 
     The frames share their columns. An index is written only if it has a name.
     """
-    path = as_path(path)
+    write_file(frames, as_path(path), ())
+
+
+def write_file(frames: Frames, path: Path, verbatim: Collection[str]) -> None:
+    """In a text file, the ``verbatim`` columns are as they were typed, and get no escapes."""
     try:
         chosen = format_of(path)
         if chosen == "workbook" and extension_of(path) != ".xlsx":
             raise Fault("The only kind of workbook that bnet writes is .xlsx.")
         with writing_whole(path) as file:
             if chosen == "text":
-                _write_text(_tables(frames), file, path)
+                _write_text(_tables(frames), file, path, verbatim)
             else:
                 (_write_parquet if chosen == "parquet" else _write_sheet)(_tables(frames), file)
     except Fault as fault:
         raise DataError(f"Cannot write {str(path)!r}: {fault}") from None
 
 
-def write_csv(frames: Frames, stream: TextIO, separator: str = ",") -> None:
+def write_csv(
+    frames: Frames, stream: TextIO, separator: str = ",", verbatim: Collection[str] = ()
+) -> None:
     """Write to an open text stream, such as standard output."""
     try:
-        for lines in _delimited(_tables(frames), separator):
+        for lines in _delimited(_tables(frames), separator, verbatim):
             stream.write(str(lines, "utf-8"))
     except Fault as fault:
         raise DataError(f"Cannot write the table: {fault}") from None
@@ -129,16 +135,20 @@ def _empty_rows(table: pa.Table) -> pa.Array | None:
     return empty.combine_chunks()
 
 
-def _write_text(tables: Iterator[pa.Table], file: BinaryIO, path: Path) -> None:
+def _write_text(
+    tables: Iterator[pa.Table], file: BinaryIO, path: Path, verbatim: Collection[str]
+) -> None:
     packed = path.suffix.lower() == ".gz"
     # No name and no date, so that a table always gives the same bytes.
     with gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as stream:
         stream.write(codecs.BOM_UTF8)  # without it Excel assumes the local code page
-        for lines in _delimited(tables, usual_separator(path)):
+        for lines in _delimited(tables, usual_separator(path), verbatim):
             stream.write(lines)
 
 
-def _delimited(tables: Iterator[pa.Table], separator: str) -> Iterator[pa.Buffer]:
+def _delimited(
+    tables: Iterator[pa.Table], separator: str, verbatim: Collection[str]
+) -> Iterator[pa.Buffer]:
     first = next(tables)
     titles = _fields(pa.array(first.column_names, TEXT)).to_pylist()
     yield pa.py_buffer(f"{separator.join(titles)}\n".encode())
@@ -147,7 +157,10 @@ def _delimited(tables: Iterator[pa.Table], separator: str) -> Iterator[pa.Buffer
         step = max(1, _SLICE_CELLS // table.num_columns)
         for start in range(0, len(table), step):
             part = table.slice(start, step)
-            fields = [_fields(column.combine_chunks()) for column in part.columns]
+            fields = [
+                _fields(part[title].combine_chunks(), title in verbatim)
+                for title in part.column_names
+            ]
             if (empty := _empty_rows(part)) is not None:
                 fields[0] = pc.if_else(empty, _EMPTY_ROW_MARK, fields[0])
             rows = pc.binary_join_element_wise(*fields, between, null_handling="replace")
@@ -155,7 +168,7 @@ def _delimited(tables: Iterator[pa.Table], separator: str) -> Iterator[pa.Buffer
             yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
-def _fields(values: pa.Array) -> pa.Array:
+def _fields(values: pa.Array, verbatim: bool = False) -> pa.Array:
     """Cells as they stand in the file. Each distinct label is prepared once."""
     if _is_number(values.type):
         return _as_text(values)
@@ -163,7 +176,7 @@ def _fields(values: pa.Array) -> pa.Array:
         values = (values if values.type == pa.bool_() else _as_text(values)).dictionary_encode()
     labels = _as_text(values.dictionary)
     if not _is_number(values.dictionary.type):
-        labels = escaped(labels)
+        labels = labels if verbatim else escaped(labels)
         doubled = pc.replace_substring(labels, '"', '""')
         quoted = pc.replace_substring_regex(doubled, r"(?s)^.+$", r'"\0"')
         labels = pc.if_else(pc.match_substring_regex(labels, r'[",;|\t\r\n]'), quoted, labels)
