@@ -90,6 +90,9 @@ class Features:
             # Many frames have an x1, but only one with x0 follows an array's names.
             if self.named or frame.match(self.names[:1] if self.from_array else self.names):
                 return frame
+            if is_dask(data) and len(frame.titles) == len(self.names):
+                names = dict(zip(frame.titles, self.names, strict=True))
+                return as_frame(data.rename(columns=names))
             frame = as_input(np.asarray(frame.as_array()), sparse, self.names)
         if len(frame.titles) != len(self.names):
             raise DataError(

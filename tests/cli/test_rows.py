@@ -114,7 +114,7 @@ def test_a_pipe_gets_labels_whole_and_a_terminal_gets_them_spelled_out(odd, ok, 
 
 TYPED = [
     "price,size,country,code,note,xray",
-    "1.50,2E3,NA,007,-5 or so,yes",
+    "1.50,2E3,NA,007,5 or so,yes",
     '-2.0,+1,DE,?,"a, ""b""",no',
     "NA,,FR,12345678901234567890,'=1+1,yes",
     "3,1e-2,,1,x ,no",
@@ -133,6 +133,16 @@ def test_text_columns_that_are_only_passed_through_stay_as_they_are(ok, as_json,
     assert as_json("predict asia.bif rows.csv -t lung")[0]["price"] == 1.5
     ok("convert rows.csv rows.parquet")
     assert bnet.read_table("rows.parquet")["size"][0] == 2000
+
+
+@pytest.mark.parametrize("line", ["convert rows.csv", "predict asia.bif rows.csv -t lung"])
+def test_a_formula_that_passes_through_becomes_text(ok, line):
+    notes = ["=1+1", "-5 or so", "@SUM(A1)", " +A1", "＝A1"]
+    Path("rows.csv").write_text("note,xray\n" + "".join(f"{n},no\n" for n in notes), "utf-8")
+    ok(f"{line} -o out.csv")
+    lines = Path("out.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [own.split(",")[0] for own in lines] == [f"'{note}" for note in notes]
+    assert bnet.read_table("out.csv")["note"].tolist() == [note.strip() for note in notes]
 
 
 def test_convert_rewrites_only_decimal_commas_and_named_gaps(ok):

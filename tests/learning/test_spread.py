@@ -222,7 +222,8 @@ def test_what_needs_rows_in_memory_says_so():
     model = bnet.GaussianNB().fit(cells, [0, 1] * 10)
     lazy = dd.from_pandas(pd.DataFrame(cells, columns=["p", "q"]), npartitions=2)
     with pytest.raises(bnet.WrongType, match=r"by name.*'x0', 'x1'"):
-        model.predict(lazy)
+        model.predict(lazy.assign(r=1))
+    assert model.predict(lazy).compute().tolist() == model.predict(cells).tolist()
     named = lazy.rename(columns={"p": "x0", "q": "x1"})
     assert model.predict(named).compute().tolist() == model.predict(cells).tolist()
     with pytest.raises(bnet.WrongType, match=r"compute\(\)"):

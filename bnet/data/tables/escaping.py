@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 from bnet.data.tables.numerals import NUMERAL, PADDED, WHOLE, fits, narrowed
 from bnet.data.tables.source import GAPS
 
-_LEAD = r"['\s\pZ\x0b\x1c-\x1f\x85]*"
+_SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85]"
+_LEAD = rf"(?:'|{_SPACE})*"
 _FORMULA = r"(?s:[-+=@＝＋－＠].*)"
 _GAP = "|".join(rf"\Q{gap}\E" for gap in GAPS if gap)
 _NOT_A_LABEL = rf"(?:{_GAP}|{NUMERAL['.']}|{NUMERAL[',']})[\s\pZ]*"
@@ -22,6 +23,16 @@ def escaped(labels: pa.Array, formulas: bool = True) -> pa.Array:
     digits = pc.and_(pc.ascii_is_decimal(labels), fits(labels, f"{WHOLE}|{PADDED}"))
     marked = pc.utf8_replace_slice(labels, 0, 0, "'")
     return pc.if_else(pc.and_not(fits(narrowed(labels), pattern), digits), marked, labels)
+
+
+def without_formulas(cells: pa.Array) -> pa.Array:
+    """Cells as they were typed, but for an apostrophe before any that a spreadsheet would run."""
+    plain = narrowed(cells)
+    runs = pc.and_not(
+        fits(plain, rf"{_SPACE}*{_FORMULA}|[\t\r](?s:.*)"),
+        fits(plain, rf"{_SPACE}*(?:{NUMERAL['.']}){_SPACE}*"),
+    )
+    return pc.if_else(runs, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 
 def unescaped(cells: pa.Array) -> pa.Array:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from bnet.data.tables.escaping import escaped
+from bnet.data.tables.escaping import escaped, without_formulas
 from bnet.data.tables.parquet import VERBATIM
 from bnet.data.tables.source import TEXT, Fault, extension_of, format_of, usual_separator
 from bnet.errors import DataError, TooLarge, WrongType
@@ -40,7 +40,7 @@ def write_table(frames: Frames, path: PathLike) -> None:
 
 
 def write_file(frames: Frames, path: Path, verbatim: Collection[str]) -> None:
-    """In a text file, the ``verbatim`` columns are as they were typed, and get no escapes."""
+    """In a text file, the ``verbatim`` columns are as they were typed, formulas apart."""
     try:
         chosen = format_of(path)
         if chosen == "workbook" and extension_of(path) != ".xlsx":
@@ -176,7 +176,7 @@ def _fields(values: pa.Array, verbatim: bool = False) -> pa.Array:
         values = (values if values.type == pa.bool_() else _as_text(values)).dictionary_encode()
     labels = _as_text(values.dictionary)
     if not _is_number(values.dictionary.type):
-        labels = labels if verbatim else escaped(labels)
+        labels = without_formulas(labels) if verbatim else escaped(labels)
         doubled = pc.replace_substring(labels, '"', '""')
         quoted = pc.replace_substring_regex(doubled, r"(?s)^.+$", r'"\0"')
         labels = pc.if_else(pc.match_substring_regex(labels, r'[",;|\t\r\n]'), quoted, labels)
