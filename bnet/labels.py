@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import isnan
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -16,6 +16,9 @@ OneOrMore: TypeAlias = str | Iterable[str]
 Label = TypeVar("Label", bound=State, covariant=True)
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_SEPARATORS = re.compile(r"(?<!\d)[-_.\s]+|[-_.\s]+(?!\d)")
+_DIGITS = re.compile(r"\d")
+_MOST_COMPARED = 10_000
 _MOST_LISTED = 12
 _LONGEST = 200
 
@@ -36,6 +39,21 @@ def spelling(value: object) -> str:
     text = unicodedata.normalize("NFC", str(value).strip().casefold())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
     return text if not whole else "0" if whole[1] == "-0" else whole[1]
+
+
+def look_alikes(titles: Sequence[object], names: Sequence[str]) -> Iterator[tuple[Any, str, bool]]:
+    """Each title that is nearly one of the names, and whether only separators set them apart."""
+    from difflib import get_close_matches
+
+    by_letters = {_SEPARATORS.sub("", spelling(name)): name for name in names} if titles else {}
+    for title in titles if names else ():
+        letters = _SEPARATORS.sub("", spelling(title))
+        if letters in by_letters:
+            yield title, by_letters[letters], True
+        elif len(titles) * len(names) <= _MOST_COMPARED:
+            for close in get_close_matches(letters, by_letters, n=1, cutoff=0.8):
+                if _DIGITS.sub("", close) != _DIGITS.sub("", letters):  # x11 is no slip for x1
+                    yield title, by_letters[close], False
 
 
 def is_gap(value: object) -> bool:

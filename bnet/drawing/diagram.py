@@ -1,5 +1,6 @@
 """The diagram that users hold: saved by extension, or shown in a notebook."""
 
+from base64 import b64encode
 from functools import cached_property
 from math import sqrt
 
@@ -60,6 +61,11 @@ class Diagram:
 
     def _repr_svg_(self) -> str:
         return self._svg
+
+    def _repr_html_(self) -> str:
+        """Notebooks prefer this, and it lets a wide diagram shrink to the page."""
+        source = f"data:image/svg+xml;base64,{b64encode(self._svg.encode()).decode()}"
+        return f'<img src="{source}" alt="A Bayesian network" style="max-width: 100%">'
 
     def __repr__(self) -> str:
         return f"<Diagram of {self._summary}: see it with .save('name.svg'), or .png or .pdf>"

@@ -16,7 +16,7 @@ from bnet.inference.batching import RowTooLarge
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import read_evidence
 from bnet.inference.rows import Rows
-from bnet.labels import check_choice, listing
+from bnet.labels import check_choice, listing, look_alikes
 from bnet.limits import check_limit
 from bnet.model.encoding import read_measurements, read_states, typical_numbers
 from bnet.model.rows import Array
@@ -44,7 +44,19 @@ class FrameQuestions:
                 f"{listing(self._frame.titles) or 'none'}; the variables are {listing(symbols)}."
             )
 
+    def _check_spelling(self, target: str = "") -> None:
+        """A misspelt column would be ignored, and its variable summed out."""
+        model, used = self._engine.model, set(self._titles.values())
+        absent = [n for n, s in model.symbols.items() if s not in self._titles and s != target]
+        unused = [title for title in self._frame.titles if title not in used]
+        for title, name, plainly in look_alikes(unused, absent):
+            message = f"The column {title!r} looks like the variable {name!r}, which has no column."
+            if plainly:
+                raise DataError(f"{message} Rename it, or drop it.")
+            warn(f"{message} It is ignored: rename it if they are the same.")
+
     def posteriors(self, target: str) -> Any:
+        self._check_spelling(target)
         self._titles.pop(target, None)
         if not self._titles and len(self._frame.titles) > 1:
             warn(
@@ -66,12 +78,14 @@ class FrameQuestions:
         return frame_like(self._frame, list(map(str, states)), table)
 
     def log_likelihoods(self) -> Array:
+        self._check_spelling()
         logs = np.empty(self._frame.rows)
         self._for_each_slab(lambda slab, rows: np.copyto(logs[slab], rows.log_likelihood()))
         self._check(logs == -inf)
         return logs
 
     def imputed(self) -> Any:
+        self._check_spelling()
         variables, count = self._engine.model.variables, self._frame.rows
         fills: dict[str, Any] = {}
         means: dict[str, Array] = {}

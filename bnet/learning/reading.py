@@ -56,8 +56,10 @@ class Reader:
             if name in self.fixed and not declared:
                 return self.fixed[name]
             return states.grown(self.growing[name], present, declared)
-        if name not in self.discrete and not declared and states.are_measured(present):
-            return None
+        if name not in self.discrete and not declared:
+            if states.are_measured(present):
+                return None
+            states.refuse_stray_words(name, present)
         return states.new_variable(name, present, declared)
 
     def read(self, frame: Frame, names: Sequence[str], sample_weight: Any) -> Cases:

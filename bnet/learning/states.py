@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from numbers import Number
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.errors import DataError
-from bnet.labels import State, spelling
+from bnet.labels import State, listing, spelling
 from bnet.model.variable import MISSING_STATE, Variable
 
 DISCRETE_SPAN = 20
 LEAST_ROWS_FOR_IDENTIFIERS = 10
 
+_MOST_STRAY_WORDS = 2
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
@@ -38,6 +40,19 @@ def are_measured(values: Sequence[Any]) -> bool:
     return (
         bool(values) and all(map(_is_number, values)) and are_measurements(np.array(values, float))
     )
+
+
+def refuse_stray_words(name: str, values: Sequence[Any]) -> None:
+    """A mark for a gap, such as "?", would turn each measurement into a state."""
+    if len(values) <= DISCRETE_SPAN:
+        return
+    found = (v for v in values if not (_is_number(v) or _NUMERAL.fullmatch(str(v).strip())))
+    words = list(islice(found, _MOST_STRAY_WORDS + 1))
+    if 0 < len(words) <= _MOST_STRAY_WORDS and len(values) - len(words) >= DISCRETE_SPAN:
+        raise DataError(
+            f"The column {name!r} holds numbers, but also {listing(words)}. Make that a gap and "
+            "the rest numbers, as bnet.read_table does, or name the column in discrete=."
+        )
 
 
 def new_variable(name: str, values: list[Any], declared: bool) -> Variable:

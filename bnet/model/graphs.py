@@ -167,7 +167,8 @@ def independent(parents: Parents, a: set[str], b: set[str], given: set[str]) -> 
     a, b = a - given, b - given
     if shared := a & b:
         raise InvalidArgument(f"{listing(sorted(shared))} is on both sides of the question.")
-    ancestors, groups = [*a, *b, *given], nx.utils.UnionFind()
+    groups: nx.utils.UnionFind[str] = nx.utils.UnionFind()
+    ancestors = [*a, *b, *given]
     seen = set(ancestors)
     for name in ancestors:
         groups.union(*{name, *parents[name]}.difference(given))

@@ -47,7 +47,15 @@ class Variable(Labels[State]):
     def describe_unknown(self, value: object) -> str:
         if value is None or (isinstance(value, float) and isnan(value)):
             return f"{self.name!r} has no state {value!r}. If its state is unknown, leave it out."
-        return f"{self.name!r} has no state {plain(value)!r}. {self.hint(value, 'states')}"
+        hint = self.hint(value, "states")
+        if self.has_lost_cuts and isfinite(as_number(value)):
+            hint = "Its states are intervals, but it has lost its cuts, which only JSON files keep."
+        return f"{self.name!r} has no state {plain(value)!r}. {hint}"
+
+    @property
+    def has_lost_cuts(self) -> bool:
+        first, last = str(self.states[0]), map(str, self.states[-2:])
+        return not self.cuts and first[:1] == "<" and any(state[:2] == ">=" for state in last)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (

@@ -2,6 +2,8 @@ import pickle
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from urllib.request import urlopen
+from xml.etree import ElementTree
 
 import pytest
 
@@ -105,3 +107,10 @@ print(diagram.source)
     first, second = (run_python(code, tmp_path, PYTHONHASHSEED=seed) for seed in "12")
     assert first.stdout == second.stdout
     assert first.stderr == ""
+
+
+def test_a_notebook_gets_the_picture_at_no_more_than_its_width():
+    diagram = lawn().draw()
+    image = ElementTree.fromstring(diagram._repr_html_().replace(">", "/>"))
+    assert urlopen(image.get("src")).read().decode() == diagram._repr_svg_()
+    assert image.get("style") == "max-width: 100%"

@@ -215,3 +215,23 @@ def test_impute_widens_a_type_that_is_too_narrow():
     )
     assert net.impute(table).to_pydict() == {"A": [1, 300], "B": ["n", "y"]}
     assert net.impute(pl.from_arrow(table))["A"].to_list() == [1, 300]
+
+
+@pytest.mark.parametrize("question", ["query_rows", "log_likelihood", "impute"])
+def test_a_misspelt_column_is_not_silently_summed_out(question):
+    ask = getattr(bnet.datasets.asia(), question)
+    target = ["lung"] * (question == "query_rows")
+    for title in ("x-ray", "X ray", "x_ray"):
+        with pytest.raises(bnet.DataError, match="looks like the variable 'xray'"):
+            ask(*target, {"smoke": ["yes"], title: ["yes"]})
+    with pytest.warns(bnet.BnetWarning, match="'xrays' looks like"):
+        ask(*target, {"smoke": ["yes"], "xrays": ["yes"]})
+    ask(*target, {"smoke": ["yes"], "xray": ["no"], "x-ray": ["yes"], "xray2": [1], "note": [1]})
+
+
+@pytest.mark.parametrize("unknown", ["error", "missing"])
+def test_numbers_are_refused_where_the_cuts_were_lost(unknown):
+    rows = {"age": [20.5, 30, 60, 70], "ill": list("nnyy")}
+    net = bnet.fit([("age", "ill")], rows, discretize={"age": [50]}).without_cuts()
+    with pytest.raises(bnet.UnknownState, match=r"lost its cuts, which only JSON files keep\.$"):
+        net.query_rows("ill", rows, unknown=unknown)

@@ -240,3 +240,12 @@ def test_weights_in_another_order_are_not_read_by_position():
     frame = pd.DataFrame({"A": ["y", "n"], "B": "x", "w": [9, 1]})
     with pytest.raises(bnet.DataError, match="another order"):
         bnet.fit(AB, frame.sort_values("A"), sample_weight=frame["w"])
+
+
+@pytest.mark.parametrize("written", [int, str])
+def test_one_word_among_measurements_is_refused(written):
+    frame = pd.DataFrame({"age": ["?", *map(written, [*range(20, 60)] * 3)], "ill": "n"})
+    for learn in (lambda: bnet.fit([("age", "ill")], frame), lambda: bnet.hill_climb(frame)):
+        with pytest.raises(bnet.DataError, match=r"'age' holds numbers, but also '\?'"):
+            learn()
+    assert len(bnet.fit([("age", "ill")], frame, discrete="age").states("age")) == 41
