@@ -9,6 +9,7 @@ from bnet.errors import TooLarge
 from bnet.inference.diagnosis.splitting import MOST_SPLIT_COST, Split
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
+from bnet.inference.kernels import LONG_AXIS
 from bnet.inference.marginals import marginals
 from bnet.model.mixture import Mixture
 from bnet.model.rows import Array
@@ -17,6 +18,7 @@ MOST_CONFIGURATIONS = 100_000
 MOST_COMPONENTS = 300
 
 _FEW_CANDIDATES = 2
+_LARGE_STEP = 300_000
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _SPAN = np.linspace(-9, 9, 37)
 
@@ -35,7 +37,10 @@ def joints_with(
         ]
     try:
         split = Split(engine, targets, candidates, evidence)
-        if split.plan.program.cost < MOST_SPLIT_COST:
+        up = split.plan.program
+        # A short last axis slows large steps by more than separate passes cost.
+        large = count < LONG_AXIS and up.cost > _LARGE_STEP * len(up.steps)
+        if up.cost < MOST_SPLIT_COST and not large:
             program, read = split.plan.marginals
             found = dict(zip(read, split.run(program, limit)[1], strict=True))
             return [found[symbol] for symbol in candidates]
