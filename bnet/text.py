@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from charset_normalizer import from_bytes
-
 from bnet.errors import InvalidArgument
 
 # Each reads a little more than the encoding that was recognised: a leading mark, or all of GBK.
@@ -18,7 +16,7 @@ _NOT_WESTERN = re.compile(rb"[\xa1-\xfe]{3}")
 
 def decode(content: bytes | bytearray) -> str | None:
     """The text, or None if no known encoding fits."""
-    encoding = _encoding_of(content)
+    encoding = "ascii" if content.isascii() else _encoding_of(content)
     return None if encoding is None else content.decode(encoding)
 
 
@@ -49,6 +47,8 @@ def _up_to_a_line_end(piece: bytes) -> bytes:
 
 
 def _encoding_of(content: bytes | bytearray) -> str | None:
+    from charset_normalizer import from_bytes  # a tenth of a short program's time
+
     # With no sample to score, the strictest encoding that fits all the bytes wins, so valid UTF-8
     # is always UTF-8. Scoring gives that up, and misjudges short files of labels. GB2312 is the
     # part of GBK that holds simplified Chinese; the rest would also fit Latin-1 words like "müde".
