@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from pathlib import Path
 
 import bnet
 from tests.benchmarks import (
@@ -66,22 +67,24 @@ BENCHMARKS = {
     "fit": [("Fitting", learning.fit(FITS))],
     "em": [("One EM iteration, 10% gaps", learning.em(sized(("alarm", 20_000), ("random", 200))))],
     "hill-climb": [
-        (f"Hill climbing, {QUALITY}", search.hill_climb(SEARCHES)),
-        ("Hill climbing on other shapes", search.hill_climb(OTHER_SEARCHES)),
+        (f"Hill climbing: {QUALITY}", search.hill_climb(SEARCHES)),
+        ("Hill climbing: other shapes", search.hill_climb(OTHER_SEARCHES)),
     ],
     "learn-structure": [
-        (f"The strongest search, {QUALITY}", search.learn_structure(SEARCHES)),
-        ("The strongest search on other shapes", search.learn_structure(OTHER_SEARCHES[:-1])),
+        (f"The strongest search: {QUALITY}", search.learn_structure(SEARCHES)),
+        ("The strongest search: other shapes", search.learn_structure(OTHER_SEARCHES[:-1])),
     ],
     "compile": [("Compiling or loading the search kernels", search.compilation())],
-    "gaussian-search": [("Hill climbing on 50 columns and 20,000 rows", continuous.hill_climb())],
+    "gaussian-search": [
+        ("Hill climbing on Gaussians: 50 columns and 20,000 rows", continuous.hill_climb())
+    ],
     "gaussian": [
         ("One query on Gaussians", continuous.queries()),
         ("Fitting Gaussians", continuous.fit()),
     ],
     "classifiers": [
-        ("fit and predict_proba on 500,000 rows by 30 columns", classifiers.large()),
-        ("The same from other inputs", classifiers.other_inputs()),
+        ("Classifiers: fit and predict_proba on 500,000 rows by 30 columns", classifiers.large()),
+        ("Classifiers on other shapes", classifiers.other_inputs()),
         ("AODE", classifiers.aode()),
         ("Predicting one row", classifiers.one_row()),
     ],
@@ -93,10 +96,10 @@ BENCHMARKS = {
     "save": [(f"Saving {kind}", files.saving(FILES, kind)) for kind in files.WRITTEN_FORMATS],
     "tables": [
         ("Reading a million rows of CSV", tables.reading([*available(["alarm"]), "measurements"])),
-        ("Reading them and learning a network", tables.learning(available(["alarm"]))),
+        ("Learning a network from such a file", tables.learning(available(["alarm"]))),
     ],
     "start": [
-        ("New process: import, load, query", files.new_process(available(["alarm", "grid"])))
+        ("Import, load and query in a new process", files.new_process(available(["alarm", "grid"])))
     ],
 }
 
@@ -105,6 +108,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="benchmark", help=", ".join(BENCHMARKS))
     parser.add_argument("--only", nargs="+", metavar="network", help="run just these networks")
+    parser.add_argument("--record", type=Path, metavar="file", help="add the leads to this file")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark {sorted(unknown)}; choose from {list(BENCHMARKS)}")
@@ -115,7 +119,7 @@ def main():
     if not bnlearn.INSTALLED:
         print("bnlearn is left out, because Rscript is not on the PATH.")
     tables = [table for name in arguments.names or BENCHMARKS for table in BENCHMARKS[name]]
-    sound = [report(title, cases, arguments.only) for title, cases in tables]
+    sound = [report(title, cases, arguments.only, arguments.record) for title, cases in tables]
     return 0 if all(sound) else 1
 
 

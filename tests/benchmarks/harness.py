@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import json
 import multiprocessing
 import platform
 import re
@@ -138,7 +139,18 @@ def _cell(result, show):
     return _duration(result.seconds) + memory + (f"; {show(result.answer)}" if show else "")
 
 
-def report(title, cases, chosen=None):
+def _record(path, title, case, results):
+    """Add a line of JSON that sets bnet against the fastest peer, for ``summary.py``."""
+    timed = {name: result for name, result in results.items() if not isinstance(result, str)}
+    own, *peers = timed
+    peer = min(peers, key=lambda name: timed[name].seconds)
+    line = {"job": title, "case": case.name, "lead": timed[peer].seconds / timed[own].seconds}
+    line |= {"own": own, "peer": peer, "cells": [_cell(timed[name], None) for name in (own, peer)]}
+    with path.open("a") as file:
+        print(json.dumps(line), file=file)
+
+
+def report(title, cases, chosen=None, record=None):
     """Print a Markdown table. Return whether bnet answered every case and agreed with its peers."""
     print(f"\n### {title}\n")
     ratios, sound, names = [], True, None
@@ -156,6 +168,8 @@ def report(title, cases, chosen=None):
         elif peers:
             ratios.append(min(peer.seconds for peer in peers) / ours.seconds)
             lead = f"{ratios[-1]:.1f}x"
+            if record:
+                _record(record, title, case, results)
         else:
             lead = ""
         cells = [_cell(results.get(name, ""), case.show) for name in names]
