@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, Self, get_args
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from bnet.classifiers.base import Estimator
@@ -100,7 +101,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
     def transform(self, X: Any) -> Any:
         """A frame gets categorical columns with the intervals' labels, and an array their numbers
         from 0. Gaps and the other columns stay as they are. The columns of training come first,
-        in their order, since later steps may take them by position."""
+        in their order, since later steps may take them by position. After ``set_output``, they are
+        the only ones."""
         self._check_fitted()
         frame = self._features.align(X, False, type(self).__name__)
         titles = frame.require(self._features.names)
@@ -111,7 +113,10 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
         if not isinstance(frame, ArrayFrame):
             labels = {titles[name]: interval_labels(cuts) for name, cuts in self.cuts_.items()}
             cut = with_categories(frame, {t: (labels[t], own) for t, own in codes.items()})
-            return _with_first(cut, frame.titles, list(titles.values()))
+            order = list(titles.values())
+            if not self._has_fixed_output:
+                order = list(dict.fromkeys([*order, *frame.titles]))
+            return cut if order == frame.titles else _selected(cut, order)
         array = frame.as_array()
         result = array.astype(float if array.dtype.kind in "biuf" else object)
         for place, title in enumerate(frame.titles):
@@ -119,12 +124,15 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):  # type: i
                 result[:, place] = np.where(codes[title] == GAP, np.nan, codes[title])
         return result
 
+    @property
+    def _has_fixed_output(self) -> bool:
+        """After ``set_output``, scikit-learn names the columns by ``get_feature_names_out``."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return bool(own.get("transform", get_config()["transform_output"]) != "default")
 
-def _with_first(table: Any, titles: list[Any], first: list[Any]) -> Any:
-    if titles[: len(first)] == first:
-        return table
-    order = list(dict.fromkeys([*first, *titles]))
-    return table.loc[:, order] if hasattr(table, "loc") else table.select(order)
+
+def _selected(table: Any, titles: list[Any]) -> Any:
+    return table.loc[:, titles] if hasattr(table, "loc") else table.select(titles)
 
 
 def _has_values(frame: Frame, title: Any) -> bool:

@@ -1,5 +1,6 @@
 """Frames that go back to the user: of the kind that came in, in the same order, with its index."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -48,7 +49,7 @@ def _with_columns(frame: Frame, new: Mapping[Any, Any]) -> Any:
 
         pairs = list(zip(native.schema, native.columns, strict=True))
         fields = [pa.field(f.name, new[f.name].type) if f.name in new else f for f, _ in pairs]
-        schema = pa.schema(fields, native.schema.metadata)
+        schema = pa.schema(fields, _arrow_metadata(native.schema, new))
         return pa.table([new.get(field.name, own) for field, own in pairs], schema=schema)
     import pandas as pd
 
@@ -60,9 +61,20 @@ def _with_columns(frame: Frame, new: Mapping[Any, Any]) -> Any:
     return result
 
 
+def _arrow_metadata(schema: Any, new: Mapping[Any, Any]) -> Any:
+    """A table from pandas records each column's dtype, which ``to_pandas`` would force on it."""
+    if (record := schema.pandas_metadata) is None:
+        return schema.metadata
+    retyped = {field.name for field in schema if new.get(field.name, field).type != field.type}
+    for column in record["columns"]:
+        if column.get("field_name") in retyped:
+            column.update(pandas_type="object", numpy_type="object", metadata=None)
+    return schema.metadata | {b"pandas": json.dumps(record)}
+
+
 def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) -> Any:
     """A copy with the given numbers written into each column, wherever they are not NaN."""
-    filled = {}
+    filled: dict[Any, Any] = {}
     for title, new in fills.items():
         old = frame.numbers(title)
         if old is None:
@@ -70,11 +82,17 @@ def with_filled_numbers(frame: Frame, fills: Mapping[Any, NDArray[np.float64]]) 
             old = np.array([*map(_number_or_gap, values), np.nan]).take(codes)
         dtype = old.dtype if old.dtype.kind == "f" else np.float64
         filled[title] = np.where(np.isnan(new), old, new).astype(dtype)
-    if frame.table.implementation.is_pandas():
-        return _with_columns(frame, filled)
-    backend = frame.table.implementation
-    columns = [nw.new_series(t, numbers, backend=backend) for t, numbers in filled.items()]
-    return frame.table.with_columns(column.fill_nan(None) for column in columns).to_native()
+    library = frame.table.implementation
+    for title, numbers in filled.items():
+        if not library.is_pandas():
+            filled[title] = (
+                nw.new_series(title, numbers, backend=library).fill_nan(None).to_native()
+            )
+        elif (own := frame.native[title].dtype).kind == "f":
+            import pandas as pd
+
+            filled[title] = pd.Series(numbers, frame.native.index, own)
+    return _with_columns(frame, filled)
 
 
 def with_categories(frame: Frame, columns: Mapping[Any, tuple[Sequence[str], Codes]]) -> Any:

@@ -112,3 +112,11 @@ def test_what_guides_the_discretizer():
         bnet.Discretizer().fit(rows, y[:5])
     with pytest.raises(bnet.InvalidArgument, match="bins=5"):
         bnet.Discretizer(5).fit(rows)
+
+
+def test_set_output_leaves_a_discretizer_the_columns_that_it_names():
+    frame = pd.DataFrame({"x": [0.5, 2.5], "kind": ["a", "b"]})
+    cutter, wider = bnet.Discretizer([2]).fit(frame), frame.assign(id=1)
+    assert list(cutter.transform(wider)) == ["x", "kind", "id"]
+    result = cutter.set_output(transform="pandas").transform(wider)
+    assert result.to_dict("list") == {"x": ["<2", ">=2"], "kind": ["a", "b"]}
