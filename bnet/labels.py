@@ -16,7 +16,7 @@ OneOrMore: TypeAlias = str | Iterable[str]
 Label = TypeVar("Label", bound=State, covariant=True)
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
-_SEPARATORS = re.compile(r"(?<!\d)[-_.\s]+|[-_.\s]+(?!\d)")
+_INNER_SEPARATORS = re.compile(r"(?<=([^-_.\s]))[-_.\s]+(?=([^-_.\s]))")
 _DIGITS = re.compile(r"\d")
 _MOST_COMPARED = 10_000
 _MOST_LISTED = 12
@@ -45,15 +45,25 @@ def look_alikes(titles: Sequence[object], names: Sequence[str]) -> Iterator[tupl
     """Each title that is nearly one of the names, and whether only separators set them apart."""
     from difflib import get_close_matches
 
-    by_letters = {_SEPARATORS.sub("", spelling(name)): name for name in names} if titles else {}
+    by_letters = {_letters(name): name for name in names} if titles else {}
     for title in titles if names else ():
-        letters = _SEPARATORS.sub("", spelling(title))
+        letters = _letters(title)
         if letters in by_letters:
             yield title, by_letters[letters], True
         elif len(titles) * len(names) <= _MOST_COMPARED:
-            for close in get_close_matches(letters, by_letters, n=1, cutoff=0.8):
+            swaps = (
+                letters[:i] + letters[i + 1] + letters[i] + letters[i + 2 :]
+                for i in range(min(len(letters), _LONGEST) - 1)
+            )
+            swapped = [swap for swap in swaps if swap in by_letters]
+            for close in swapped[:1] or get_close_matches(letters, by_letters, n=1, cutoff=0.8):
                 if _DIGITS.sub("", close) != _DIGITS.sub("", letters):  # x11 is no slip for x1
                     yield title, by_letters[close], False
+
+
+def _letters(name: object) -> str:
+    """Without separators, but for one between digits: q1_1 is q1.1, and is not q11."""
+    return _INNER_SEPARATORS.sub(lambda at: "_" * (at[1] + at[2]).isdigit(), spelling(name))
 
 
 def is_gap(value: object) -> bool:

@@ -57,9 +57,9 @@ class Reader:
                 return self.fixed[name]
             return states.grown(self.growing[name], present, declared)
         if name not in self.discrete and not declared:
-            if states.are_measured(present):
+            if states.objects_are_measurements(present):
                 return None
-            states.refuse_stray_words(name, present)
+            states.check_not_measurements(name, present)
         return states.new_variable(name, present, declared)
 
     def read(self, frame: Frame, names: Sequence[str], sample_weight: Any) -> Cases:

@@ -3,20 +3,23 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
+from math import isnan
 from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.errors import DataError
+from bnet.errors import DataError, warn
 from bnet.labels import State, listing, spelling
+from bnet.model.cuts import as_number
 from bnet.model.variable import MISSING_STATE, Variable
 
 DISCRETE_SPAN = 20
 LEAST_ROWS_FOR_IDENTIFIERS = 10
 
-_MOST_STRAY_WORDS = 2
+_GAP_MARK = re.compile(r"\W+|#?n/?a|nan|null|missing")
+_PADDED_CODE = re.compile(r"0\d")
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
@@ -35,24 +38,33 @@ def span(numbers: NDArray[Any]) -> float:
     return float(np.fmax.reduce(numbers).item() - np.fmin.reduce(numbers).item())
 
 
-def are_measured(values: Sequence[Any]) -> bool:
-    """The same, for a column of Python objects."""
+def objects_are_measurements(values: Sequence[Any]) -> bool:
     return (
         bool(values) and all(map(_is_number, values)) and are_measurements(np.array(values, float))
     )
 
 
-def refuse_stray_words(name: str, values: Sequence[Any]) -> None:
-    """A mark for a gap, such as "?", would turn each measurement into a state."""
-    if len(values) <= DISCRETE_SPAN:
+def check_not_measurements(name: str, values: Sequence[Any]) -> None:
+    """A mark for a gap, or numbers kept as text, would turn each measurement into a state."""
+    if len(values) < DISCRETE_SPAN:
         return
-    found = (v for v in values if not (_is_number(v) or _NUMERAL.fullmatch(str(v).strip())))
-    words = list(islice(found, _MOST_STRAY_WORDS + 1))
-    if 0 < len(words) <= _MOST_STRAY_WORDS and len(values) - len(words) >= DISCRETE_SPAN:
-        raise DataError(
-            f"The column {name!r} holds numbers, but also {listing(words)}. Make that a gap and "
-            "the rest numbers, as bnet.read_table does, or name the column in discrete=."
-        )
+    most_words = max(2, len(values) // 10)
+    words = list(islice((v for v in values if isnan(as_number(v))), most_words + 1))
+    if len(words) > min(most_words, len(values) - DISCRETE_SPAN):
+        return
+    if any(_PADDED_CODE.match(str(value)) for value in values):
+        return
+    fractions = has_fractions(np.array([*map(as_number, values)]))
+    advice = f"If they are labels, name {name!r} in discrete=."
+    if not words:
+        if fractions:
+            warn(f"The numbers in {name!r} are text, so each is a state. Convert them. {advice}")
+        return
+    found = f"The column {name!r} holds numbers, but also {listing(words)}"
+    remedy = f"If they are measurements, leave only numbers and gaps in it. {advice}"
+    if fractions or all(_GAP_MARK.fullmatch(spelling(word)) for word in words):
+        raise DataError(f"{found}. {remedy}")
+    warn(f"{found}, so each of its values is a state. {remedy}")
 
 
 def new_variable(name: str, values: list[Any], declared: bool) -> Variable:

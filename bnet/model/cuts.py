@@ -86,11 +86,12 @@ def interval_labels(cuts: Sequence[float]) -> list[str]:
 
 def statement(name: str, state: object) -> str:
     """
-    >>> [statement("x", state) for state in ("green", ">=5", "[2, 5)")]
-    ['x=green', 'x>=5', 'x in [2, 5)']
+    >>> [statement("x", state) for state in ("green", ">=5", "[2, 5)", "<unk>")]
+    ['x=green', 'x>=5', 'x in [2, 5)', 'x=<unk>']
     """
     text = str(state)
-    sign = "" if text.startswith(("<", ">")) else " in " if text[:1] + text[-1:] == "[)" else "="
+    is_bound = text.startswith(("<", ">")) and isfinite(as_number(text.lstrip("<>=")))
+    sign = "" if is_bound else " in " if text[:1] + text[-1:] == "[)" else "="
     return f"{name}{sign}{text}"
 
 

@@ -82,7 +82,7 @@ def read_states(
     if variable.cuts is not None and (numbers := frame.numbers(title)) is not None:
         return interval_codes(checked_numbers(frame, title, numbers, counted), variable.cuts)
     column = frame.column(title)
-    if variable.has_lost_cuts and frame.numbers(title) is not None:
+    if variable.has_lost_cuts and np.isfinite([*map(as_number, column.values)]).any():
         advice = ""  # as gaps, all its numbers would be dropped
     if advice is not None:
         refuse_unknown(frame, title, column, variable, counted, advice)

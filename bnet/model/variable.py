@@ -54,8 +54,12 @@ class Variable(Labels[State]):
 
     @property
     def has_lost_cuts(self) -> bool:
-        first, last = str(self.states[0]), map(str, self.states[-2:])
-        return not self.cuts and first[:1] == "<" and any(state[:2] == ">=" for state in last)
+        """Whether its states are the very labels that some cuts would give."""
+        if self.cuts or not str(self.states[0]).startswith("<"):
+            return False
+        labels = [str(state) for state in self.states if state != MISSING_STATE]
+        lower_bounds = [as_number(label.lstrip("[>=").partition(",")[0]) for label in labels[1:]]
+        return labels == interval_labels(lower_bounds)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (

@@ -151,3 +151,9 @@ def test_convert_rewrites_only_decimal_commas_and_named_gaps(ok):
     lines = Path("out.csv").read_text("utf-8-sig").splitlines()
     assert lines == ["a,b", '1.500,"x,y"', "0.25,NA", "NA,", "NA,"]
     assert bnet.read_table("out.csv").equals(bnet.read_table("rows.csv", gaps="-"))
+
+
+def test_a_lone_dash_passes_through_and_can_still_be_a_gap(ok):
+    Path("rows.csv").write_text("a,v\nx,1.5\ny,-\nz,2.5\n")
+    ok("convert rows.csv out.csv")
+    assert bnet.read_table("out.csv", gaps="-").equals(bnet.read_table("rows.csv", gaps="-"))

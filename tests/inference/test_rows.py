@@ -235,3 +235,42 @@ def test_numbers_are_refused_where_the_cuts_were_lost(unknown):
     net = bnet.fit([("age", "ill")], rows, discretize={"age": [50]}).without_cuts()
     with pytest.raises(bnet.UnknownState, match=r"lost its cuts, which only JSON files keep\.$"):
         net.query_rows("ill", rows, unknown=unknown)
+
+
+def test_numbers_as_text_are_refused_where_the_cuts_were_lost():
+    rows = {"age": [20.5, 30, 60, 70], "ill": list("nnyy")}
+    net = bnet.fit([("age", "ill")], rows, discretize={"age": [25, 50]}).without_cuts()
+    with pytest.raises(bnet.UnknownState, match="lost its cuts"):
+        net.query_rows("ill", {"age": ["20", "60"]}, unknown="missing")
+
+
+def test_states_that_only_resemble_intervals_have_lost_no_cuts():
+    net = bnet.fit([("n", "ill")], {"n": ["<2", "2", "3", ">=4"], "ill": list("nnyy")})
+    assert net.query_rows("ill", pd.DataFrame({"n": [5]}), unknown="missing").y.item() == 0.5
+
+
+def test_separators_between_digits_and_at_the_ends_of_a_title():
+    net = bnet.fit(
+        [("q1.1", "Rh-"), ("Rh-", "lung")], {key: ["a"] for key in ["q1.1", "Rh-", "lung"]}
+    )
+    with pytest.raises(bnet.DataError, match=r"looks like the variable 'q1\.1'"):
+        net.log_likelihood({"lung": ["a"], "q1_1": ["a"]})
+    for title in ("Rh", "lugn"):
+        with pytest.warns(bnet.BnetWarning, match=f"'{title}' looks like"):
+            net.log_likelihood({"q1.1": ["a"], title: ["a"]})
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "Float64", "double[pyarrow]"])
+def test_impute_keeps_the_type_of_floats(dtype):
+    net = bnet.BayesianNetwork([bnet.Gaussian("x", 2.5, sd=1)])
+    frame = pd.DataFrame({"x": pd.array([1, None], dtype)}, index=[7, 7])
+    pd.testing.assert_frame_equal(net.impute(frame), frame.fillna(2.5))
+
+
+def test_a_retyped_arrow_table_goes_back_to_pandas():
+    frame = pd.DataFrame({"x": [1, None], "kept": [3, None]}, ["a", "b"], dtype="Int64")
+    table = pa.Table.from_pandas(frame)
+    filled = bnet.BayesianNetwork([bnet.Gaussian("x", 2.5, sd=1)]).impute(table).to_pandas()
+    pd.testing.assert_frame_equal(filled, frame.assign(x=[1, 2.5]))
+    cut = bnet.Discretizer({"x": [2]}).fit_transform(table).to_pandas()
+    assert cut["x"].dropna().to_dict() == {"a": "<2"}

@@ -1,3 +1,5 @@
+import re
+from contextlib import nullcontext
 from itertools import product
 
 import networkx as nx
@@ -249,3 +251,27 @@ def test_one_word_among_measurements_is_refused(written):
         with pytest.raises(bnet.DataError, match=r"'age' holds numbers, but also '\?'"):
             learn()
     assert len(bnet.fit([("age", "ill")], frame, discrete="age").states("age")) == 41
+
+
+@pytest.mark.parametrize("words", [["?", "n/a", "-"], ["broken"]])
+def test_words_among_fractions_are_refused(words):
+    cells = [*words, "1E-3", ".5", *(f"{n}.25" for n in range(60))]
+    with pytest.raises(bnet.DataError, match=f"but also {re.escape(repr(words)[1:-1])}\\. If"):
+        bnet.fit([("x", "y")], {"x": cells, "y": ["n"] * len(cells)})
+
+
+@pytest.mark.parametrize(
+    ("cells", "warning"),
+    [
+        ([*map(str, range(1, 23)), "X", "Y"], "but also 'X', 'Y', so each"),
+        ([*map(str, range(20)), "20+"], r"but also '20\+', so each"),
+        ([f"{n}.5" for n in range(30)], "are text, so each is a state"),
+        ([*(f"{n:03}" for n in range(30)), "other"], None),
+        ([*map(str, range(30))], None),
+    ],
+)
+def test_numbered_labels_are_states(cells, warning):
+    rows = {"x": cells, "y": ["n"] * len(cells)}
+    with pytest.warns(bnet.BnetWarning, match=warning) if warning else nullcontext():
+        assert set(bnet.fit([("x", "y")], rows).states("x")) == set(cells)
+    assert set(bnet.fit([("x", "y")], rows, discrete="x").states("x")) == set(cells)

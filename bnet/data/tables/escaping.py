@@ -30,7 +30,7 @@ def without_formulas(cells: pa.Array) -> pa.Array:
     plain = narrowed(cells)
     runs = pc.and_not(
         fits(plain, rf"{_SPACE}*{_FORMULA}|[\t\r](?s:.*)"),
-        fits(plain, rf"{_SPACE}*(?:{NUMERAL['.']}){_SPACE}*"),
+        fits(plain, rf"{_SPACE}*(?:{NUMERAL['.']}|-){_SPACE}*"),  # a lone dash may be a gap
     )
     return pc.if_else(runs, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
