@@ -120,6 +120,15 @@ def test_the_strongest_search_reaches_the_true_graphs_score(name):
     assert graph.graph["score"] > bnet.hill_climb(frame).graph["score"]
 
 
+def test_a_hub_with_many_children_finds_its_own_parents():
+    """Under these names, the search first takes the parents of a sire of 39 for its children."""
+    net = bnet.load(network_path("pigs"))
+    shuffled = np.random.default_rng(0).permutation(net.variables).tolist()
+    names = {name: f"v{number:04}" for number, name in enumerate(shuffled)}
+    graph = bnet.learn_structure(forward_sample(net, 5000).rename(columns=names))
+    assert bnet.compare(graph, nx.relabel_nodes(net.graph, names)).shd == 0
+
+
 @settings(max_examples=30)
 @given(seeds)
 def test_chow_liu_is_the_likeliest_tree(seed):

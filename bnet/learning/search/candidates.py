@@ -1,6 +1,6 @@
 """The sets of parents that a search over orders may choose from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +61,20 @@ class Candidates:
                     found = np.concatenate([found[:_ADDITIONS_KEPT], earlier[:2]])
                 for parent in found.tolist():
                     known[child, mask ^ 1 << parent] = scores.item(parent)
+
+    def reversals(self, graph: Sequence[int]) -> Iterator[tuple[int, int]]:
+        """Each edge into a collider, turned round. A hub has many single parents that score better,
+        so it would never otherwise try these, and the second parent that makes them best."""
+        constraints = self._constraints
+        for collider, mask in enumerate(graph):
+            for parent in members(mask) if mask.bit_count() > 1 else ():
+                required = constraints.required[parent]
+                if (
+                    constraints.allowed[parent, collider]
+                    and required.bit_count() < constraints.max_parents
+                    and self._families.neighbours(parent, required)[collider] > -np.inf
+                ):
+                    yield parent, required | 1 << collider
 
     def rounded(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Rounding error must not decide between sets that are equally good."""

@@ -63,4 +63,6 @@ def search_orders(
         tried = (sets[position] for position in ranked[: np.count_nonzero(promise > -inf)].tolist())
         fresh = [family for family in tried if family not in candidates.expanded]
         wanted = [*enumerate(graph), *fresh[: _NEW_SETS_PER_VARIABLE * count]]
+        if stalled == 1:
+            wanted += candidates.reversals(graph)
     return graph
