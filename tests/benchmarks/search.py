@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pyagrum
 
 import bnet
@@ -39,8 +40,9 @@ def _quality(name, count, edges):
 
 def _bnet(search, name, count):
     frame = _shuffled(name, count)[0]
-    for weights in (None, np.ones(5000)):  # loads the compiled kernels
-        search(np.random.default_rng(0).integers(2, size=(5000, 20)), sample_weight=weights)
+    other = pd.DataFrame(np.random.default_rng(0).integers(2, size=(5000, 20))).add_prefix("x")
+    for weights in (None, np.ones(5000)):  # loads the compiled kernels, and the code for frames
+        search(other, sample_weight=weights)
 
     def job():
         graph = search(frame)
