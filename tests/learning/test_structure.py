@@ -120,6 +120,7 @@ def test_the_strongest_search_reaches_the_true_graphs_score(name):
     assert graph.graph["score"] > bnet.hill_climb(frame).graph["score"]
 
 
+@pytest.mark.usefixtures("reference_data")
 def test_a_hub_with_many_children_finds_its_own_parents():
     """Under these names, the search first takes the parents of a sire of 39 for its children."""
     net = bnet.load(network_path("pigs"))
