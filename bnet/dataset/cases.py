@@ -232,6 +232,8 @@ def with_gaps_as_state(cases: Cases, missing: str) -> Cases:
 
 def with_cuts(cases: Cases, variables: Mapping[str, Variable], missing: str) -> Cases:
     """The cases with these continuous columns cut into their variables' intervals."""
+    if not variables:
+        return cases
 
     def recoded(partition: Cases) -> dict[str, Any]:
         def codes(name: str) -> Codes:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bnet.dataset.cases import Cases, with_cuts
 from bnet.dataset.cuts.fine import MOST_FINE_BINS, affordable_bins, confounder_bins, find_fine_cuts
+from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.cuts.methods import find_cuts
 from bnet.dataset.options import Declared
 from bnet.errors import InvalidStructure, Option
@@ -41,6 +42,11 @@ def cut_mixed(cases: Cases, declared: Declared, guide: str | None, fine: bool = 
 def cut_where_needed(
     parents: Parents, cases: Cases, declared: Declared, fine: bool = False
 ) -> Cases:
+    """The cuts for a known structure: those that its edges call for, and then those of grades."""
+    return cut_grades(cut_for_edges(parents, cases, declared, fine), declared, parents)
+
+
+def cut_for_edges(parents: Parents, cases: Cases, declared: Declared, fine: bool) -> Cases:
     """A continuous column stays Gaussian unless it has a discrete child, which guides its cuts.
 
     The default cuts are ``fine`` for tables that make use of their order.
@@ -100,4 +106,4 @@ def _cut_finely(parents: Parents, cases: Cases, declared: Declared) -> Cases:
 
 def with_found_cuts(cases: Cases, found: Mapping[str, Cuts], declared: Declared) -> Cases:
     variables = {name: CutVariable(name, cuts) for name, cuts in found.items()}
-    return with_cuts(cases, variables, declared.missing) if found else cases
+    return with_cuts(cases, variables, declared.missing)

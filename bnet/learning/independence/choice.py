@@ -13,6 +13,7 @@ from bnet._support.arrays import Array
 from bnet._support.labels import check_choice
 from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.columns import cut_mixed
+from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.selection import Selection, check_weights
 from bnet.errors import ColumnName, InvalidArgument, Option
 from bnet.learning.independence.correlations import CorrelationTests
@@ -33,7 +34,11 @@ def check_significance(significance: object) -> float:
 
 
 def cases_to_test(selection: Selection) -> Cases:
-    """A test takes measurements as they are, so only those that the user chose are cut."""
+    """A test takes measurements as they are, and grades as states."""
+    return cut_grades(cut_as_asked(selection), selection.declared, {})
+
+
+def cut_as_asked(selection: Selection) -> Cases:
     declared = selection.declared
     check_choice("missing", declared.missing, ["available", "state"])
     check_weights(selection.cases)

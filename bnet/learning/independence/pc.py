@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from bnet._support.labels import Names, OneOrMore
 from bnet._support.limits import check_count
 from bnet.comparing import cpdag
+from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import DataOptions, Discretize
 from bnet.dataset.selection import select_columns
 from bnet.graphs.equivalence import undecided_edges
 from bnet.graphs.extension import extend_to_dag
-from bnet.learning.independence.choice import TestMissing, Tests, cases_to_test, check_significance
+from bnet.learning.independence.choice import TestMissing, Tests, check_significance, cut_as_asked
 from bnet.learning.independence.skeleton import direct_colliders, find_skeleton
 from bnet.learning.structure.numbering import in_order_of_content
 from bnet.model.provenance import Provenance
@@ -83,8 +84,8 @@ def pc(
         missing=missing,
     )
     selection = select_columns(data, options)
-    cases = in_order_of_content(cases_to_test(selection))
-    selection = selection._replace(cases=cases)
+    measured = cut_as_asked(selection)
+    cases = in_order_of_content(cut_grades(measured, selection.declared, {}))
     names = list(cases.columns)
     tests = Tests(cases, Names(names + selection.left_out).resolve_all(ordered, "ordered"))
     adjacent, separations = find_skeleton(names, tests, significance, max_given)
@@ -93,6 +94,7 @@ def pc(
     # Wrong tests can leave arrows that no DAG has, so the class is that of the nearest DAG.
     member = extend_to_dag(graph, preferred=set(), order=names).parents
     parents = {name: member[name] for name in selection.names}
+    selection = selection._replace(cases=cut_grades(measured, selection.declared, parents))
     provenance = Provenance(tuple(sorted(undecided_edges(parents))))
     dag = StructureRecord(parents, selection.kinds, selection.cuts, provenance).to_graph()
     equivalence_class = cpdag(dag)

@@ -18,7 +18,6 @@ from bnet._support.limits import (
 from bnet.data.frames.arrays import as_frame
 from bnet.dataset.cases import Cases, with_hidden
 from bnet.dataset.cuts.columns import cut_where_needed
-from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import DataOptions, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import declared_for
@@ -161,8 +160,12 @@ def fit(
     neighbour of at most 64 states changes by more than chance explains. Intervals are fewer where a
     table would pass 131,072 cells, or a clique of exact inference 4,194,304. With an ``alpha``,
     each cell is a parameter of its own, so the default is the coarser ``"mdl"``, guided by the
-    column's first discrete child by name, or else its first discrete parent. Without one, a
-    column of up to five repeated numbers, such as doses, is also cut, with an interval for each.
+    column's first discrete child by name, or else its first discrete parent.
+
+    **Grades** are up to five repeated numbers, such as doses of 0, 0.5 and 1. Each gets an interval
+    of its own. The column stays Gaussian if it has a Gaussian parent, or if a child would be left
+    with under five rows for each configuration of its parents. A search goes by the edges whose
+    direction it can tell, and a test of independence always takes grades as states.
 
     **A noisy gate** of the network becomes a full table, if that has at most 1,024 rows. A wider
     one stays a gate: EM fits its leak and the strength of each state that does anything, by default
@@ -217,8 +220,6 @@ def fit(
         )
     observed = [name for name in parents if name not in hidden]
     cases = with_hidden(read_cases(frame, observed, declared, sample_weight), hidden)
-    if alpha is None:
-        cases = cut_grades(cases, declared)
     cases = cut_where_needed(parents, cases, declared, fine=alpha is None)
     if transform and graph.transforms is None:
         cases = with_transforms(cases, choose_transforms(cases, parents, hidden))

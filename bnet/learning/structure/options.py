@@ -3,22 +3,30 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from bnet._support.labels import is_name
 from bnet.data.frames.arrays import as_frame
+from bnet.dataset.cases import Cases
+from bnet.dataset.cuts.grades import cut_grades, find_grades
 from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import Selection, select_for_search
 from bnet.errors import Option, WrongType
+from bnet.graphs.dag import Parents
+from bnet.graphs.equivalence import undecided_edges
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.structure.constraints import Constraints, EdgeOptions
 from bnet.learning.structure.numbering import in_order_of_content
 from bnet.learning.structure.running import Search
 from bnet.learning.structure.scores.formulas import ScoreOptions
 from bnet.learning.structure.search.budget import Budget
-from bnet.learning.structure.search.strategies import SearchMethod
+from bnet.learning.structure.search.strategies import SearchMethod, SpanningTree, Strongest
 from bnet.learning.transforms.choice import choose_transforms
 from bnet.learning.transforms.mapping import check_transform, with_transforms
 
 SearchMissing: TypeAlias = Literal["em", "state"]
+
+_TRIAL_EFFORT = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,20 @@ class SearchOptions:
         columns = self.edges.column_names(list(map(str, frame.column_names)))
         frame = frame.with_aliases(columns.titles)
         selection = select_for_search(frame, self.data, self.target, self.score.uses_order)
+        cases, declared = selection.cases, selection.declared
+        grades = find_grades(cases, declared)
+        if len(grades) == len(cases.continuous):
+            cases = cut_grades(cases, declared, {})
+        elif grades and not isinstance(strategy, SpanningTree):
+            # A first search, on the grades as numbers, shows which are effects of Gaussians.
+            half = Budget(time_limit=self.time_limit and self.time_limit / 2)
+            search, numbers = self._search_of(selection, Strongest(_TRIAL_EFFORT), half)
+            cases = cut_grades(cases, declared, _directed_parents(search, numbers.cases))
+        return self._search_of(selection._replace(cases=cases), strategy, budget)
+
+    def _search_of(
+        self, selection: Selection, strategy: SearchMethod, budget: Budget
+    ) -> tuple[Search, Selection]:
         cases = selection.cases
         if self.transform and self.score.name == ScoreOptions().name:
             cases = with_transforms(cases, choose_transforms(cases))
@@ -58,6 +80,18 @@ class SearchOptions:
         constraints = Constraints(names, self.edges, selection.left_out, cases.experiments)
         constraints.check_kinds(cases.continuous)
         return Search(strategy, self.score, constraints, budget), selection._replace(cases=cases)
+
+
+def _directed_parents(search: Search, cases: Cases) -> Parents:
+    """The edges that the start has, or that the search finds and could not turn round."""
+    constraints = search.constraints
+    found = constraints.by_name(search.run(cases, np.random.default_rng(0)).graph)
+    start = constraints.by_name(constraints.start)
+    undecided = undecided_edges(found, constraints.fixes_direction)
+    return {
+        child: start[child] + [parent for parent in parents if (parent, child) not in undecided]
+        for child, parents in found.items()
+    }
 
 
 def check_one_name(argument: str, name: object) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from bnet._support.arrays import Array
 from bnet.dataset.cases import Cases
+from bnet.dataset.cuts.grades import MOST_GRADES
 from bnet.graphs.dag import Parents
 from bnet.graphs.separation import with_markov_blankets
 from bnet.learning.transforms.candidates import candidates
@@ -41,6 +42,7 @@ def choose_transforms(
     """For the families of a known structure, or else for a search.
 
     Skew that the parents explain calls for no transform, and a hidden parent may explain any.
+    Grades are normal on no scale.
     """
     if not cases.continuous:
         return {}
@@ -59,7 +61,8 @@ def choose_transforms(
         family = (
             parents[sample.names[column]] if parents else sample.telling(column, _LIKELY_PARENTS)
         )
-        if any(parent in hidden for parent in family):
+        are_grades = len(np.unique(sample.numbers[column, sample.present(column)])) <= MOST_GRADES
+        if are_grades or any(parent in hidden for parent in family):
             continue
         discrete_parents[column] = [parent for parent in family if parent not in places]
         continuous = [places[parent] for parent in family if parent in places]

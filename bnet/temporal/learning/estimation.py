@@ -9,6 +9,7 @@ import numpy as np
 
 from bnet._support.labels import listing
 from bnet.dataset.cases import Cases
+from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import Declared
 from bnet.errors import DataError, InvalidArgument, InvalidStructure, Option, TooLarge
 from bnet.graphs.dag import Parents
@@ -50,6 +51,7 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
     """The series has a column for each variable, even for a hidden one."""
     first = [(table.name, table.parents) for table in how.known.first] if how.known else []
     families = timed_families(parents, first)
+    series = _with_grades_cut(series, parents, how.declared)
     series = _with_interval_summaries(series, how.settings.memory_limit)
     before = _before_counting(families, series, how)
     trace = None
@@ -87,6 +89,13 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
         {name: replace(info, hidden=name in how.hidden) for name, info in described.items()},
         Provenance(em_trace=trace, sequence=None if sequence is None else str(sequence)),
     )
+
+
+def _with_grades_cut(series: Series, parents: Parents, declared: Declared) -> Series:
+    """Those with gaps stay Gaussian, since exact answers need the states that choose a row."""
+    columns = {name: [split_lag(parent)[0] for parent in parents[name]] for name in parents}
+    declared = replace(declared, continuous=declared.continuous | series.cases.with_gaps)
+    return replace(series, cases=cut_grades(series.cases, declared, columns))
 
 
 def _with_interval_summaries(series: Series, memory_limit: float) -> Series:

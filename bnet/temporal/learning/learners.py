@@ -15,7 +15,7 @@ from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_non_ne
 from bnet.any_network import Network, wrong_kind
 from bnet.data.frames.frame import Frame
 from bnet.dataset.cases import with_hidden
-from bnet.dataset.cuts.columns import cut_where_needed
+from bnet.dataset.cuts.columns import cut_for_edges
 from bnet.dataset.options import DataOptions, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import MOST_COLUMNS, Selection, declared_for, select_columns
@@ -158,7 +158,7 @@ def fit_dynamic(
         for name in sorted(set(parents).union(*parents.values()))
         if split_lag(name)[0] not in gaussians
     }
-    cut = partial(cut_where_needed, window, declared=declared, fine=alpha is None)
+    cut = partial(cut_for_edges, window, declared=declared, fine=alpha is None)
     series = series.with_shared_cuts(window, cut, missing)
     series = with_hidden_gaussians(
         series, parents, gaussians, np.random.default_rng(settings.seeds)
