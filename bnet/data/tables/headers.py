@@ -78,7 +78,7 @@ def looks_like_units(head: Sequence[FileRow], at: int) -> bool:
     filled = _filled_cells(head[at]).values()
     # Among empty cells, a dash says that a number has no unit.
     has_dashes = set(filled) == {"-"} and len(filled) < head[at - 1].filled
-    is_rule = all(cell.startswith("---") for cell in filled)
+    is_rule = "---" in "\n".join(filled) and not "".join(filled).strip("-+:")
     return is_rule or has_dashes or (bool(words) and all(map(_UNIT.fullmatch, words)))
 
 

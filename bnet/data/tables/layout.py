@@ -28,7 +28,7 @@ HEAD_ROWS = 200
 _SUMS = ("Grand Total", "Grand total", "Subtotal", "合计", "总计", "小计", "合計", "總計")
 _TOTAL = re.compile("|".join([*_SUMS, "totals?|totale|sum|summe|gesamt|итого|mean|平均值?"]), re.I)
 _STATISTIC = re.compile(r"average|avg|median|m(in|ax)(imum)?|s\.?d\.?", re.I)
-_NOTE = re.compile(r"```|\(\d+ rows?.*\)|(# |(source|notes?|注|备注|数据来源)[:：]).*", re.I)
+_NOTE = re.compile(r"```|\(\d+ (rows?.*|\D+)\)|(# |(source|notes?|注|备注|数据来源)[:：]).*", re.I)
 _MOST_FOOTER_ROWS = 10
 _IF_NO_HEADER = (" If the file has no column names, pass ", Option("header", False), ".")
 
@@ -119,6 +119,12 @@ class TableLayout:
             counts = f" has {len(names)} names, but the table has {len(self.column_names)} columns."
             raise Fault(Option("names"), counts)
         self.column_names = dict(zip(positions, names, strict=False))
+
+    def name_column(self, position: int, name: str) -> None:
+        """With a name that stands above the row of the others."""
+        if name and position in self.column_names:
+            self.column_names[position] = name
+            refuse_repeats(self.column_names.values(), self._place(self._header))
 
     def _place(self, record: FileRow) -> str:
         return f"{self._row_word} {record.number}"

@@ -75,7 +75,7 @@ def read_table(
     -----
     **Formats.** Text is ``.csv``, ``.tsv``, ``.txt``, ``.data``, ``.dat``, ``.tab`` or ``.test``.
     It and ``.arff`` may end in ``.gz``. In ARFF only ``?`` is missing, and sparse rows are refused.
-    Workbooks are ``.xlsx``, ``.xlsm``, ``.xls`` or ``.ods``.
+    Workbooks are ``.xlsx``, ``.xlsm``, ``.xls`` or ``.ods``. An ``.xls`` that is text is read so.
 
     **Encoding.** UTF-8, and UTF-16 with a byte-order mark, are read as such. Otherwise chardet
     chooses among GB18030, Big5, cp932, cp949 and cp1250 to cp1254. A close call, as on a word or
@@ -84,7 +84,7 @@ def read_table(
     **Separator.** It is that of Excel's ``sep=`` line, or whichever of comma, semicolon, tab, bar
     and space divides the rows. Two words on each line could be one column of labels. They are split
     if they are aligned, have quoted column names, are in a ``.data`` or ``.dat`` file, or are
-    numbers in a ``.txt``.
+    numbers in a ``.txt``. Quotes may be escaped with a backslash, and ``="007"`` is ``007``.
 
     **Column names** are in the first row that fills over half of the width. A row that looks like
     values is never taken for them, but years above other numbers are. A column without a name gets
@@ -97,15 +97,16 @@ def read_table(
     error. So are rows of the wrong length, unclosed quotes and repeated column names.
 
     **Missing values.** An empty cell, ``?``, ``？``, ``NA`` and ``NaN`` are missing. So, with a
-    warning, are ``N/A``, ``N.A.``, ``NULL`` (each also in lower case), ``<NA>``, a backslash before
-    ``N``, ``--``, a lone dash or point, and spreadsheet errors such as ``#DIV/0!``. A mark stays a
-    label where its column plainly uses it as one: a dash beside ``+``, or ``NA`` beside ``EU``.
-    ``None`` is always a label.
+    warning, are ``N/A``, ``N.A.``, ``NULL`` (each also in lower case), ``(null)``, ``[NULL]``,
+    ``<NA>``, ``NaT``, a backslash before ``N``, ``--``, a lone dash or point, and spreadsheet
+    errors such as ``#DIV/0!``. A mark stays a label where its column plainly uses it as one: a dash
+    beside ``+``, or ``NA`` beside ``EU``. ``None`` is always a label.
 
     **Numbers.** A file has one decimal mark, which a number such as ``0,5`` in any column shows.
     ``decimal`` is needed if nothing shows what ``1,234`` means, or if both marks appear. A stray
-    word among measurements is an error, as are over twelve different numbers with a unit. ``TRUE``,
-    ``01``, dates, and whole numbers too long to hold exactly stay text.
+    word among measurements is an error, as are over twelve different numbers with a unit or with
+    marks, such as ``(1.50)`` and ``<0.1``. ``TRUE``, ``01``, dates, and whole numbers too long to
+    hold exactly stay text.
 
     **Labels** lose their outer spaces, and take one Unicode form (NFC). In a column of up to 10,000
     labels, those that differ only in spacing, width, a last full stop, a trailing ``.0`` or a

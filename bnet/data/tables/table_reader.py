@@ -1,5 +1,6 @@
 """The steps from a file to typed columns, which are the same for every format and every size."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -25,6 +26,14 @@ from bnet.data.tables.workbooks import sheet_blocks
 from bnet.errors import DataError, MissingFile, Option, PythonAdvice, TooLarge, warn
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SIGNATURE_BYTES = 256
+_OTHER_FILES = {
+    "a web page or XML": rb"<(?:!doctype|\?xml|html|head|meta|table|tr)[\s>]",
+    "JSON": rb'\[?\s*\{\s*"[^"]*"\s*:',
+    "an SPSS file": rb"\$FL[23]@",
+    "a Stata file": rb"<stata_dta>",
+    "an SQLite database": rb"SQLite format 3\0",
+}
 _THREADED_ROWS = 5000
 
 
@@ -135,9 +144,15 @@ def _format_to_read(path: Path) -> Format:
     if not path.is_file():
         found = "it is not a regular file" if path.exists() else "there is no such file"
         raise MissingFile(f"Cannot read {str(path)!r}: {found}.")
-    named = format_of(path)
-    with path.open("rb") as file:  # a workbook is often just renamed to .csv
-        return "workbook" if file.read(4) in _WORKBOOK_SIGNATURES else named
+    with path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    if start.startswith(_WORKBOOK_SIGNATURES):  # it may be just renamed, or be WPS's .et
+        return "workbook"
+    for kind, signature in _OTHER_FILES.items():
+        if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:%b)" % signature, start, re.IGNORECASE):
+            raise Fault(f"It is {kind}, not a table that bnet reads. Export it as .csv or .xlsx.")
+    # Many programs export text under this name, so that Excel opens it.
+    return "text" if path.suffix.lower() == ".xls" else format_of(path)
 
 
 def _version(path: Path) -> tuple[int, int] | None:

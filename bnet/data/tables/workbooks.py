@@ -60,6 +60,10 @@ def sheet_blocks(path: Path, options: ReadOptions, known: Set[str]) -> Iterator[
     filled = (record for record in records(options.header or 1) if record.filled)
     layout = TableLayout(list(islice(filled, HEAD_ROWS)), "row", options, known)
     _fill_merged(sheet, rows, layout.first_row)
+    for top, bottom, column in _merged_down(sheet, rows):
+        # Beside names in two tiers, a plain name is merged down through both.
+        if top < bottom == layout.first_row - 2 and options.names is None:
+            layout.name_column(column, _text(rows[top][column], mark).strip())
     yield layout.block(records(layout.first_row))
 
 
@@ -79,11 +83,18 @@ def read_sheets(content: bytes) -> dict[str, list[list[Any]]]:
 
 def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]], first_row: int) -> None:
     """A label merged down a column belongs to each row."""
+    for top, bottom, column in _merged_down(sheet, rows):
+        if top >= first_row - 1:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+
+
+def _merged_down(sheet: CalamineSheet, rows: list[list[Any]]) -> Iterator[tuple[int, int, int]]:
+    """The top row, the bottom row and the column of each merged cell, from 0."""
     with suppress(MergedCellsNotSupported):  # in OpenDocument
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-            if first_row - 1 <= top < len(rows) and left < len(rows[top]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
+            if top < len(rows) and left < len(rows[top]):
+                yield top, bottom, left
 
 
 def _text(cell: Any, mark: str) -> str:
@@ -112,7 +123,8 @@ def _opened(file: BinaryIO) -> Iterator[tuple[CalamineWorkbook, zipfile.ZipFile 
         raise Fault("It is locked with a password. Save a copy without one.") from None
     except _DAMAGE as error:
         problem = f"It is not a workbook that can be opened ({error})."
-        raise Fault(f"{problem} If it is text, rename it to .csv.") from None
+        advice = "If it is a zip archive, unpack it. If it is text, rename it to .csv."
+        raise Fault(f"{problem} {advice}") from None
 
 
 def _refuse_unsaved_formulas(archive: zipfile.ZipFile | None, sheet_name: str) -> None:

@@ -49,7 +49,9 @@ def test_variables_that_take_numbers(read):
         read("age,dose\n3,1\n4,some\n", net)
 
 
-@pytest.mark.parametrize("other", ["No way", "no  way", "no way.", "ｎｏ way", "NO\u00a0WAY"])
+@pytest.mark.parametrize(
+    "other", ["No way", "no  way", "no way.", "ｎｏ way", "NO\u00a0WAY", "no way\u200b"]
+)
 def test_another_spelling_joins_the_commonest(read, other):
     text = f"a,b\n{other},1\nno way,2\nno way,3\n"
     with pytest.warns(bnet.BnetWarning, match="Read as one label: .* as 'no way'"):
@@ -210,3 +212,17 @@ def test_grades_of_a_test_and_diagnoses(read):
 def test_a_late_fraction_among_grouped_thousands(save):
     path = save("a;b\n1,234,567;x\n" + "5;x\n" * 1500 + "0.5;x\n")
     assert bnet.read_table(path)["a"].tolist() == [1234567, *[5] * 1500, 0.5]
+
+
+@pytest.mark.parametrize("form", ["({}.50)", "{}.5-", "<{}.5", "`{}.5", "{}.5D+01", "\u202d{}.5"])
+def test_measurements_with_marks_are_refused(read, form):
+    texts = [form.format(n) if n % 2 else f"{n}.25" for n in range(1, 21)]
+    with pytest.raises(bnet.DataError, match=r"line 2: .* Write it as a plain one.*keep="):
+        read("\n".join(["a", *texts]))
+    assert read("\n".join(["a", *texts]), keep=texts[0])["a"] == texts
+
+
+@pytest.mark.parametrize("form", ["{}.01.2024", "{0}.5-{0}.9", "1.2.{}"])
+def test_dates_ranges_and_versions_are_no_measurements(read, form):
+    labels = list(map(form.format, range(1, 29)))
+    assert read("\n".join(["a", *labels]))["a"] == labels

@@ -22,6 +22,10 @@ from bnet.data.tables.text import delimited
         ("a,b\nx;y,u\nz;y,v\n", {"a": ["x;y", "z;y"], "b": ["u", "v"]}),
         ("Survey\nof May\nby us\na;b\nx;y\n", {"a": ["x"], "b": ["y"]}),
         ("a\n0,5\n2\n1,25\n", {"a": [0.5, 2, 1.25]}),
+        ('="a",="b"\n="007",="5"\n', {"a": ["007"], "b": [5]}),
+        ('a,b\n"a \\"x\\" y","5\\""\n"C:\\",z\n', {"a": ['a "x" y', "C:\\"], "b": ['5"', "z"]}),
+        ('a,b\n"x\\"",y","u,=""v"""\n', {"a": ['x\\",y'], "b": ['u,="v"']}),
+        ("age\n1~5\n6~9\n", {"age": ["1~5", "6~9"]}),
         ("a,b\nx,\n,y\n", {"a": ["x", None], "b": [None, "y"]}),
         ("Größe,b\nmüde,café\n".encode("latin-1"), {"Größe": ["müde"], "b": ["café"]}),
     ],
@@ -57,6 +61,11 @@ def test_layouts(read, text, expected):
         ("\ufeffa,b\nx,1\n\ufeffa,b\ny,2\n", "line 3: It repeats the column names"),
         ("Survey, May\na,b\n" + "x,1\n" * 9, "line 2: 'a', 'b' look like column names.*header=2"),
         ("色泽，好瓜\n青绿，是\n", "full-width '，'"),
+        ("a^b^c\nx^1^2\n", r"separated by '\^'"),
+        ('"a,b,c"\n"x,1,2"\n', "inside one pair of quotes"),
+        ("city      age  n\nNew York  31   2\nRome      40   1\n", "separated by spaces"),
+        ("<!DOCTYPE html>\n<p>Sign in</p>\n", "a web page"),
+        ('[{"a":1,"b":2},\n{"a":3,"b":4}]\n', "It is JSON"),
         ("a,b;c\nu,v;w\n", "separator=';' or separator=','"),
         ("a,b\n1,2\n".encode("utf-16-le"), "zero bytes.*encoding="),
         (b"a\n\x81\n", "do not fit any likely encoding.*encoding="),
@@ -86,7 +95,9 @@ ROWS = "x,p,1,2.5\ny,q,3,4.5\n" * 3
         (ROWS + "(6 rows)\n", "line 8"),
         (",,kg,kg\n" + ROWS, "line 2"),
         (",,-,-\n" + ROWS, "line 2"),
+        (ROWS + "\n(6 行受影响)\n", "line 9"),
         ("---,---,---,---\n" + ROWS, "line 2"),
+        (":---,-,--,---:\n" + ROWS, "line 2"),
         ("-,-,years,mg/L\n" + ROWS, "line 2"),
     ],
 )
@@ -250,7 +261,7 @@ def test_bad_options_are_named(read, options):
 def test_paths_that_are_not_tables(tmp_path, save):
     with pytest.raises(bnet.MissingFile, match="no such file"):
         bnet.read_table(tmp_path / "absent.csv")
-    for name, message in [("a.json", "is unknown"), ("a.xls", "rename"), ("a.parquet", "damaged")]:
+    for name, message in [("a.json", "is unknown"), ("a.ods", "rename"), ("a.parquet", "damaged")]:
         with pytest.raises(bnet.DataError, match=message):
             bnet.read_table(save("a,b\n1,2\n", name))
 

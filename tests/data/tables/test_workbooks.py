@@ -129,3 +129,13 @@ def test_a_sheet_of_notes_gives_way_to_a_table(tmp_path, cells):
     book.save(tmp_path / "book.xlsx")
     with pytest.warns(bnet.BnetWarning, match="'Cases' is read, and not 'Read me'"):
         assert cells(bnet.read_table(tmp_path / "book.xlsx")) == {"a": ["x"], "b": ["y"]}
+
+
+def test_a_name_merged_down_through_two_tiers(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["sex", "Body"], [None, "height", "weight", "waist"], *[["f", 170, 60, 70]] * 9]:
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:D1")
+    book.save(tmp_path / "tiers.xlsx")
+    assert list(bnet.read_table(tmp_path / "tiers.xlsx")) == ["sex", "height", "weight", "waist"]

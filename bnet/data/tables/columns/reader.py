@@ -32,11 +32,17 @@ _SAMPLE_ROWS = 1000
 _FEW_LABELS = 24
 _EXACT_IN_A_FLOAT = 10**15
 _WITH_UNIT = re.compile(rf"-?[$€£¥￥] ?-?[\d.,]+|-?\d[\d.,]*\s?(?:{UNIT})")
+_INVISIBLE = "\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060"
+# Such as (1,200.50), 12.5-, <0.01, 1.5*, 1,20,000.50 and 1.5D+03.
+_MARKED_NUMBER = re.compile(
+    rf"""[-(<>≤≥=~`"$€£¥￥ {_INVISIBLE}]*[\d.,]+(?:D[-+]\d+)?[-)*" {_INVISIBLE}]*"""
+)
 _CODE = re.compile(rf"'.*|[A-Z]+\d[\d.]*|\d+[A-Z]|{PADDED}")
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 _HAS_WORD = re.compile(r"no$|.*[^\W\d_]{3}", re.IGNORECASE)
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_AS_SEEN = _FULL_WIDTH | dict.fromkeys(map(ord, _INVISIBLE))
 
 
 class ColumnReader:
@@ -194,17 +200,19 @@ class ColumnReader:
                 return
             advice += [", or ", Option("keep", [word.value]), " to read the column as text"]
         has_unit = _WITH_UNIT.fullmatch(word.value)
-        remedy = "Move its unit to the column name" if has_unit else "Correct it"
+        remedy = "Move its unit to the column name" if has_unit else "Write it as a plain one"
         problem = f" is not a number. {remedy}, or pass "
         raise Fault(*word.parts, problem, *advice, ".", place=word.place)
 
     def _holds_measurements(self, word: str) -> bool:
         labels = {cell.strip() for cell in self._counts} - self.gap_counts.keys()
-        with_unit = sum(1 for label in labels if _WITH_UNIT.fullmatch(label))
-        if 2 * with_unit > max(len(labels), _FEW_LABELS):
-            return True
         numbers = [label for label in labels if re.fullmatch(NUMERAL[self._decimal], label)]
         words = len(labels) - len(numbers)
+        figures = set(filter(_WITH_UNIT.fullmatch, labels))
+        if _MARKED_NUMBER.fullmatch(word) and not _CODE.fullmatch(word):
+            figures.update(label for label in labels if _is_marked_fraction(label, self._decimal))
+        if 2 * len(figures) > max(len(labels), _FEW_LABELS):
+            return True
         if any(self._decimal in number for number in numbers):
             is_stray = len(numbers) >= max(3, 2 * words)
         else:  # whole numbers are often labels or identifiers
@@ -300,8 +308,13 @@ class ColumnReader:
         return pa.array(spelt, TEXT)
 
 
+def _is_marked_fraction(label: str, decimal: str) -> bool:
+    """Two decimal marks make a date or a version."""
+    return label.count(decimal) == 1 and bool(_MARKED_NUMBER.fullmatch(label))
+
+
 def _tidied(label: str) -> str:
-    return " ".join(label.translate(_FULL_WIDTH).split()).removesuffix(".")
+    return " ".join(label.translate(_AS_SEEN).split()).removesuffix(".")
 
 
 def _normalized(labels: pa.Array) -> pa.Array:

@@ -19,7 +19,7 @@ from bnet._support.text import as_utf8, encoding_fault
 from bnet.data.tables.layout import HEAD_ROWS, TableLayout
 from bnet.data.tables.source import TEXT, FileBlock, FileRow, ReadOptions
 from bnet.data.tables.text.arff import arff_as_csv, read_arff_header, with_arff_gaps
-from bnet.data.tables.text.separators import find_separator, without_padding
+from bnet.data.tables.text.separators import as_plain_csv, find_separator
 from bnet.errors import TooLarge
 
 PIECE_BYTES = 2**23
@@ -81,7 +81,7 @@ def _blocks(pieces: Iterator[bytes], separator: str, layout: TableLayout) -> Ite
     line = layout.first_row
     unfinished = b""
     for piece in pieces:
-        text = without_padding(unfinished + piece, separator)
+        text = as_plain_csv(unfinished + piece, separator)
         unfinished = b""
         if (table := _parse_even_lines(text, separator, layout.width)) is not None:
             yield layout.block_of_columns(table.columns, np.arange(line, line + len(table)))
@@ -189,7 +189,7 @@ def _check_quotes(record: FileRow, text: str, separator: str, is_last: bool) -> 
 
 
 def _head(text: bytes, separator: str, line: int = 1) -> list[FileRow]:
-    records = _records(without_padding(text, separator), separator, line, 1)
+    records = _records(as_plain_csv(text, separator), separator, line, 1)
     head: list[FileRow] = []
     try:
         head.extend(islice((record for record in records if record.filled), HEAD_ROWS))

@@ -1,4 +1,4 @@
-"""Find what separates the cells of a text file, and remove the spaces that only line them up."""
+"""Find what separates the cells of a text file, and bring its spaces and quotes to one form."""
 
 import re
 from collections import Counter
@@ -13,7 +13,14 @@ from bnet.data.tables.source import pass_either, usual_separator
 from bnet.errors import Option
 
 _SEPARATORS = "\t;,|"
+_OTHER_SEPARATORS = {
+    **{mark: f"separated by the full-width {mark!r}" for mark in "，；"},
+    **{mark: f"separated by {mark!r}" for mark in ("^", "~", "::", "\x01", "│")},
+    **dict.fromkeys(",;\t", "inside one pair of quotes on each line"),
+    **dict.fromkeys(("  ", '" "'), "separated by spaces, but not equally many on each line"),
+}
 _QUOTED = rb'"[^"]*(?:""[^"]*)*"'
+_WITH_BACKSLASHES = rb'"(?:[^"\\\n]|\\.)*"'
 _QUOTED_CELL = re.compile(rb"(?<![^\n\t;,| ])" + _QUOTED + rb"(?![^\n\t;,| ])")
 _CELL_BETWEEN_SPACES = re.compile(_QUOTED + rb"(?!\S)|\S+")
 _NUMBER_OR_GAP = re.compile(rb"-?\d+(?:,\d+)?|NA|\?")
@@ -24,6 +31,7 @@ def find_separator(text: bytes, path: Path) -> str:
     first_line, *lines = _QUOTED_CELL.sub(b"0", text).replace(b'"', b"").strip().split(b"\n")
     lines = [line for line in lines if line.strip()][:HEAD_ROWS]
     if all(map(_NUMBER_OR_GAP.fullmatch, lines)) and not re.search(rb"[\t;,| ]", first_line):
+        _refuse_other_separators(text, usual_separator(path))
         return ";"  # one column, whose decimal commas stay inside their cells
     scores = {}
     for separator in _SEPARATORS:
@@ -35,7 +43,7 @@ def find_separator(text: bytes, path: Path) -> str:
     if _is_divided_by_spaces(first_line, lines, winners, extension_of(path)):
         return " "
     if not winners:
-        _refuse_wide_separators([first_line, *lines], usual_separator(path))
+        _refuse_other_separators(text, usual_separator(path))
         return usual_separator(path)
     best, *rivals = winners
     # Commas inside numbers and column names are the reason for other separators.
@@ -80,23 +88,33 @@ def _is_divided_by_spaces(
     raise Fault("Each line has two words. Pass ", *advice, " for one.")
 
 
-def _refuse_wide_separators(lines: list[bytes], usual: str) -> None:
+def _refuse_other_separators(text: bytes, usual: str) -> None:
     """The table would otherwise be read as one column."""
-    for wide, plain in ("，,", "；;"):
-        if len(lines) > 1 and 2 * sum(wide.encode() in line for line in lines) > len(lines):
-            problem = f"Its cells seem to be separated by the full-width {wide!r}."
-            advice = f" Replace that with {plain!r}, or pass "
-            raise Fault(problem, advice, Option("separator", usual), " if it has one column.")
+    lines = [line.strip() for line in text.decode().splitlines() if line.strip()]
+    for mark, problem in _OTHER_SEPARATORS.items():
+        divided = sum(mark in line for line in lines)
+        # Labels have such marks too, but the name of their column seldom has two.
+        if 2 * divided > max(len(lines), 2) and (not mark.isascii() or lines[0].count(mark) > 1):
+            advice = (". Save it as CSV, or pass ", Option("separator", usual))
+            raise Fault(f"Its cells seem to be {problem}", *advice, " if it has one column.")
 
 
-def without_padding(text: bytes, separator: str) -> bytes:
-    """Arrow takes each space for a separator, or else a quote after a space for a character."""
+def as_plain_csv(text: bytes, separator: str) -> bytes:
+    """Without the spaces that only line cells up, and with quotes as Arrow knows them.
+
+    Exports write ``="007"`` to keep Excel from making a number of it, and R and MySQL put a
+    backslash before a quote inside a cell.
+    """
     if separator == " ":
         split = _CELL_BETWEEN_SPACES.findall if b'"' in text else bytes.split
         text = b"\n".join(b" ".join(split(line)) for line in text.splitlines()) + b"\n"
         return re.sub(rb'(?m)^# ([^\s"]+)', rb'"# \1"', text) if b"#" in text else text
+    if b'"' not in text:
+        return text
     codes = np.frombuffer(text, np.uint8)  # several times as quick as b' "' in text
-    if b'"' not in text or not np.any((codes[:-1] == ord(" ")) & (codes[1:] == ord('"'))):
+    is_before_quote = codes[1:] == ord('"')
+    if not any(mark in text and is_before_quote[codes[:-1] == mark].any() for mark in b" =\\"):
         return text
     edge = re.escape(separator.encode()) + rb"\r\n"
-    return re.sub(rb"(?<![^%b]) *(%b) *(?=[%b])" % (edge, _QUOTED, edge), rb"\1", text)
+    cell = rb"(?<![^%b]) *(?:=?(%b)|(%b)) *(?=[%b])" % (edge, _QUOTED, _WITH_BACKSLASHES, edge)
+    return re.sub(cell, lambda found: found[1] or found[2].replace(b'\\"', b'""'), text)
