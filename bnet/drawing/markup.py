@@ -2,7 +2,8 @@
 
 import html
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
 from math import ceil
 
 from wcwidth import wcwidth
@@ -38,7 +39,7 @@ def width(text: str, size: float, bold: bool = False) -> int:
     Graphviz measures with this machine's fonts and widens a box where they need more. This is
     the floor under that, for an SVG that is read with fonts that this machine lacks.
     """
-    return ceil(size * sum(_ems(char, bold) for char in text))
+    return ceil(size * sum(map(_ems, text, repeat(bold))))
 
 
 @cache
@@ -51,6 +52,7 @@ def _ems(char: str, bold: bool) -> float:
     return regular + 0.04 * bold
 
 
+@lru_cache(maxsize=1024)  # states and rounded numbers come again and again
 def cell(
     text: str,
     *,
@@ -79,11 +81,11 @@ def block(length: int, height: int, colour: str) -> str:
 
 def table(rows: Iterable[Iterable[str]], **attributes: object) -> str:
     """Rows of cells, without borders or spacing unless ``attributes`` ask for them."""
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
+    body = "".join([f"<tr>{''.join(row)}</tr>" for row in rows])
     bare = {"border": 0, "cellspacing": 0, "cellpadding": 0}
     return element("table", body, **{**bare, **attributes})
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
-    written = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    written = "".join([f' {name}="{value}"' for name, value in attributes.items()])
     return f"<{tag}{written}>{content}</{tag}>"

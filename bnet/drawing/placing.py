@@ -5,7 +5,7 @@ from math import dist
 
 from bnet.drawing.layout.arrange import lay_out
 from bnet.drawing.layout.geometry import Point, between
-from bnet.drawing.layout.graphviz_layouts import measure, read_points, write_points
+from bnet.drawing.layout.graphviz_layouts import measure, write_points
 from bnet.drawing.rendering.dot_graph import Attributes, DotGraph
 from bnet.drawing.style import RANK_DIRECTIONS
 
@@ -17,7 +17,7 @@ def place(graph: DotGraph) -> DotGraph:
     """The graph's ``rankdir`` sets the direction, and any ``pos`` of a node is a wish."""
     nodes, edges = graph.nodes, graph.edges
     direction = _DIRECTIONS.get(graph.settings.get("rankdir", ""))
-    wishes = {name: read_points(node["pos"])[0] for name, node in nodes.items() if "pos" in node}
+    wishes = {name: _point(node["pos"]) for name, node in nodes.items() if "pos" in node}
     parents: dict[str, list[str]] = {name: [] for name in nodes}
     for parent, child in edges:
         parents[child].append(parent)
@@ -33,6 +33,11 @@ def place(graph: DotGraph) -> DotGraph:
     return replace(graph, nodes=placed_nodes, edges=placed_edges)
 
 
+def _point(position: str) -> Point:
+    x, y = position.split(",")
+    return float(x), -float(y)
+
+
 def _spline(route: list[Point], look: Attributes) -> str:
     """A route as Graphviz takes it: the tip of the arrow, then the line up to the arrow's base."""
     arrow = _ARROW_LENGTH * float(look["arrowsize"]) * (2 if "arrowhead" in look else 1)
@@ -46,9 +51,10 @@ def _spline(route: list[Point], look: Attributes) -> str:
 def _shortened(route: list[Point], length: float) -> list[Point]:
     """The route with its end drawn back by ``length``, along the way that it came."""
     tip = route[-1]
-    behind = next((point for point in reversed(route) if dist(point, tip) > length), route[0])
+    last = next((at for at in reversed(range(len(route))) if dist(route[at], tip) > length), 0)
+    behind = route[last]
     share = length / max(dist(behind, tip), length)
     base = between(tip, behind, share)
     # A double line is pinched where two points coincide.
     before = between(base, behind, 0.1)
-    return [*(before if dist(point, tip) <= length else point for point in route[:-1]), base]
+    return [*route[: last + 1], *[before] * (len(route) - last - 2), base]

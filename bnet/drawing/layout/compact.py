@@ -7,6 +7,7 @@ All is worked out for edges that point down, and mirrored at the end if they poi
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from bnet.drawing.layout.geometry import Box, Layout, Point, between, framed
@@ -56,6 +57,9 @@ def compact_layout(
         for slot in layer:
             slot.x *= width
     arrange_slots(layers, width)
+    for slot in nodes.values():  # so that edges meet a node in the order that they come in
+        slot.above.sort(key=attrgetter("x"))
+        slot.below.sort(key=attrgetter("x"))
     box_of = {nodes[name]: turned[name] for name in nodes}
     bands = _bands(layers, box_of, width, layering.columns)
     centres = {
@@ -135,6 +139,8 @@ def _route(path: Sequence[Slot], boxes: Mapping[Slot, Box], bands: Sequence[_Ban
 
     crossed = bands[start.layer : end.layer + 1]
     for (upper, upper_x), (lower, lower_x) in pairwise(zip(crossed, xs, strict=True)):
+        if upper.sign == lower.sign and abs(upper_x - lower_x) < 0.01:
+            continue  # the straight line goes on
         line_to(upper.point(upper_x, upper.height))
         (x0, y0), (x1, y1) = route[-1], lower.point(lower_x, -_STEM)
         bend = abs(y1 - y0) / 2 if upper.sign == lower.sign else 20 + abs(x1 - x0) / 10
@@ -146,7 +152,7 @@ def _route(path: Sequence[Slot], boxes: Mapping[Slot, Box], bands: Sequence[_Ban
 
 def _port(slot: Slot, box: Box, others: Sequence[Slot], other: Slot) -> tuple[float, float]:
     """The x where the edge to ``other`` meets a node, and how far from the middle of the layer."""
-    place = sum(each.x < other.x for each in others) - (len(others) - 1) / 2
+    place = others.index(other) - (len(others) - 1) / 2
     offset = place * min(_PORT_GAP, 0.65 * box.width / len(others))
     slope = abs(offset) / box.width if box.is_diamond else 0
     return slot.x + offset, box.height * (0.5 - slope)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from bnet.drawing.layout.geometry import Box, Layout, Point, framed
 from bnet.drawing.rendering.dot_graph import Attributes, DotGraph
-from bnet.drawing.rendering.graphviz_library import POINTS_PER_INCH, opened
+from bnet.drawing.rendering.graphviz_library import POINTS_PER_INCH, plain_layout
 from bnet.drawing.style import RANK_DIRECTIONS, Direction
 from bnet.graphs.dag import Edge, Parents, edges_of, topological_order
 
@@ -15,14 +15,17 @@ _MOST_ROUTED_NODES = 150  # the time to route around them grows with the cube
 
 def measure(graph: DotGraph) -> dict[str, Box]:
     """With every node at one point and no edges to route, a layout only measures."""
-    nodes = {name: {**node, "pos": "0,0"} for name, node in graph.nodes.items()}
+    nodes = graph.nodes
+    inches = {name: [n["width"], n["height"]] for name, n in nodes.items() if "fixedsize" in n}
+    if others := [name for name in nodes if name not in inches]:
+        heaped = {str(number): {**nodes[name], "pos": "0,0"} for number, name in enumerate(others)}
+        lines = plain_layout(DotGraph(heaped, node_defaults=graph.node_defaults), "nop")
+        sizes = [line.split(maxsplit=6)[4:6] for line in lines if line.startswith("node ")]
+        inches.update(zip(others, sizes, strict=True))
     boxes = {}
-    with opened(DotGraph(nodes, node_defaults=graph.node_defaults)) as measured:
-        measured.layout("nop")
-        for node in measured.nodes():
-            width = float(node.attr["width"]) * POINTS_PER_INCH
-            height = float(node.attr["height"]) * POINTS_PER_INCH
-            boxes[str(node)] = Box(width, height, node.attr["shape"] == "diamond")
+    for name, size in inches.items():
+        width, height = (float(side) * POINTS_PER_INCH for side in size)
+        boxes[name] = Box(width, height, nodes[name].get("shape") == "diamond")
     return boxes
 
 
@@ -66,14 +69,20 @@ def _run(engine: str, graph: DotGraph, boxes: Mapping[str, Box]) -> Layout:
         node_defaults={"fixedsize": "true", "label": ""},
         edge_defaults={"dir": "none"},
     )
-    with opened(blank) as result:
-        result.layout(engine)
-        centres = {names[int(node)]: read_points(node.attr["pos"])[0] for node in result.nodes()}
-        routes = {
-            (names[int(edge[0])], names[int(edge[1])]): read_points(edge.attr["pos"])
-            for edge in result.edges()
-        }
+    centres = {}
+    routes = {}
+    for line in plain_layout(blank, engine):
+        match line.split():
+            case ["node", node, x, y, *_]:
+                [centres[names[int(node)]]] = _from_inches([x, y])
+            case ["edge", tail, head, _, *numbers, _, _]:
+                routes[names[int(tail)], names[int(head)]] = _from_inches(numbers)
     return framed(boxes, centres, routes)
+
+
+def _from_inches(numbers: list[str]) -> list[Point]:
+    pairs = zip(map(float, numbers[::2]), map(float, numbers[1::2]), strict=True)
+    return [(x * POINTS_PER_INCH, -y * POINTS_PER_INCH) for x, y in pairs]
 
 
 def _outline(box: Box) -> Attributes:
@@ -86,9 +95,4 @@ def _outline(box: Box) -> Attributes:
 
 def write_points(points: Iterable[Point]) -> str:
     """One on each continued line, since Graphviz reads no more than 16 KB of a string at once."""
-    return " \\\n".join(f"{x:.1f},{-y:.1f}" for x, y in points)
-
-
-def read_points(position: str) -> list[Point]:
-    pairs = (pair.split(",") for pair in position.split())
-    return [(float(x), -float(y)) for x, y in pairs]
+    return " \\\n".join([f"{x:.1f},{-y:.1f}" for x, y in points])

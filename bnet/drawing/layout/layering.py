@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import sqrt
+from math import inf, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
@@ -49,19 +49,23 @@ def choose_layering(
     names = topological_order(parents)
     above, below = numbered(names, parents)
     downwards, rightwards = _reading_orders(names, above, below)
+    edges = [(parent, child) for parent, children in enumerate(below) for child in children]
     trials = []
     ways: list[Direction] = [direction] if direction else ["down", "right"]
     for way in ways:
         turned = [upright(boxes[name], way) for name in names]
         widths = [box.width + NODE_GAP for box in turned]
         side = sqrt(sum((box.width + NODE_GAP) * (box.height + layer_gap(0)) for box in turned))
+        least = inf
         for share in _WIDTH_SHARES:
             layers = assign_layers(above, below, downwards, widths, share * side)
-            spans = (layers[c] - layer for layer, cs in zip(layers, below, strict=True) for c in cs)
-            if sum(spans) <= MOST_SEGMENTS:
+            if sum([layers[child] - layers[parent] for parent, child in edges]) <= MOST_SEGMENTS:
                 # In every other column the edges run backwards, against a chosen direction.
                 most_columns = 1 if direction else max(max(layers) // _LEAST_COLUMN_LAYERS, 1)
                 cost, columns = _cost_and_columns(way, layers, turned, below, most_columns)
+                if cost >= least:  # still wider layers seldom do better
+                    break
+                least = cost
                 trials.append((cost, columns, way, layers))
     if not trials:
         raise TooLarge(
@@ -82,7 +86,7 @@ def choose_layering(
 
 def upright(box: Box, direction: Direction) -> Box:
     """The box as it is in a picture that is mirrored so that its edges point down."""
-    return box if direction == "down" else box._replace(width=box.height, height=box.width)
+    return box if direction == "down" else Box(box.height, box.width, box.is_diamond)
 
 
 def layer_gap(travel: float) -> float:
@@ -125,16 +129,19 @@ def _cost_and_columns(
     lines = set()
     for node, (layer, box, below) in enumerate(zip(layers, boxes, children, strict=True)):
         widths[layer] += box.width + NODE_GAP
-        heights[layer] = max(heights[layer], box.height)
-        for passed in range(layer + 1, max((layers[child] for child in below), default=0)):
-            lines.add((passed, ("from", node) if len(below) > 1 else ("to", below[0])))
+        if box.height > heights[layer]:
+            heights[layer] = box.height
+        if below:
+            owner = ("from", node) if len(below) > 1 else ("to", below[0])
+            for passed in range(layer + 1, max(map(layers.__getitem__, below))):
+                lines.add((passed, owner))
     line_counts = Counter(layer for layer, _ in lines)
     width = max(nodes + line_counts[layer] * LINE_WIDTH for layer, nodes in enumerate(widths))
     links = (len(lines) + sum(map(len, children))) / len(widths)
     # The k children of one parent in one layer lie k / 4 places from it, on average.
     fans = Counter((node, layers[child]) for node, below in enumerate(children) for child in below)
     places = links * _TYPICAL_TRAVEL + sum(k * (k - 1) / 4 for k in fans.values()) / len(widths)
-    travel = places * fmean(box.width + NODE_GAP for box in boxes)
+    travel = places * sum(widths) / len(boxes)
     height = sum(heights) + len(heights) * layer_gap(travel)
 
     def cost(columns: int) -> float:

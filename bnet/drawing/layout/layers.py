@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, filterfalse
+from itertools import filterfalse
 from statistics import median
 from typing import TypeAlias
 
@@ -30,18 +30,25 @@ def assign_layers(
 
     deepest = 0
     for node in order:
-        layer = max(deepest - _REACH, max(map(layers.__getitem__, parents[node]), default=-1) + 1)
+        layer = deepest - _REACH if deepest > _REACH else 0
+        for parent in parents[node]:
+            if layers[parent] >= layer:
+                layer = layers[parent] + 1
         while not has_room(layer, node):
             layer += 1
         layers[node] = layer
         used[layer] += widths[node]
-        deepest = max(deepest, layer)
+        if layer > deepest:
+            deepest = layer
+    layer_of = layers.__getitem__
     for node in [*reversed(order), *order]:
         # The edges are shortest against whichever side has more of them.
-        if len(parents[node]) >= len(children[node]):
-            best = max(map(layers.__getitem__, parents[node]), default=layers[node] - 1) + 1
+        if len(parents[node]) < len(children[node]):
+            best = min(map(layer_of, children[node])) - 1
+        elif parents[node]:
+            best = max(map(layer_of, parents[node])) + 1
         else:
-            best = min(map(layers.__getitem__, children[node])) - 1
+            continue
         if best == layers[node]:
             continue
         used[layers[node]] -= widths[node]
@@ -52,7 +59,7 @@ def assign_layers(
     return [filled[layer] for layer in layers]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Slot:
     """The room in a layer for a node, or for a line that passes through."""
 
@@ -86,8 +93,11 @@ def arrange_slots(layers: Sequence[list[Slot]], width: float) -> None:
 
 
 def _mean(slot: Slot) -> float:
-    xs = [other.x for other in slot.above + slot.below] or [slot.x]
-    return sum(xs) / len(xs)
+    neighbours = slot.above + slot.below
+    total = 0.0
+    for other in neighbours:
+        total += other.x
+    return total / len(neighbours) if neighbours else slot.x
 
 
 def _level(slot: Slot) -> float:
@@ -124,31 +134,36 @@ def _is_only_leaf(slot: Slot) -> bool:
 def _uncross(layer: list[Slot], wishes: Wishes) -> None:
     """Swap neighbours wherever that leaves fewer edges crossing."""
     for place in [*range(len(layer) - 1), *reversed(range(len(layer) - 2))]:
-        left, right = layer[place : place + 2]
+        left = layer[place]
+        right = layer[place + 1]
         saved = 0
         for of_left, of_right in ((left.above, right.above), (left.below, right.below)):
             for a in of_left:
                 for b in of_right:
-                    saved += (a.x > b.x) - (a.x < b.x)
+                    if a is not b:
+                        saved += 1 if a.x > b.x else -1
         if saved > 0:
             layer[place : place + 2] = right, left
 
 
 def _pack(layer: Sequence[Slot], wishes: Wishes, width: float) -> None:
     """The nearest places to the wishes that keep the order, by pooling adjacent violators."""
-    ends = list(accumulate(slot.width for slot in layer))
-    offsets = [end - slot.width / 2 for slot, end in zip(layer, ends, strict=True)]
-    pools: list[tuple[float, float, int]] = []  # the shift, weight and length of touching runs
-    for slot, offset in zip(layer, offsets, strict=True):
-        shift = wishes[slot] - offset
+    pools: list[tuple[float, float, int]] = []  # the shift, weight and start of touching runs
+    used = 0.0
+    for start, slot in enumerate(layer):
+        slot.x = used + slot.width / 2
+        used += slot.width
+        shift = wishes[slot] - slot.x
         weight = len(slot.above) + len(slot.below) + 0.01
-        length = 1
         while pools and pools[-1][0] >= shift:
-            last_shift, last_weight, last_length = pools.pop()
+            last_shift, last_weight, start = pools.pop()
             shift = (shift * weight + last_shift * last_weight) / (weight + last_weight)
             weight += last_weight
-            length += last_length
-        pools.append((shift, weight, length))
-    shifts = [min(max(shift, 0), width - ends[-1]) for shift, _, n in pools for _ in range(n)]
-    for slot, offset, shift in zip(layer, offsets, shifts, strict=True):
-        slot.x = offset + shift
+        pools.append((shift, weight, start))
+    end = len(layer)
+    room = width - used
+    for shift, _, start in reversed(pools):
+        shift = 0 if shift < 0 else room if shift > room else shift
+        for slot in layer[start:end]:
+            slot.x += shift
+        end = start

@@ -11,7 +11,7 @@ from bnet.graphs.dag import Parents, edges_of
 
 _GAP = 14
 _ARROW_GAP = 34
-_FARTHEST = 40_000  # Graphviz writes positions with five digits
+_FARTHEST = 30_000  # Graphviz writes positions with five digits
 _STRETCHES = 1.05 ** np.arange(100)
 _NODES_PER_NUDGE = 12
 _MOST_DISTORTION = 2.5

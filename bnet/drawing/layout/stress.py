@@ -15,7 +15,7 @@ from bnet.graphs.dag import Parents, edges_of
 Neighbours: TypeAlias = Sequence[Sequence[int]]
 """For each node, some others. Nodes are numbered with parents first."""
 
-_STEPS = 60
+_STEPS = 30
 _MOST_LANDMARKS = 80
 _LEAST_DROP = 0.4  # from a parent to its child, in lengths of an edge
 

@@ -1,6 +1,7 @@
 """A belief as one bar for each state."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -23,14 +24,15 @@ def belief_bars(labels: Sequence[str], values: Array, is_ordered: bool, colour: 
         groups = [*_fold(values[:-1], is_ordered), [len(values) - 1]]
     else:
         groups = _fold(values, is_ordered)
-    sums = np.array([values[group].sum() for group in groups])
+    sums = values if len(groups) == len(values) else np.array([values[g].sum() for g in groups])
+    texts = probability_texts(sums, percent=True)
     rows = []
-    for group, value, text in zip(groups, sums, probability_texts(sums, percent=True), strict=True):
+    for group, value, text in zip(groups, sums.tolist(), texts, strict=True):
         label = labels[group[0]]
         if len(group) > 1:
             label = f"{label} … {labels[group[-1]]}" if is_ordered else f"{len(group):,} others"
         ink = INK if is_ordered or len(group) == 1 else MUTED
-        bar = element("td", _bar(value, colour), width=_LENGTH, align="right")
+        bar = _bar_cell(max(round(value * _LENGTH), int(value > 0)), colour)
         number = cell(text, colour=ink, right=True, gap=4)
         rows.append([cell(label, colour=ink), element("td", width=_GAP), bar, number, SLACK])
     return table(rows)
@@ -60,12 +62,13 @@ def _runs(values: Array) -> list[list[int]]:
     return [list(run) for _, run in runs]
 
 
-def _bar(value: float, colour: str) -> str:
-    filled = max(round(value * _LENGTH), int(value > 0))
+@cache
+def _bar_cell(filled: int, colour: str) -> str:
     parts = [
         block(length, _THICKNESS, paint)
         for length, paint in [(filled, colour), (_LENGTH - filled, TRACK)]
         if length
     ]
     # The fixed size stops a wide node from stretching its bars: all share one scale.
-    return table([parts], width=_LENGTH, height=_THICKNESS, fixedsize="true", align="right")
+    bar = table([parts], width=_LENGTH, height=_THICKNESS, fixedsize="true", align="right")
+    return element("td", bar, width=_LENGTH, align="right")

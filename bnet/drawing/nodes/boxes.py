@@ -6,6 +6,8 @@ from bnet.drawing.markup import cell, element, escape, table, width
 from bnet.drawing.rendering.graphviz_library import POINTS_PER_INCH
 from bnet.drawing.style import MUTED, NAME_SIZE, NOTE_SIZE, WHITE, Look
 
+_FITS_IN_ANY_FONT = 20  # characters, so that Graphviz need not measure the node
+
 
 def plain_node(
     name: Sequence[str], look: Look, notes: Sequence[str], is_diamond: bool
@@ -14,15 +16,18 @@ def plain_node(
     if notes:
         texts.append(f"({', '.join(notes)})")
     least = max(width(text, NAME_SIZE) for text in texts) + 20
-    return {
+    attributes = {
         "label": "\\n".join(map(escape, texts)),
         "width": f"{least / POINTS_PER_INCH:.2f}",
         "height": f"{0.2 + 0.2 * len(texts):.1f}",
         "fillcolor": look.band,
         "fontcolor": look.text,
         **look.outline,
-        **({"shape": "diamond", "margin": "0.04"} if is_diamond else {}),
     }
+    if is_diamond:
+        return attributes | {"shape": "diamond", "margin": "0.04"}
+    is_short = len(texts) == 1 and texts[0].isascii() and len(texts[0]) <= _FITS_IN_ANY_FONT
+    return attributes | {"fixedsize": "shape"} if is_short else attributes
 
 
 def card_node(

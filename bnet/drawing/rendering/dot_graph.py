@@ -22,20 +22,20 @@ class DotGraph:
 
     def text(self) -> str:
         defaults = {"graph": self.settings, "node": self.node_defaults, "edge": self.edge_defaults}
-        statements = [
-            *((keyword, attributes) for keyword, attributes in defaults.items() if attributes),
-            *((_token(node), attributes) for node, attributes in self.nodes.items()),
-            *((f"{_token(a)} -> {_token(b)}", look) for (a, b), look in self.edges.items()),
-        ]
-        body = "".join(f"\t{subject}{_listed(pairs)}\n" for subject, pairs in statements)
-        return f"digraph {{\n{body}}}\n"
+        ids = {name: _token(name) for name in self.nodes}
+        lines = [f"\t{keyword}{_listed(look)}\n" for keyword, look in defaults.items() if look]
+        lines += [f"\t{ids[name]}{_listed(look)}\n" for name, look in self.nodes.items()]
+        lines += [f"\t{ids[a]} -> {ids[b]}{_listed(look)}\n" for (a, b), look in self.edges.items()]
+        return f"digraph {{\n{''.join(lines)}}}\n"
 
 
 def _listed(attributes: Attributes) -> str:
-    pairs = " ".join(f"{name}={_token(value)}" for name, value in attributes.items())
-    return f" [{pairs}]" if pairs else ""
+    if not attributes:
+        return ""
+    pairs = " ".join([f"{name}={_token(value)}" for name, value in attributes.items()])
+    return f" [{pairs}]"
 
 
 def _token(text: str) -> str:
-    is_bare = text.startswith("<") or (text.isidentifier() and text.lower() not in _KEYWORDS)
+    is_bare = text.lower() not in _KEYWORDS if text.isidentifier() else text[:1] == "<"
     return text if is_bare else f'"{text}"'

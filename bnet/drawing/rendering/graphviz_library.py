@@ -25,17 +25,23 @@ _STDERR = 2
 
 def render(graph: DotGraph, kind: str, **settings: str) -> bytes:
     """Every node and edge must have its ``pos``."""
-    with opened(graph) as placed:
+    with _opened(graph) as placed:
         placed.graph_attr.update(settings)
-        placed.has_layout = True
         return bytes(placed.draw(format=kind))
 
 
+def plain_layout(graph: DotGraph, engine: str) -> list[str]:
+    """In Graphviz's format "plain": a line for each node and then each edge, in inches."""
+    with _opened(graph) as unplaced:
+        return bytes(unplaced.draw(format="plain", args=f"-K{engine}")).decode().split("\n")
+
+
 @contextmanager
-def opened(graph: DotGraph) -> Iterator[AGraph]:
+def _opened(graph: DotGraph) -> Iterator[AGraph]:
     with _LOCK:
         _load_fonts()
         with closing(_parse(graph)) as parsed:
+            parsed.has_layout = True  # or pygraphviz wants a ``prog``, and warns of a large graph
             yield parsed
 
 
