@@ -15,7 +15,8 @@ from bnet.graphs.dag import Parents, edges_of
 Neighbours: TypeAlias = Sequence[Sequence[int]]
 """For each node, some others. Nodes are numbered with parents first."""
 
-_STEPS = 30
+_STEPS = 60
+_DIRECTED_STEPS = 30  # such a map gives only the first order of the layers
 _MOST_LANDMARKS = 80
 _LEAST_DROP = 0.4  # from a parent to its child, in lengths of an edge
 
@@ -45,7 +46,7 @@ def rough_map(
     far_apart = np.take(distances, [1, 2, 3, 4], axis=0, mode="wrap")
     x = jitter[0] + far_apart[0] - far_apart[1]
     y = jitter[1] + (0 if is_directed else far_apart[2] - far_apart[3])
-    for _ in range(_STEPS):
+    for _ in range(_DIRECTED_STEPS if is_directed else _STEPS):
         points = x + 1j * y
         far = _wished(points, points[landmarks, None], distances)
         sums = (weights * far).sum(axis=0)
