@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from bnet._support.arrays import Array, read_only
 from bnet._support.display import MOST_ROWS, Grid, format_probability
-from bnet._support.labels import OneOrMore, State, listing, plain
+from bnet._support.labels import OneOrMore, State
 from bnet._support.limits import check_table_size
 from bnet.errors import WrongType
 from bnet.model import gates
@@ -28,7 +28,7 @@ from bnet.model.rows.checks import (
     row_order,
     row_position,
 )
-from bnet.model.rows.typed import read_rows
+from bnet.model.rows.typed import read_rows, rows_of_function
 from bnet.model.table import Table
 from bnet.model.tally import Tally, checked_tally
 from bnet.model.variable import Variable
@@ -310,26 +310,9 @@ class CPT(Table):
         >>> CPT.deterministic("Sum", lambda a, b: a + b, {"A": [0, 1], "B": [0, 1]}).states
         (0, 1, 2)
         """
-        if not callable(function):
-            raise WrongType(f"{name!r} needs a function of its parents' states, not {function!r}.")
         inputs = _as_variables(name, parents)
-        shape = [len(parent.states) for parent in inputs]
-        check_table_size(name, [*shape, 2])
-        try:
-            results = [plain(function(*row)) for row in product(*(p.states for p in inputs))]
-        except TypeError as error:
-            raise WrongType(
-                f"The function of {name!r} failed on a state of each of "
-                f"{listing(parent.name for parent in inputs)}: ",
-                error,
-            ) from error
-        if states is None:
-            distinct = {(type(result), str(result)): result for result in results}
-            states = sorted(Variable(name, distinct.values()).states)
-        variable = Variable(name, states)
-        check_table_size(name, [*shape, len(variable.states)])
-        chosen = np.reshape([variable.index(result) for result in results], (*shape, 1))
-        return cls.from_variables(variable, inputs, chosen == np.arange(len(variable.states)))
+        variable, values = rows_of_function(name, function, inputs, states)
+        return cls.from_variables(variable, inputs, values)
 
     def _fill(
         self,
@@ -434,11 +417,21 @@ class CPT(Table):
 
 
 class GateCPT(CPT):
-    """A table that is kept as its gate. The full table is worked out when it is asked for."""
+    """A table that is kept as its gate. The full table is worked out when it is asked for.
 
-    __slots__ = ("_full_table", "gate")
+    A fitted one has ``information`` in place of counts: for each level, the matrix of Fisher's
+    information about the gate's hazards. It is scaled so that its diagonal is in cases.
+    """
 
-    def __init__(self, variable: Variable, parents: Sequence[Variable], gate: Gate) -> None:
+    __slots__ = ("_full_table", "gate", "information")
+
+    def __init__(
+        self,
+        variable: Variable,
+        parents: Sequence[Variable],
+        gate: Gate,
+        information: Array | None = None,
+    ) -> None:
         self._name = variable.name
         self._variable = variable
         self._parents = tuple([parent.name for parent in parents])
@@ -446,6 +439,7 @@ class GateCPT(CPT):
         self._tally = None
         self._full_table: Array | None = None
         self.gate = gate
+        self.information = information
         check_parents(self._name, self._parents)
 
     @property
@@ -468,11 +462,16 @@ class GateCPT(CPT):
         return dict(zip(self.states, row.tolist(), strict=True))
 
     def _with_parent_variables(self, parents: Sequence[Variable]) -> CPT:
-        gate = self.gate.aligned(self._name, self._parent_variables, parents)
-        return GateCPT(self._variable, parents, gate)
+        places = self.gate.row_order(self._name, self._parent_variables, parents)
+        rows = self.gate.rows
+        gate = replace(self.gate, strengths=tuple([rows[at] for at in places]))
+        order = np.concatenate([[0], *places])
+        information = None if self.information is None else self.information[:, order][..., order]
+        return GateCPT(self._variable, parents, gate, information)
 
     def without_cuts(self) -> CPT:
-        return GateCPT(self._variable.with_cuts(None), self._parent_variables, self.gate)
+        variable = self._variable.with_cuts(None)
+        return GateCPT(variable, self._parent_variables, self.gate, self.information)
 
     def _grid(self) -> Grid:
         """The full table if it can be shown whole."""
@@ -507,7 +506,7 @@ class GateCPT(CPT):
     __hash__ = CPT.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return GateCPT, (self._variable, self._parent_variables, self.gate)
+        return GateCPT, (self._variable, self._parent_variables, self.gate, self.information)
 
 
 def build_tables(drafts: Sequence[Draft], tallies: Sequence[Tally] = ()) -> list[CPT]:

@@ -8,8 +8,9 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bnet._support.arrays import Array, read_only
+from bnet._support.arrays import Array, Indices, read_only
 from bnet._support.labels import OneOrMore, State, as_names, listing
 from bnet._support.limits import check_count
 from bnet.errors import InvalidTable, Option, UnknownState
@@ -20,6 +21,7 @@ _OPPOSITES = [("yes", "no"), ("true", "false"), ("present", "absent"), ("1", "0"
 _OTHER = "(other)"
 """Stands for the remaining states of a parent, until the network says what they are."""
 _SLACK = 1e-9
+_TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,34 @@ class Gate:
     leak: Array
     """P(proposal) of the causes that the network leaves out."""
     k: int = 1
-    is_fitted: bool = False
-    """Whether its strengths were estimated from data. Equality does not look at it."""
 
     def __post_init__(self) -> None:
         for numbers in (*self.strengths, self.leak):
             numbers.setflags(write=False)
+
+    @property
+    def rows(self) -> Array:
+        """The leak, and then the strengths of each parent in turn."""
+        return np.vstack([self.leak, *self.strengths])
+
+    @property
+    def hazards(self) -> Array:
+        """For each level above 0 and each of the ``rows``, P(level | no higher one).
+
+        Among the cases in which nothing higher wins, these are the strengths of a noisy-or.
+        """
+        rows = self.rows.T
+        return np.asarray(rows / np.maximum(rows.cumsum(axis=0), _TINY))[1:]
+
+    def split(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        """An array that goes by the ``rows``, as that of the leak and that of each parent."""
+        leak, *others = np.split(rows, np.cumsum([1, *map(len, self.strengths)])[:-1])
+        return [leak[0], *others]
+
+    def of_proposals(self, count: int) -> Gate:
+        """The gate whose parents are so many proposals, of which it takes the highest."""
+        certain = np.eye(len(self.levels))
+        return Gate(self.kind, self.levels, (certain,) * count, certain[0])
 
     def table(self, at: Sequence[int] | None = None) -> Array:
         """The full table, or just its row ``at`` a position among each parent's states."""
@@ -61,11 +85,13 @@ class Gate:
                 by_level = highest_of(by_level[..., None, :] if at is None else by_level, row)
         return read_only(by_level.take(np.argsort(self.levels), axis=-1))
 
-    def aligned(self, name: str, written: Sequence[Variable], parents: Sequence[Variable]) -> Gate:
-        """With the rows for the ``written`` states in the order of the parents' own."""
-        triples = zip(self.strengths, written, parents, strict=True)
-        strengths = [rows[_state_order(name, old, new)] for rows, old, new in triples]
-        return replace(self, strengths=tuple(strengths))
+    def row_order(
+        self, name: str, written: Sequence[Variable], parents: Sequence[Variable]
+    ) -> list[Indices]:
+        """For each parent's own states, the ``rows`` of the ``written`` ones."""
+        _, *places = self.split(np.arange(len(self.rows)))
+        triples = zip(places, written, parents, strict=True)
+        return [rows[_state_order(name, old, new)] for rows, old, new in triples]
 
     def simplified(self) -> Gate:
         """The same rule with ``k`` of 1, if there is one: an AND is an OR of what is absent."""
@@ -84,7 +110,7 @@ class Gate:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Gate, (self.kind, self.levels, self.strengths, self.leak, self.k, self.is_fitted)
+        return Gate, (self.kind, self.levels, self.strengths, self.leak, self.k)
 
 
 GateParts: TypeAlias = tuple[Variable, list[Variable], Gate]

@@ -68,7 +68,7 @@ _DISCRETE = Keys(
 )
 _GATE = Keys(
     _DISCRETE.required | {"levels": {list}, "leak": {list}, "strengths": {list}},
-    _DISCRETE.optional | {"fitted": {bool}},
+    _DISCRETE.optional,
 )
 GATES = {
     "noisy_or": _GATE,
@@ -92,6 +92,7 @@ COUNTS = Keys(
     {"counts": {list}, "prior": {list, *NUMBER}, "fixed_states": {bool}},
     {"levels": {bool}, "filled": {list}, "shrinks": {bool}},
 )
+INFORMATION = Keys({"information": {list}}, {})
 INTERVALS = Keys({"whole_numbers": {bool}, "summaries": {list}}, {})
 MOMENTS = Keys(
     {"counts": {list}, "means": {list}, "scatter": {list}}, {"filled": {list}, "shrinks": {bool}}

@@ -50,7 +50,10 @@ def read_node(family: Family, entry: JsonObject, transforms: Mapping[str, Transf
         tally = None if fitted is None else _tally(family, fitted)
         return CPT.from_variables(_variable(family, entry), family.parents, values, tally)
     if entry["kind"] in schema.GATES:
-        return GateCPT(family.variable, family.parents, _gate(family, entry))
+        if fitted is not None and entry["kind"] == "k_of_n":
+            raise Fault(f"As a k_of_n, the gate {family.name!r} has nothing 'fitted'.")
+        information = None if fitted is None else _information(family, fitted)
+        return GateCPT(family.variable, family.parents, _gate(family, entry), information)
     continuous = family.continuous_parents
     values = _array(family, entry, "parameters", len(continuous) + 2)
     moments = None if fitted is None else _gaussian_tally(family, fitted)
@@ -83,8 +86,21 @@ def _gate(family: Family, entry: JsonObject) -> Gate:
             "and the leak 0."
         )
     leak, *strengths = np.split(values, list(accumulate(family.shape, initial=1))[:-1])
-    is_fitted = bool(entry.get("fitted"))
-    return Gate(kind, cast("tuple[int, ...]", levels), tuple(strengths), leak[0], k, is_fitted)
+    return Gate(kind, cast("tuple[int, ...]", levels), tuple(strengths), leak[0], k)
+
+
+def _information(family: Family, fitted: JsonObject) -> Array:
+    where = f"'fitted' of {family.name!r}"
+    schema.INFORMATION.check(fitted, where)
+    rows, size = fitted["information"], 1 + sum(family.shape)
+    if len(rows) == (family.width - 1) * size and _all_fit(rows, size):
+        information = doubles(rows, where).reshape(-1, size, size)
+        if np.isfinite(information).all() and information.min() >= 0:
+            return information
+    raise Fault(
+        f"In {where}, 'information' needs {size} lists for each level above the first, "
+        f"each of {size} finite numbers that are not negative."
+    )
 
 
 def _variable(family: Family, entry: JsonObject) -> Variable:

@@ -77,8 +77,9 @@ def _entry(table: Table, info: VariableInfo) -> dict[str, object]:
         entry["strengths"] = np.concatenate(gate.strengths) if gate.strengths else ()
     else:
         entry["probabilities"] = table.values
-    is_fitted_gate = isinstance(table, GateCPT) and table.gate.is_fitted
-    entry["fitted"] = is_fitted_gate or _fitted(table.tally)
+    entry["fitted"] = _fitted(table.tally)
+    if isinstance(table, GateCPT) and table.information is not None:
+        entry["fitted"] = {"information": table.information}
     if table.variable and (summary := table.variable.summary):
         entry["intervals"] = {"whole_numbers": summary.is_whole, "summaries": summary.to_rows()}
     return entry | _info_members(info, table.states)

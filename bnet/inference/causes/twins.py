@@ -13,7 +13,6 @@ from bnet._support.limits import check_table_size
 from bnet.errors import InvalidArgument, Option
 from bnet.model.cpt import CPT, GateCPT
 from bnet.model.cuts import LARGEST
-from bnet.model.gates import Gate
 from bnet.model.gaussian import Gaussian
 from bnet.model.table import Table
 from bnet.model.variable import Variable
@@ -110,9 +109,7 @@ def gate_twins(table: GateCPT, twins: Twins) -> list[Table]:
             renaming[proposal.name] = f"{proposal.name}\0"
             tables += [proposal, discrete_twin(proposal, {**twins, **renaming}, monotone)]
             proposals.append(proposal.variable)
-    passed_on = np.eye(len(levels))
-    highest = Gate(gate.kind, gate.levels, (passed_on,) * len(proposals), passed_on[0])
-    actual = GateCPT(table.variable, proposals, highest)
+    actual = GateCPT(table.variable, proposals, gate.of_proposals(len(proposals)))
     return [*tables, actual, actual.renamed(renaming)]
 
 

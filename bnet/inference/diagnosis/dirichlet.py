@@ -7,12 +7,14 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet.model.cpt import CPT
+from bnet.model.gates import Gate
 from bnet.model.priors.shrinkage import CountedFamily, shrinkage_priors
 
 LEAST_VERSIONS = 40  # with so few, chance moves an interval's width by a tenth
 _MOST_VERSIONS = 160
 _VERSIONED_CELLS = 2**16
 _PRIOR_CASES = 20  # of the simple model, for each variable in it; set by simulated coverage
+_LEAST_CASES = 1e-9
 _LEAST_TOTAL = 1e-250
 _LEAST_GAMMA = 1e-300  # a possible state stays above 0
 
@@ -104,3 +106,22 @@ def draw_tables(concentrations: Array, count: int, random: np.random.Generator) 
     np.maximum(gammas, _LEAST_GAMMA, out=gammas, where=shapes > 0)
     gammas /= (gammas @ ones)[..., None]
     return gammas
+
+
+def draw_gate(gate: Gate, information: Array, count: int, random: np.random.Generator) -> Array:
+    """``count`` versions of a fitted gate's rows, along the second axis.
+
+    No row shows which cause acted, so the doubts about the strengths go together. Each hazard is
+    drawn from a beta distribution, and its draws take the ranks of correlated normals.
+    """
+    precisions, directions = np.linalg.eigh(information)
+    roots = directions / np.sqrt(np.maximum(precisions, _LEAST_CASES))[:, None]
+    cases = 1 / (roots**2).sum(axis=-1, keepdims=True)
+    hazards = gate.hazards[..., None]
+    shape = (*cases.shape[:-1], count)
+    acted, spared = np.maximum([cases * hazards, cases * (1 - hazards)], _LEAST_GAMMA)
+    betas = np.sort(random.beta(acted, spared, shape)) * (hazards > 0)
+    ranks = (roots @ random.standard_normal(shape)).argsort().argsort()
+    drawn = np.take_along_axis(betas, ranks, axis=-1)
+    at_most = np.cumprod(1 - drawn[::-1], axis=0)[::-1]
+    return np.moveaxis(np.diff(at_most, axis=0, prepend=0, append=1), 0, -1)

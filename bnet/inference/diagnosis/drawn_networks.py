@@ -32,7 +32,8 @@ from bnet.model.table import Table
 from bnet.model.variable import Variable
 
 DRAW = "\U0010ffff"
-"""This name sorts last, so the other variables keep their numbers."""
+_PROPOSAL = "\U0010fffe"
+"""These names sort last, so the other variables keep their numbers."""
 
 _DRAWS = (400, 4000)
 _DRAWN_CELLS = 2**25  # in all the draws, unless that leaves too few of them
@@ -91,7 +92,13 @@ def credible_bounds(
     """
     record, model = question.network.record, question.evidence.model
     fitted = _fitted_tables(record, names)
+    gates = [
+        (table, table.information)
+        for table in map(record.tables.get, sorted(names))
+        if isinstance(table, GateCPT) and table.information is not None
+    ]
     cells = sum(table.values.size for table in fitted)
+    cells += sum(table.gate.rows.size * len(table.states) for table, _ in gates)
     work = cells + _working_cells(question) + 1
     draws = int(np.clip(_DRAWN_CELLS // work, *_DRAWS))
     draws = draws if samples is None else check_count("samples", samples, least=1)
@@ -110,9 +117,10 @@ def credible_bounds(
     count = max(ceil(draws / chunk_count), 2)
     draw = Variable(DRAW, range(count))
     tables = {**record.tables, DRAW: CPT.from_variables(draw, [], np.full(count, 1 / count))}
+    strengths = [dirichlet.draw_gate(t.gate, info, draws + count, random) for t, info in gates]
     chunks = []
     with Progress("Drawing tables", draws) as progress:
-        for _ in range(0, draws, count):
+        for start in range(0, draws, count):
             for table, concentrations in zip(counted, posteriors, strict=True):
                 rows = [states.get(name, slice(None)) for name in table.parents]
                 values = dirichlet.draw_tables(concentrations[:, *rows], count, random)
@@ -126,6 +134,8 @@ def credible_bounds(
                     posterior.draw(count, random),
                     transforms=gaussian.transforms,
                 )
+            for (gate, _), drawn in zip(gates, strengths, strict=True):
+                tables |= _drawn_gate(gate, draw, drawn[:, start : start + count])
             chunks.append(answer(tables))
             progress.advance(count)
     answers = np.concatenate(chunks, axis=-1)[..., :draws]
@@ -146,13 +156,19 @@ def _fitted_tables(record: NetworkRecord, names: Set[str]) -> list[Table]:
         raise InvalidArgument(
             f"An interval does not cover the hidden {listing(hidden)}, whose counts no row holds."
         )
-    tables = [record.tables[name] for name in sorted(names)]
-    if gates := [t.name for t in tables if isinstance(t, GateCPT) and t.gate.is_fitted]:
-        raise InvalidArgument(
-            f"An interval does not cover the fitted gate {listing(gates)}, which keeps no counts. "
-            "Fit full tables instead, by giving only the network's edges as the structure."
-        )
-    return [table for table in tables if table.tally]
+    return [record.tables[name] for name in sorted(names) if record.tables[name].tally]
+
+
+def _drawn_gate(table: GateCPT, draw: Variable, rows: Array) -> dict[str, Table]:
+    """What the leak and each cause propose in each draw, and a gate that takes the highest."""
+    families = [[draw], *([cause, draw] for cause in table.parent_variables)]
+    proposals = []
+    for parents, values in zip(families, table.gate.split(rows), strict=True):
+        variable = Variable(f"{_PROPOSAL}{table.name}\0{parents[0].name}", range(rows.shape[-1]))
+        proposals.append(CPT.from_variables(variable, parents, values))
+    highest = table.gate.of_proposals(len(proposals))
+    gate = GateCPT(table.variable, [proposal.variable for proposal in proposals], highest)
+    return {each.name: each for each in (*proposals, gate)}
 
 
 def _working_cells(question: Question) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import TypeAlias
 
@@ -33,7 +34,7 @@ from bnet.errors import (
 )
 from bnet.inference.sampling.draws import Seed, seed_sequence
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE, EMSettings, run_em
-from bnet.learning.parameters.gates import OpenGates
+from bnet.learning.parameters.gates import OpenGates, new_prior, remembered_prior, takes_more_rows
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.intervals import with_interval_summaries
 from bnet.learning.statistics.sufficient import Statistics
@@ -225,17 +226,18 @@ def fit(
         cases = with_transforms(cases, choose_transforms(cases, parents, hidden))
     elif transform or prior_weight is not None:
         cases = with_transforms(cases, graph.transforms)
-    gates = OpenGates(known.record.tables if known is not None else {})
+    tables = {} if known is None else known.record.tables
+    gates = OpenGates(tables, partial(new_prior, alpha, prior_weight))
     others = {name: parents[name] for name in parents if name not in gates.gates}
     gates.check(cases, missing)
     before = Statistics.empty(others, cases, alpha, memory_limit, declared.fixed, hidden)
     if known is not None and prior_weight is not None:
         before = before.with_prior(known.record, prior_weight, cases)
-    before = gates.added_to(before, alpha, prior_weight)
+    before = gates.added_to(before)
     fitted = count_in(before, with_hidden(cases, gates.hidden), missing, settings, graph.provenance)
     if known is None:
         return fitted
-    return BayesianNetwork(known.record.refitted(gates.closed(fitted.record)))
+    return BayesianNetwork(known.record.refitted(gates.closed(fitted.record, cases)))
 
 
 def update(
@@ -255,7 +257,8 @@ def update(
 
     A new value becomes a state, unless the variable's states were declared. Each variable keeps
     its kind, its cuts or transform, and its ``alpha``. The default prior is worked out again from
-    all the counts. A k-of-n gate stays as it is. A wide noisy gate has none, and is refused.
+    all the counts. A k-of-n gate stays as it is. A wide noisy gate comes near to one fit on all
+    rows: its strengths are the prior, each worth as many cases as the earlier rows told of it.
 
     Parameters
     ----------
@@ -290,17 +293,17 @@ def update(
             f"update takes a fitted BayesianNetwork, not {type(net).__name__}. A network over time "
             "learns from more rows with fit_dynamic(net, data, prior_weight=...)."
         )
-    gates = OpenGates(net.record.tables)
-    rules = {name for name, table in gates.gates.items() if table.gate.kind == "k_of_n"}
-    if unfitted := [table.name for table in net.tables if not (table.tally or table.name in rules)]:
+    if unfitted := [
+        table.name for table in net.tables if not (table.tally or takes_more_rows(table))
+    ]:
         raise InvalidArgument(
-            f"There are no counts to add to for {listing(unfitted)}: only fit makes them, a noisy "
-            "gate has none, and only JSON files keep them. To start from these tables, say how "
-            "many rows they are worth: ",
+            f"There are no counts to add to for {listing(unfitted)}: only fit makes them, and only "
+            "JSON files keep them. To start from these tables, say how many rows they are worth: ",
             PythonAdvice("prior_weight", "bnet.fit(net, data, prior_weight=10)"),
             ".",
         )
     settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
+    gates = OpenGates(net.record.tables, remembered_prior)
     before = gates.added_to(Statistics.of(net.record))
     frame = as_frame(data).with_aliases(net.record.titles)
     scale = net.record.provenance.rows_per_weight
@@ -309,7 +312,7 @@ def update(
     gates.check(cases, missing)
     before = before.widened(cases.variables, memory_limit)
     updated = count_in(before, cases, missing, settings, net.record.provenance)
-    return BayesianNetwork(net.record.refitted(gates.closed(updated.record)))
+    return BayesianNetwork(net.record.refitted(gates.closed(updated.record, cases)))
 
 
 def count_in(

@@ -1,7 +1,7 @@
-"""A table as a person writes it: mappings or a frame, with the obvious numbers left out."""
+"""A table as a person writes it: mappings, a frame or a function, less the obvious numbers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import product
 from math import fsum
@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bnet._support.arrays import Array
-from bnet._support.labels import listing, plain, spelling
-from bnet.errors import InvalidTable, UnknownState
+from bnet._support.labels import State, listing, plain, spelling
+from bnet._support.limits import check_table_size
+from bnet.errors import InvalidTable, UnknownState, WrongType
 from bnet.model.rows.checks import (
     ROUNDING_TOLERANCE,
     ROW_RULE,
@@ -171,3 +172,31 @@ def _is_slip(a: object, b: object) -> bool:
     """Whether two words differ only by the order of their letters, or by one letter more."""
     first, second = Counter(spelling(a)), Counter(spelling(b))
     return spelling(a) != spelling(b) and ((first - second) + (second - first)).total() <= 1
+
+
+def rows_of_function(
+    name: str,
+    function: Callable[..., State],
+    parents: Sequence[Variable],
+    states: Iterable[State] | None,
+) -> tuple[Variable, Array]:
+    """The variable, and rows in which the function's result is certain."""
+    if not callable(function):
+        raise WrongType(f"{name!r} needs a function of its parents' states, not {function!r}.")
+    shape = [len(parent.states) for parent in parents]
+    check_table_size(name, [*shape, 2])
+    try:
+        results = [plain(function(*row)) for row in product(*(p.states for p in parents))]
+    except TypeError as error:
+        raise WrongType(
+            f"The function of {name!r} failed on a state of each of "
+            f"{listing(parent.name for parent in parents)}: ",
+            error,
+        ) from error
+    if states is None:
+        distinct = {(type(result), str(result)): result for result in results}
+        states = sorted(Variable(name, distinct.values()).states)
+    variable = Variable(name, states)
+    check_table_size(name, [*shape, len(variable.states)])
+    chosen = np.reshape([variable.index(result) for result in results], (*shape, 1))
+    return variable, chosen == np.arange(len(variable.states))

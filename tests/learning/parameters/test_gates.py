@@ -1,5 +1,7 @@
 """A wide or logical gate stays a gate when its network is fitted."""
 
+from copy import deepcopy
+
 import dask.dataframe as dd
 import numpy as np
 import pytest
@@ -101,14 +103,46 @@ def test_refusals():
     assert bnet.fit(fault_tree(0.5).graph, rows)["two"].counts.sum() == approx(2)
 
 
-def test_an_interval_never_takes_fitted_strengths_as_certain(tmp_path, as_if_wide):
-    truth = noisy_or({"a": 0.6, "b": 0.8}, 0.05)
-    net = bnet.fit(truth, truth.sample(50, seed=0))
+def test_an_interval_is_as_wide_as_the_likelihood_says(tmp_path, as_if_wide):
+    truth = noisy_or({"a": 0.6, "b": 0.4}, 0.2, chance=0.7)
+    alike = CPT("b", {"no": {"no": 0.95, "yes": 0.05}, "yes": {"no": 0.05, "yes": 0.95}}, "a")
+    rows = truth.replace(alike).sample(4000, seed=0)  # of which few tell the causes apart
+    net = bnet.fit(truth, rows)
+    gate = net["e"].gate
+    rates = -np.log([gate.leak[0], gate.strengths[0][1, 0], gate.strengths[1][1, 0]])
+    design = np.column_stack([np.ones(4000), rows["a"] == "yes", rows["b"] == "yes"])
+    covariance = np.linalg.inv(design.T / np.expm1(design @ rates) @ design)
+
     net.save(tmp_path / "net.json")
-    for fitted in (net, bnet.load(tmp_path / "net.json")):
-        with pytest.raises(bnet.InvalidArgument, match="fitted gate 'e'"):
-            fitted.query("e", interval=0.9)
-        with pytest.raises(bnet.InvalidArgument, match="fitted gate 'e'"):
-            fitted.effect({"e": "yes"}, "a", interval=0.9)
-    low, high = net.query("a", interval=0.9).interval["yes"]
-    assert low < high
+    reversed_cause = net.replace(CPT("a", {"yes": 0.5, "no": 0.5}))
+    for fitted in (net, bnet.load(tmp_path / "net.json"), reversed_cause, deepcopy(net)):
+        for b, row in ("no", [1, 1, 0]), ("yes", [1, 1, 1]):
+            low, high = fitted.query("e", {"a": "yes", "b": b}, interval=0.9).interval["yes"]
+            sd = np.exp(-rates @ row) * np.sqrt(row @ covariance @ row)
+            assert high - low == approx(2 * 1.645 * sd, rel=0.1)
+    effect = net.effect({"e": "yes"}, "a", interval=0.9)
+    assert effect.interval[0] < effect.difference < effect.interval[1]
+
+
+def test_one_cause_that_always_acts_alone_is_as_sure_as_its_counts(as_if_wide):
+    gate = CPT.noisy_max("e", {"a": {"no": {}, "yes": {1: 0.3, 2: 0.3}}}, [0, 1, 2])
+    rows = {"a": ["no", "yes", "yes", "yes"], "e": [0, 0, 1, 2]}
+    weights = [100_000, 200, 100, 50]
+    net = bnet.fit(bnet.BayesianNetwork([*roots("a"), gate]), rows, sample_weight=weights)
+    full = bnet.fit(net.graph, rows, alpha=1 / 3, sample_weight=weights)
+    found, counted = (one.query("e", {"a": "yes"}, interval=0.9).interval for one in (net, full))
+    for state in range(3):
+        assert found[state] == approx(counted[state], abs=0.005)
+
+
+def test_an_update_comes_near_to_one_fit():
+    truth = noisy_or({f"c{number}": 0.1 + number / 15 for number in range(11)}, 0.1, chance=0.15)
+    rows = truth.sample(1500, seed=0)
+    whole = bnet.fit(truth, rows, tol=1e-4)["e"]
+    first = bnet.fit(truth, rows[:500], tol=1e-4)
+    updated = bnet.update(first, rows[500:], tol=1e-4)["e"]
+    assert updated.gate.rows == approx(whole.gate.rows, abs=0.025)
+    assert first["e"].gate.rows != approx(whole.gate.rows, abs=0.08)
+    assert updated.information.trace(0, 1, 2) == approx(whole.information.trace(0, 1, 2), rel=0.1)
+    with pytest.raises(bnet.InvalidArgument, match="no counts to add to for 'e'"):
+        bnet.update(first.set("e", {"yes": 0.5}, given={"c0": "yes"}), rows)
