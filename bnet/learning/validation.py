@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from inspect import signature
 from math import nan, sqrt
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bnet._support.arrays import Array
-from bnet._support.labels import is_gap
+from bnet._support.labels import is_gap, is_name
 from bnet._support.limits import check_count
 from bnet._support.progress import Progress
-from bnet.data.frames.folds import training_and_test_rows
+from bnet.data.frames.folds import Rows, training_and_test_rows
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
 from bnet.dataset.encoding import read_measurements, state_positions
+from bnet.dataset.weights import WeightSummary
 from bnet.errors import DataError, InvalidArgument, Option, WrongType
 from bnet.graphs.dag import as_graph
 from bnet.inference.sampling.draws import Seed, seed_sequence
@@ -26,7 +29,7 @@ from bnet.network import BayesianNetwork, Structure
 if TYPE_CHECKING:
     import pandas as pd
 
-Model: TypeAlias = "Structure | Callable[[Any], BayesianNetwork]"
+Model: TypeAlias = "Structure | Callable[..., BayesianNetwork]"
 
 _LEAST_PROBABILITY = 1e-15
 
@@ -37,6 +40,8 @@ def cross_validate(
     target: str | None = None,
     folds: int = 10,
     seed: Seed = 0,
+    *,
+    sample_weight: ArrayLike | str | None = None,
 ) -> pd.DataFrame:
     """Score each model on held-out rows, with every row held out once.
 
@@ -55,6 +60,10 @@ def cross_validate(
         How many parts to divide the rows into. Each gets its share of the target's values.
     seed : int, default 0
         For the division, which is the same for every model.
+    sample_weight : sequence or str, optional
+        As in ``fit``, both for fitting and for the scores. A function gets its training rows'
+        weights under this keyword. A row is held out whole, so each row should be one subject:
+        to divide a table of counts among the folds, repeat its rows instead.
 
     Returns
     -------
@@ -83,23 +92,23 @@ def cross_validate(
             "models must map each name to a structure or to a function that gives a network, "
             'as in {"learned": bnet.learn}.'
         )
-    frame, folds = Frame(data), check_count("folds", folds, least=2)
-    if folds > frame.rows:
-        raise InvalidArgument(Option("folds"), f" must be at most the {frame.rows:,} rows.")
+    frame, weights = _weighted_rows(Frame(data), sample_weight)
+    folds = check_count("folds", folds, least=2)
+    rows = frame.rows if weights is None else np.count_nonzero(weights)
+    if folds > rows:
+        raise InvalidArgument(Option("folds"), f" must be at most the {rows:,} rows.")
     column_name = None if target is None else frame.require([str(target)])[str(target)]
     random = np.random.default_rng(seed_sequence(seed))
     results = {name: _HeldOut() for name in models}
     with Progress("Folds", folds) as progress:
-        for training, test in training_and_test_rows(frame, folds, column_name, random):
+        for training, test in training_and_test_rows(frame, weights, folds, column_name, random):
             nets = {name: _fitted(name, model, training) for name, model in models.items()}
             used = {name: _columns_used(net, frame) for name, net in nets.items()}
             for name, net in nets.items():
                 left_out = set().union(*used.values()) - used[name]
                 if column_name is not None and column_name not in used[name]:
                     left_out.add(column_name)
-                results[name].add(
-                    _with_independent(net, left_out, training), Frame(test), column_name
-                )
+                results[name].add(_with_independent(net, left_out, training), test, column_name)
             progress.advance()
     scores = [result.scores() for result in results.values()]
     columns = list(dict.fromkeys(column for row in scores for column in row))
@@ -107,18 +116,44 @@ def cross_validate(
     return labelled_frame(table, {"model": list(models)}, columns)
 
 
-def _fitted(name: str, model: Model, training: object) -> BayesianNetwork | None:
+def _weighted_rows(frame: Frame, sample_weight: object) -> tuple[Frame, Array | None]:
+    """The frame without any column of weights, and the rows that each of its rows counts as."""
+    weights = frame.weights(sample_weight)
+    if weights is None:
+        return frame, None
+    if is_name(sample_weight):
+        frame = Frame(frame.table.drop([frame.column_named(sample_weight)]).to_native())
+    scale, _ = WeightSummary.of(weights, frame.rows).scales(None)
+    return frame, weights * scale
+
+
+def _fitted(name: str, model: Model, training: Rows) -> BayesianNetwork | None:
     """None for a model without edges, which uses no column."""
     if isinstance(model, list) and not model:
         return None
-    # A view of a graph's edges can be called too.
-    net = fit(model, training) if isinstance(model, Iterable) else model(training)
+    if isinstance(model, Iterable):  # a view of a graph's edges can be called too
+        return fit(model, training.data, sample_weight=training.weights)
+    if training.weights is None:
+        net = model(training.data)
+    else:
+        _check_takes_weights(name, model)
+        net = model(training.data, sample_weight=training.weights)
     if not isinstance(net, BayesianNetwork):
         raise WrongType(
             f"The model {name!r} must give a network, not {type(net).__name__}. "
             "To get one from a graph, call bnet.fit(graph, rows)."
         )
     return net
+
+
+def _check_takes_weights(name: str, model: Callable[..., object]) -> None:
+    try:
+        signature(model).bind(None, sample_weight=None)
+    except TypeError:
+        raise WrongType(
+            f"The model {name!r} must take the weights of its rows too, as in "
+            "lambda rows, sample_weight: bnet.learn(rows, sample_weight=sample_weight)."
+        ) from None
 
 
 def _columns_used(net: BayesianNetwork | None, frame: Frame) -> set[object]:
@@ -128,12 +163,13 @@ def _columns_used(net: BayesianNetwork | None, frame: Frame) -> set[object]:
 
 
 def _with_independent(
-    net: BayesianNetwork | None, column_names: set[object], training: object
+    net: BayesianNetwork | None, column_names: set[object], training: Rows
 ) -> BayesianNetwork:
     """Likelihoods compare only if they are of the same columns."""
     if net is not None and not column_names:
         return net
-    independent = fit(as_graph(dict.fromkeys(sorted(map(str, column_names)), ())), training)
+    no_edges = as_graph(dict.fromkeys(sorted(map(str, column_names)), ()))
+    independent = fit(no_edges, training.data, sample_weight=training.weights)
     return independent if net is None else net.replace(*independent.tables)
 
 
@@ -142,55 +178,70 @@ class _HeldOut:
 
     def __init__(self) -> None:
         self._by_row: dict[str, list[Array]] = defaultdict(list)
+        """For each measure: its value in each row, and the weight that the row has for it."""
         self._by_class: dict[object, list[Array]] = defaultdict(list)
-        """For each class: its probability in each row, and whether the row was of that class."""
+        """For each class: its probability in each row, and the row's weight as a member of that
+        class and as one of another."""
 
-    def add(self, net: BayesianNetwork, test: Frame, column_name: object) -> None:
+    def add(self, net: BayesianNetwork, held_out: Rows, column_name: object) -> None:
+        test = Frame(held_out.data)
+        weights = np.ones(test.rows) if held_out.weights is None else held_out.weights
         # A label that no training row had says nothing for or against any model.
         used = test.with_aliases(net.record.titles).match(net.variables)
         rows = test.table.select(list(used.values())).to_native()
         logs = net.log_likelihood(rows, unknown="missing", impossible="nan")
-        self._by_row["log_likelihood"].append(logs)
+        self._record("log_likelihood", logs, weights)
         if column_name is None:
             return
         table = net[str(column_name)]
         is_class = table.variable is not None and table.cuts is None
         if is_class:
-            self._add_classes(net, rows, column_name)
+            self._add_classes(net, rows, weights, column_name)
         if not is_class or (len(table.states) > 2 and test.numbers(column_name) is not None):
             predicted = net.query_rows(
                 table.name, rows, numbers=True, unknown="missing", impossible="nan"
             )
             truth = read_measurements(test, column_name, None)
             errors = Frame(predicted).as_array()[:, 0] - truth
-            self._by_row["squared_error"].append(errors[~np.isnan(truth)] ** 2)
+            self._record("squared_error", errors**2, weights * ~np.isnan(truth))
 
-    def _add_classes(self, net: BayesianNetwork, rows: object, column_name: object) -> None:
+    def _record(self, measure: str, values: Array, weights: Array) -> None:
+        self._by_row[measure].append(np.array([values, weights])[:, weights > 0])
+
+    def _add_classes(
+        self, net: BayesianNetwork, rows: object, weights: Array, column_name: object
+    ) -> None:
         variable, column = net[str(column_name)].variable, Frame(rows).column(column_name)
         assert variable is not None
         posteriors = net.query_rows(variable.name, rows, unknown="missing", impossible="nan")
         labelled = np.array([*(not is_gap(value) for value in column.values), False])[column.codes]
-        shares = np.nan_to_num(Frame(posteriors).as_array()[labelled])
+        weights = weights * labelled
+        shares = np.nan_to_num(Frame(posteriors).as_array())
         states = np.array([*state_positions(variable, column.values), None], float)
-        is_truth = states[column.codes[labelled], None] == np.arange(len(variable.states))
+        is_truth = states[column.codes, None] == np.arange(len(variable.states))
         of_truth = np.maximum((shares * is_truth).sum(axis=1), _LEAST_PROBABILITY)
-        self._by_row["accuracy"].append(is_truth[np.arange(len(shares)), shares.argmax(axis=1)])
-        self._by_row["log_loss"].append(-np.log(of_truth[is_truth.any(axis=1)]))
-        for place, state in enumerate(variable.states):
-            self._by_class[state].append(np.array([shares[:, place], is_truth[:, place]]))
+        self._record("accuracy", is_truth[np.arange(len(shares)), shares.argmax(axis=1)], weights)
+        self._record("log_loss", -np.log(of_truth), weights * is_truth.any(axis=1))
+        for state, chances, is_member in zip(variable.states, shares.T, is_truth.T, strict=True):
+            self._by_class[state].append(
+                np.array([chances, weights * is_member, weights * ~is_member])
+            )
 
     def scores(self) -> dict[str, float]:
-        rows = {measure: np.concatenate(folds) for measure, folds in self._by_row.items()}
-        if not all(map(len, rows.values())):
+        rows = {measure: np.hstack(folds) for measure, folds in self._by_row.items()}
+        if not all(found.size for found in rows.values()):
             raise DataError("No held-out row has a value of the target that training had seen.")
-        logs = rows["log_likelihood"]
-        error = logs.std(ddof=1) / sqrt(len(logs)) if np.isfinite(logs).all() else nan
-        scores = {"log_likelihood": logs.mean(), "standard_error": error}
-        if "accuracy" in rows:
-            scores |= {measure: rows[measure].mean() for measure in ("accuracy", "log_loss")}
+        means = {name: np.average(values, weights=w) for name, (values, w) in rows.items()}
+        mean = means.pop("log_likelihood")
+        logs, weights = rows["log_likelihood"]
+        error = nan
+        if np.isfinite(mean) and weights.sum() > 1:
+            error = sqrt(np.average((logs - mean) ** 2, weights=weights) / (weights.sum() - 1))
+        scores = {"log_likelihood": mean, "standard_error": error, **means}
+        if "accuracy" in scores:
             scores["auc"] = _area_under_curve(self._by_class.values())
-        if "squared_error" in rows:
-            scores["rmse"] = sqrt(rows["squared_error"].mean())
+        if "squared_error" in scores:
+            scores["rmse"] = sqrt(scores.pop("squared_error"))
         return scores
 
 
@@ -199,12 +250,13 @@ def _area_under_curve(classes: Iterable[list[Array]]) -> float:
     averaged over the classes. Rows are compared within a fold, since each has its own base rate."""
     areas = []
     for folds in classes:
-        wins, pairs = 0.0, 0
-        for shares, is_member in folds:
-            members, others = shares[is_member == 1], np.sort(shares[is_member == 0])
-            below, not_above = others.searchsorted(members), others.searchsorted(members, "right")
-            wins += (below + not_above).sum() / 2
-            pairs += len(members) * len(others)
+        wins = pairs = 0.0
+        for chances, as_member, as_other in folds:
+            ranks = np.unique(chances, return_inverse=True)[1]
+            members = np.bincount(ranks, as_member)
+            others = np.bincount(ranks, as_other)
+            wins += members @ (others.cumsum() - others / 2)
+            pairs += members.sum() * others.sum()
         if pairs:
             areas.append(wins / pairs)
     return float(np.mean(areas)) if areas else nan

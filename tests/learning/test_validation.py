@@ -103,3 +103,49 @@ def test_a_class_that_training_never_saw_is_a_wrong_prediction():
 def test_refusals(patients, arguments, message):
     with pytest.raises(bnet.BnetError, match=message):
         bnet.cross_validate(patients, **{"models": {"m": ASIA.graph}} | arguments)
+
+
+def weighted_rows():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=40), "w": random.integers(0, 5, 40)})
+    rows["y"] = np.where(rows["x"] + random.normal(size=40) > 0, "high", "low")
+    return rows
+
+
+def test_a_weight_counts_as_copies_that_stay_in_one_fold():
+    rows, trained = weighted_rows(), []
+
+    def model(training, sample_weight):
+        assert list(training) == ["x", "y"]
+        assert sample_weight.tolist() == rows["w"][training.index].tolist()
+        trained.append(training.index)
+        return bnet.fit([("y", "x")], training, sample_weight=sample_weight)
+
+    models = {"function": model, "edges": [("y", "x")]}
+    scores = bnet.cross_validate(rows, models, "y", folds=2, sample_weight="w")
+    assert sorted([*trained[0], *trained[1]]) == rows.index[rows["w"] > 0].tolist()
+
+    copies = [rows.loc[index.repeat(rows["w"][index]), ["x", "y"]] for index in trained]
+    logs, right, wins = [], [], []
+    for training, test in copies, copies[::-1]:
+        net = bnet.fit([("y", "x")], training)
+        logs += list(net.log_likelihood(test))
+        high = net.query_rows("y", test[["x"]])["high"].to_numpy()
+        is_high = (test["y"] == "high").to_numpy()
+        right += list((high > 0.5) == is_high)
+        wins += list((high[is_high, None] > high[~is_high]).ravel())
+    error = np.std(logs, ddof=1) / len(logs) ** 0.5
+    expected = [np.mean(logs), error, np.mean(right), np.mean(wins)]
+    for name in models:
+        assert scores.loc[name].drop("log_loss").tolist() == pytest.approx(expected)
+
+
+def test_shares_of_the_rows_in_any_order_and_a_model_that_takes_no_weights():
+    rows = weighted_rows()
+    shares = rows.pop("w").clip(upper=1).pipe(lambda counted: counted / counted.sum())
+    models = {"edges": [("y", "x")], "none": []}
+    plain = bnet.cross_validate(rows[shares > 0], models, "x", 3)
+    weighted = bnet.cross_validate(rows[::-1], models, "x", 3, sample_weight=shares[::-1])
+    assert weighted.to_numpy() == pytest.approx(plain.to_numpy())
+    with pytest.raises(bnet.WrongType, match="'plain' must take the weights"):
+        bnet.cross_validate(rows, {"plain": lambda rows: bnet.learn(rows)}, sample_weight=shares)

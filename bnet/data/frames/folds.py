@@ -1,30 +1,42 @@
 """Divide a frame's rows into folds."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet._support.arrays import Array, Indices
 from bnet.data.frames.frame import Frame
 
 
+class Rows(NamedTuple):
+    """Some rows, as a frame of the user's own kind."""
+
+    data: Any
+    weights: Array | None
+
+
 def training_and_test_rows(
-    frame: Frame, folds: int, balanced: object, random: np.random.Generator
-) -> Iterator[tuple[Any, Any]]:
-    """Frames of the user's own kind. Each fold gets its share of the ``balanced`` column's values.
+    frame: Frame, weights: Array | None, folds: int, balanced: object, random: np.random.Generator
+) -> Iterator[tuple[Rows, Rows]]:
+    """Each fold gets its share of the ``balanced`` column's values. Rows of no weight are in none.
 
     The rows are sorted before they are shuffled, so the order in which they came changes nothing.
     """
-    column_names = sorted(frame.column_names, key=str)
-    order = random.permutation(np.lexsort([_sort_key(frame, key) for key in column_names]))
+    keys = [_sort_key(frame, key) for key in sorted(frame.column_names, key=str)]
+    order = np.lexsort(keys if weights is None else [weights, *keys])
+    order = random.permutation(order if weights is None else order[weights[order] > 0])
     if balanced is not None:
         order = order[np.argsort(_sort_key(frame, balanced)[order], kind="stable")]
-    fold_of_row = np.empty(frame.rows, np.intp)
-    fold_of_row[order] = np.arange(frame.rows) % folds
+
+    def rows_at(places: Indices) -> Rows:
+        places = np.sort(places)
+        return Rows(frame.table[places].to_native(), None if weights is None else weights[places])
+
+    fold_of_place = np.arange(len(order)) % folds
     for fold in range(folds):
-        training, test = np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
-        yield frame.table[training].to_native(), frame.table[test].to_native()
+        yield rows_at(order[fold_of_place != fold]), rows_at(order[fold_of_place == fold])
 
 
 def _sort_key(frame: Frame, column_name: object) -> NDArray[Any]:
