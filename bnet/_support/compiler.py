@@ -77,12 +77,17 @@ def pays_to_compile(function: Callable[..., Any], work: float) -> bool:
     """
     if _eager or function in _compiled:
         return True
+    count_work(function, work)
     with _lock:
-        _work_done[function] += int(min(work, _MOST_WORK))
         numba_is_paid = bool(_compiled) or _work_done.total() >= WORK_TO_LOAD_NUMBA
         if not numba_is_paid or _work_done[function] < WORK_TO_LOAD_KERNEL:
             return False
         return _work_done[function] >= _work_to_compile(function)
+
+
+def count_work(function: Callable[..., Any], work: float) -> None:
+    with _lock:
+        _work_done[function] += int(min(work, _MOST_WORK))
 
 
 @cache

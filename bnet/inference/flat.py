@@ -1,18 +1,22 @@
 """The structure of a network as flat arrays, which is all that the kernels see of it."""
 
-from array import array
 from collections.abc import Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bnet._support.arrays import Integers
+from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import interpreted_as, kernel
+
+Numbers = TypeVar("Numbers", Array, Integers)
+
+Records: TypeAlias = NDArray[np.void]
+"""An array of a ``record_type``."""
 
 Scope: TypeAlias = tuple[int, ...]
 """Variables in order, such as the axes of a table."""
-
 
 Packed: TypeAlias = Integers
 """Several arrays end to end, after the place where each starts. Networks and programs travel so,
@@ -55,10 +59,10 @@ def pack_network(
     return np.fromiter(chain(starts, *lists), np.int64)
 
 
-@interpreted_as(lambda numbers: memoryview(numbers))
-def by_item(numbers: Integers) -> Integers:
+@interpreted_as(lambda numbers: numbers if type(numbers) is list else memoryview(numbers))
+def by_item(numbers: Numbers) -> Numbers:
     """For a kernel that only indexes and slices. The interpreter gets a view that holds Python's
-    own integers, with which it works several times faster than with numpy's."""
+    own numbers, with which it works several times faster than with numpy's."""
     return numbers
 
 
@@ -95,13 +99,25 @@ def holders_of(network: FlatNetwork, variable: int) -> Integers:
     return network.holders[network.holder_starts[variable] : network.holder_starts[variable + 1]]
 
 
-@interpreted_as(lambda length, value: memoryview(array("q", [value]) * length))
-def filled(length: int, value: int) -> Integers:
-    """As ``np.full``. One way to make arrays keeps the time to compile short.
+@interpreted_as(lambda length: [0] * length)
+def unfilled(length: int) -> Integers:
+    """As ``np.empty``. The interpreter gets a list, which it indexes faster still than a view."""
+    return np.empty(length, np.int64)
 
-    The interpreter gets a view, as from ``by_item``.
-    """
-    numbers = np.empty(length, np.int64)
+
+@interpreted_as(lambda length, value: [value] * length)
+def filled(length: int, value: int) -> Integers:
+    """As ``np.full``. One way to make arrays keeps the time to compile short."""
+    numbers = unfilled(length)
     for place in range(length):
         numbers[place] = value
     return numbers
+
+
+def record_type(fields: type) -> np.dtype[np.void]:
+    """A record with the fields of a class, which are whole numbers.
+
+    A kernel reads ``items[i].field`` from an array of these if compiled, and from a list of the
+    class's objects if interpreted.
+    """
+    return np.dtype([(name, np.int64) for name in fields.__annotations__], align=True)

@@ -17,6 +17,7 @@ from tests.benchmarks.speed import (
     drawing,
     estimates,
     files,
+    first_questions,
     frames,
     gates,
     independence,
@@ -64,6 +65,7 @@ DENSE = [
     *[(100, 4, 20_000), (100, 8, 2000), (200, 4, 1000), (200, 10, 5000)],
 ]
 FILES = available(["asia", "alarm", "hepar2", "andes", "munin2", "random"])
+FIRST = available(["asia", "alarm", "hepar2", "andes", "pigs", "munin2"])
 DIAGNOSED = available(["alarm", "hepar2", "andes", "random", "chain"])
 CAUSAL = available(["asia", "sachs", "insurance", "alarm", "hepar2", "win95pts"])
 DRAWN = available(["asia", "alarm", "hepar2", "andes", "random"])
@@ -79,6 +81,10 @@ BENCHMARKS = {
     "repeat": on_networks("One query, same pattern", questions.same_pattern),
     "marginals": on_networks("All marginals", questions.marginals),
     "most-probable": on_networks("Most probable explanation", questions.most_probable),
+    "first": [
+        ("The first queries of a process", first_questions.queries(FIRST)),
+        ("The first marginals of a process", first_questions.marginals(FIRST)),
+    ],
     "against-marginals": on_networks(
         "most_probable, against bnet's own marginals", questions.most_probable_and_marginals
     ),

@@ -21,7 +21,6 @@ from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.ordering import HOPELESS_COST, PRICE_ALONG_ROWS
 from bnet.inference.planning.pattern import Pattern
 from bnet.inference.planning.planner import PRICE_PER_PLAN, PRICE_PER_STEP
-from bnet.inference.planning.steps import END, SUMMED, VARIES, WORK
 
 _MOST_BYTES_PER_BLOCK = 2**27
 _MOST_SAVING = 1000  # by splitting, as a factor
@@ -125,10 +124,10 @@ class Grouping(NamedTuple):
         The savings are judged on this plan's largest steps, from which a known variable drops out.
         """
         steps, scopes, variables, sizes = plan.program
-        prices = steps[:, WORK] * steps[:, VARIES] * PRICE_ALONG_ROWS
+        prices = steps["work"] * steps["varies"] * PRICE_ALONG_ROWS
         largest = np.argsort(-prices, kind="stable")[:_STEPS_JUDGED]
         shrink = np.ones((len(variables), len(largest)))
-        for place, (first, end) in enumerate(steps[largest][:, [SUMMED, END]].tolist()):
+        for place, (first, end) in enumerate(steps[largest][["summed", "end"]].tolist()):
             shrink[scopes[first:end], place] = 1 / sizes[scopes[first:end]]
         useful = np.isin(variables, plan.pattern.weighted) & (shrink < 1).any(axis=1)
         shrink, columns = shrink[useful], variables[useful].tolist()

@@ -7,18 +7,18 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet.inference.execution.matrices import table_in
-from bnet.inference.planning.contraction import Contraction, Step
+from bnet.inference.planning.contraction import Contraction, StepInWords
+from bnet.inference.planning.steps import Program, step_at
 
 
 class Decision:
     """The ``variables`` that one step eliminated, given those that are ``fixed`` before them."""
 
-    def __init__(self, plan: Contraction, step: Step, workspace: Array) -> None:
+    def __init__(self, program: Program, step: StepInWords, workspace: Array) -> None:
         self.variables = step.scope
         self._sides = []
-        program = plan.program
         for table in (step.left, step.right):
-            axes, logs = table_in(workspace, program, table, 1)
+            axes, logs = table_in(workspace, program, step_at(program, table), 1)
             scope = program.variables[list(axes)].tolist()
             fixed = [variable for variable in scope if variable not in step.scope]
             logs = logs.transpose([*map(scope.index, fixed), *range(len(scope) - len(fixed))])
@@ -37,4 +37,5 @@ class Decision:
 
 def decisions(plan: Contraction, workspace: Array) -> list[Decision]:
     """From the root down. The workspace is that of a run in logarithms."""
-    return [Decision(plan, step, workspace) for step in plan.steps() if step.kind == "decide"]
+    program = plan.program
+    return [Decision(program, step, workspace) for step in plan.steps() if step.kind == "decide"]

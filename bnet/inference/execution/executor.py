@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from math import inf, log
+from math import ceil, inf, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +14,11 @@ from bnet.inference.execution.loops import plan_and_run_each_row, run_from_pytho
 from bnet.inference.execution.matrices import multiply_as_matrices
 from bnet.inference.execution.memory import StateCodes
 from bnet.inference.execution.transfers import TRUSTED
-from bnet.inference.flat import Packed
+from bnet.inference.flat import Packed, Records
 from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import BELIEFS, BEST, DERIVATIVES, JOINT, MARGINALS, Pattern
-from bnet.inference.planning.steps import CELLS, KIND, LEFT, MAX, RIGHT, SUM, VARIES, WORK, Program
+from bnet.inference.planning.steps import MAX, SUM, step_at
 
 AMPLE_TOTAL = 1e-30
 """Above this total, even a probability of 1e-240 in an answer has all its digits."""
@@ -33,7 +33,8 @@ PLAIN_NUMBERS_FIRST = True
 MATRIX_WORK = 200_000
 MATRIX_REUSE = 4  # multiplications for each cell that is read or written
 THREAD_WORK = 1_500_000
-_WORK_PER_VARIABLE = 250  # to plan and run one row in the interpreter
+_WORK_PER_STEP = 30  # in the interpreter
+_WORK_PER_VARIABLE = 150  # to plan and run one row in the interpreter
 _WORK_OF_PLAN_AND_RUN = 60  # as two calls from Python, which is all that one call saves
 _LEAST_LOG = -1000
 _PRICE_OF_LOGS = 150  # of a multiplication and a sum in the loops
@@ -236,23 +237,26 @@ def _run_contraction(
     rows = outputs[0].shape[1]
     # The interpreter leaves products to numpy, which holds all the terms of a maximum at once.
     price = 5 if has_exponents or pattern.goal >= BEST else 0.05
-    work = (60 * count + 3 * cells) * (rows // width + 1) + price * cost * rows
+    per_cell = 3 if has_exponents or width > 1 else 0.2
+    work = (_WORK_PER_STEP * count + per_cell * cells) * ceil(rows / width) + price * cost * rows
     run = fastest(run_from_python, work)
     arguments = network, packed, sources, outputs, workspace, width, in_logs, has_exponents
-    if largest_step * (_PRICE_OF_LOGS if in_logs else 1) < MATRIX_WORK:
+    if run is run_from_python or largest_step * (_PRICE_OF_LOGS if in_logs else 1) < MATRIX_WORK:
         run(*arguments, (0, count, 0, rows, int(afresh), 0, 1))
         return
     program = plan.program
-    large = _large_steps(program, width, in_logs, run is run_from_python)
+    large = _large_steps(program.steps, width, in_logs)
     for first_row in range(0, rows, width):
         block = first_row, first_row + 1, int(afresh and first_row == 0)
         done = 0
         for step, as_matrices in large:
-            if not (block[2] or program.steps[step, VARIES]):
+            product = step_at(program, step)
+            if not (block[2] or product.varies):
                 continue
             run(*arguments, (done, step, *block, 0, 1))
             if as_matrices:
-                made = multiply_as_matrices(workspace, program, step, width, in_logs)
+                tables = step_at(program, product.left), step_at(program, product.right), product
+                made = multiply_as_matrices(workspace, program, tables, width, in_logs)
                 run(*arguments, (step, step + 1, *block, 0, 0 if made else 1))
             else:
                 parts = 1 if has_exponents else thread_count()  # an exponent needs the whole table
@@ -262,18 +266,15 @@ def _run_contraction(
         run(*arguments, (done, count, *block, 0, 1))
 
 
-def _large_steps(
-    program: Program, width: int, in_logs: bool, interpreted: bool
-) -> list[tuple[int, bool]]:
+def _large_steps(steps: Records, width: int, in_logs: bool) -> list[tuple[int, bool]]:
     """The steps that leave the plain loops, and whether each is a matrix product. That suits one
     which uses each cell many times. The threads share the loops of the others."""
-    steps = program.steps
-    repeats = np.where(steps[:, VARIES], width, 1)
-    work, cells = steps[:, WORK] * repeats, steps[:, CELLS] * repeats
-    is_sum, is_max = steps[:, KIND] == SUM, steps[:, KIND] == MAX
+    repeats = np.where(steps["varies"], width, 1)
+    work, cells = steps["work"] * repeats, steps["cells"] * repeats
+    is_sum, is_max = steps["kind"] == SUM, steps["kind"] == MAX
     as_matrices = is_sum & (work >= MATRIX_WORK / (_PRICE_OF_LOGS if in_logs else 1))
-    if not (in_logs or interpreted):
-        touched = cells + cells[steps[:, LEFT]] + cells[steps[:, RIGHT]]
+    if not in_logs:
+        touched = cells + cells[steps["left"]] + cells[steps["right"]]
         as_matrices &= work >= MATRIX_REUSE * touched
     shared = (is_sum | is_max) & (work >= THREAD_WORK)
     large = np.flatnonzero(as_matrices | shared)

@@ -18,23 +18,10 @@ from bnet.inference.execution.transfers import (
     report,
     take_out_exponent,
 )
-from bnet.inference.flat import Packed, by_item, filled, unpack_network
+from bnet.inference.flat import Packed, Records, by_item, unfilled, unpack_network
 from bnet.inference.planning.pattern import JOINT, OBSERVED, REQUIRED, SOURCE, WEIGHTED
 from bnet.inference.planning.planner import QUICK_ATTEMPTS, write_program
-from bnet.inference.planning.steps import (
-    ADDRESS,
-    CELLS,
-    DECIDE,
-    KIND,
-    LOAD,
-    MAX,
-    ONE,
-    PLACE,
-    TOTAL,
-    UNLOAD,
-    VARIES,
-    unpack_program,
-)
+from bnet.inference.planning.steps import DECIDE, LOAD, MAX, ONE, TOTAL, UNLOAD, unpack_program
 
 
 @kernel
@@ -52,40 +39,43 @@ def run_steps(
     """Plain tuples pass to compiled code faster than named ones, so they are named here.
 
     numba counts references to the arguments of a callee that returns early or drops one in a
-    branch. That can cost more than a small step, so the callees here do neither.
+    branch. That can cost more than a small step, so the callees here avoid both.
     """
     network, program = unpack_network(by_item(packed_network)), unpack_program(packed_program)
-    sources, outputs = Sources(*source_arrays), Outputs(*output_arrays)
+    entries, entry_starts, supplied, supplied_starts, states, weights = source_arrays
+    sources = Sources(
+        entries, by_item(entry_starts), supplied, by_item(supplied_starts), by_item(states), weights
+    )
+    outputs = Outputs(*output_arrays)
     share = Share(*share_numbers)
-    steps, tables = program.steps, len(network.sizes)
+    steps, tables = program.steps[share.first_step : share.end_step], len(network.sizes)
     axes, offsets = new_scratch()
     choices = by_item(np.empty((len(program.sizes), width), np.int64))
-    places = by_item(np.empty(width + _largest_factor(steps, share), np.int64))
+    places = by_item(np.empty(width + _largest_factor(steps), np.int64))
     for first_row in range(share.first_row, share.end_row, width):
         block = RowBlock(workspace, first_row, width, in_logs, has_exponents)
         afresh = share.starts_afresh and first_row == share.first_row
-        for step in range(share.first_step, share.end_step):
-            kind = steps[step, KIND]
-            if not (afresh or steps[step, VARIES]):
+        for step in steps:
+            if not (afresh or step.varies):
                 continue
-            factor = steps[step, PLACE]
+            kind, factor = step.kind, step.place
             has_gaps = kind == LOAD and factor >= tables and sources.supplied_starts[factor] < 0
             if kind == UNLOAD or (kind == LOAD and not has_gaps):
                 locate(network, program, step, sources, block, places)
             if kind == ONE:
-                workspace[steps[ONE, ADDRESS]] = 0.0 if in_logs else 1.0
-                workspace[steps[ONE, ADDRESS] + 1] = 0.0
+                workspace[step.address] = 0.0 if in_logs else 1.0
+                workspace[step.address + 1] = 0.0
             elif kind <= MAX:
                 if has_gaps:
-                    load_fitting_states(program, step, sources.states, block, places)
+                    load_fitting_states(step, sources.states, block, places)
                 elif kind == LOAD:
-                    load(program, step, sources, block, places)
+                    load(step, sources, block, places)
                 elif share.parts:
                     multiply(program, step, block, axes, offsets, share.part, share.parts)
                 if has_exponents:
                     take_out_exponent(program, step, block)
             elif kind == TOTAL:
-                add_to_totals(program, step, block, outputs)
+                add_to_totals(program.steps[step.left], block, outputs)
             elif kind == DECIDE:
                 decide(program, step, block, choices, outputs)
             else:
@@ -99,11 +89,11 @@ def run_from_python(*arguments: Any) -> None:
 
 
 @kernel
-def _largest_factor(steps: Integers, share: Share) -> int:
+def _largest_factor(steps: Records) -> int:
     largest = 1
-    for step in range(share.first_step, share.end_step):
-        if steps[step, KIND] == LOAD or steps[step, KIND] == UNLOAD:
-            largest = max(largest, steps[step, CELLS])
+    for step in steps:
+        if step.cells > largest and step.kind in (LOAD, UNLOAD):
+            largest = step.cells
     return largest
 
 
@@ -125,7 +115,7 @@ def plan_and_run_each_row(
     """
     sizes = unpack_network(network).sizes
     sources, totals = Sources(*source_arrays), Outputs(*output_arrays).totals
-    roles = filled(len(shared_roles), 0)
+    roles = unfilled(len(shared_roles))
     zero = -inf if in_logs else 0.0
     for row in range(sources.states.shape[1]):
         for variable in range(len(roles)):

@@ -1,13 +1,15 @@
 """One large step as a stack of matrix products."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from bnet._support.arrays import Array
+from bnet._support.limits import CELL_BYTES
 from bnet.inference.flat import Scope
-from bnet.inference.planning.steps import ADDRESS, END, LEFT, RIGHT, START, VARIES, Program
+from bnet.inference.planning.steps import Program, Step
 
 ROW = -1
 """Stands for the last axis of a table that varies, which runs along the rows of a block."""
@@ -30,21 +32,19 @@ class TableView(NamedTuple):
         return values.reshape([prod([lengths[variable] for variable in group]) for group in groups])
 
 
-def table_in(workspace: Array, program: Program, step: int, width: int) -> TableView:
+def table_in(workspace: Array, program: Program, step: Step, width: int) -> TableView:
     """A view of a step's result, on the program's own variables."""
-    line = program.steps[step].tolist()
-    scope = program.scopes[line[START] : line[END]]
-    shape = program.sizes[scope].tolist() + [width] * line[VARIES]
-    values = workspace[line[ADDRESS] : line[ADDRESS] + prod(shape)].reshape(shape)
-    return TableView((*scope.tolist(), *[ROW] * line[VARIES]), values)
+    scope = list(map(int, program.scopes[step.start : step.end]))
+    shape = [program.sizes[variable] for variable in scope] + [width] * step.varies
+    values = np.ndarray(shape, float, workspace, CELL_BYTES * step.address)
+    return TableView((*scope, *[ROW] * step.varies), values)
 
 
 def multiply_as_matrices(
-    workspace: Array, program: Program, step: int, width: int, in_logs: bool
+    workspace: Array, program: Program, tables: Sequence[Step], width: int, in_logs: bool
 ) -> bool:
-    """Make the step's result. Return False if its logarithms span too much to leave them."""
-    numbers = (program.steps[step, LEFT], program.steps[step, RIGHT], step)
-    left, right, result = (table_in(workspace, program, number, width) for number in numbers)
+    """Make the third table from the first two, unless their logarithms span too much to leave."""
+    left, right, result = (table_in(workspace, program, table, width) for table in tables)
     if in_logs:
         if _depth(left.values) + _depth(right.values) > _SAFE_BITS:
             return False

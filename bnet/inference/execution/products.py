@@ -8,19 +8,10 @@ import numpy as np
 from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import interpreted_as, kernel
 from bnet._support.limits import CELL_BYTES
+from bnet.inference.execution.matrices import multiply_as_matrices
 from bnet.inference.execution.memory import RowBlock
 from bnet.inference.flat import unsigned
-from bnet.inference.planning.steps import (
-    ADDRESS,
-    END,
-    KIND,
-    LEFT,
-    MAX,
-    RIGHT,
-    START,
-    VARIES,
-    Program,
-)
+from bnet.inference.planning.steps import MAX, SUM, Program, Step
 
 # An axis of a step has a length, a stride in each of the three tables, a layout that says which of
 # them hold it, and a position in its loop.
@@ -39,6 +30,7 @@ _LONGEST_AXIS: Final = 64
 _MANY_CELLS: Final = 8
 _AMPLE_CELLS: Final = 100
 _MOST_LISTED: Final = 1024
+_MOST_TERMS_AT_ONCE: Final = 5000  # in the interpreter, beyond which matrices are quicker
 _LOG2_E: Final = 1.4426950408889634
 
 
@@ -48,38 +40,34 @@ def new_scratch() -> tuple[Integers, Integers]:
     return np.empty((2 * _MOST_AXES, 6), np.int64), np.empty((4, _MOST_LISTED), np.int64)
 
 
-def _multiply_at_once(
-    program: Program,
-    step: int,
-    block: RowBlock,
-    axes: Integers,
-    offsets: Integers,
-    part: int,
-    parts: int,
-) -> None:
+def _multiply_at_once(program: Program, step: Step, block: RowBlock, *_: object) -> None:
     """All tables have their axes in one order, so numpy can line them up by axes of length 1."""
-    if part:  # the first share does it all
+    steps, scopes, _variables, sizes = program
+    workspace, _first_row, width, in_logs, _has_exponents = block
+    tables = steps[step.left], steps[step.right], step
+    is_large = step.kind == SUM and step.work * (width if step.varies else 1) > _MOST_TERMS_AT_ONCE
+    if is_large and multiply_as_matrices(workspace, program, tables, width, in_logs):
         return
-    steps, sizes = program.steps, program.sizes
-    tables = steps[step, LEFT], steps[step, RIGHT], step
-    scopes = [program.scopes[steps[table, START] : steps[table, END]].tolist() for table in tables]
-    variables = sorted({*scopes[0], *scopes[1], *scopes[2]})
+    left, right, result = [scopes[table.start : table.end] for table in tables]
+    axes = sorted({*left, *right, *result})
     views = []
-    for table, scope in zip(tables, scopes, strict=True):
-        shape = [sizes[variable] if variable in scope else 1 for variable in variables]
-        shape.append(block.width if steps[table, VARIES] else 1)
-        views.append(np.ndarray(shape, float, block.workspace, CELL_BYTES * steps[table, ADDRESS]))
-    left, right, result = views
-    combine = np.maximum if steps[step, KIND] == MAX else np.logaddexp2 if block.in_logs else np.add
-    dropped = tuple([axis for axis, variable in enumerate(variables) if variable not in scopes[2]])
-    terms = left + right if block.in_logs else left * right
-    result[...] = combine.reduce(terms, dropped, keepdims=True)
+    for table in tables:
+        shape = [1] * len(axes)
+        for variable in scopes[table.start : table.end]:
+            shape[axes.index(variable)] = sizes[variable]
+        if step.varies:
+            shape.append(width if table.varies else 1)
+        views.append(np.ndarray(shape, float, workspace, CELL_BYTES * table.address))
+    terms = views[0] + views[1] if in_logs else views[0] * views[1]
+    dropped = tuple([axis for axis, variable in enumerate(axes) if variable not in result])
+    combine = np.maximum if step.kind == MAX else np.logaddexp2 if in_logs else np.add
+    views[2][...] = combine.reduce(terms, dropped, keepdims=True) if dropped else terms
 
 
 @interpreted_as(_multiply_at_once)
 def multiply(
     program: Program,
-    step: int,
+    step: Step,
     block: RowBlock,
     axes: Integers,
     offsets: Integers,
@@ -92,7 +80,7 @@ def multiply(
     offsets. The other axes turn like the wheels of an odometer.
     """
     steps, cells = program.steps, block.workspace
-    maximise = steps[step, KIND] == MAX
+    maximise = step.kind == MAX
     count = _line_up(program, step, block.width, axes)
     layout, length = axes[0, _LAYOUT], axes[0, _LENGTH]
     is_run = length >= _LONG_RUN and layout in _RUN_LAYOUTS and not block.in_logs
@@ -106,9 +94,7 @@ def multiply(
     wheels, summed_turns, kept_turns = _set_wheels(axes, count)
 
     first, last = 0, kept_turns
-    left = steps[steps[step, LEFT], ADDRESS]
-    right = steps[steps[step, RIGHT], ADDRESS]
-    result = steps[step, ADDRESS]
+    left, right, result = steps[step.left].address, steps[step.right].address, step.address
     if parts > 1:
         first, last = kept_turns * part // parts, kept_turns * (part + 1) // parts
         turn = first * summed_turns
@@ -146,14 +132,13 @@ def multiply(
 
 
 @kernel
-def _line_up(program: Program, step: int, width: int, axes: Integers) -> int:
+def _line_up(program: Program, step: Step, width: int, axes: Integers) -> int:
     """List the step's axes from the last, which is that of the rows. Neighbours that lie alike in
     all three tables become one. Return how many there are."""
     steps, scopes = program.steps, program.scopes
-    left, right = steps[step, LEFT], steps[step, RIGHT]
-    in_left, in_right, in_result = steps[left, END], steps[right, END], steps[step, END]
-    has_left, has_right = steps[left, VARIES], steps[right, VARIES]
-    has_result = steps[step, VARIES]
+    left, right = steps[step.left], steps[step.right]
+    in_left, in_right, in_result = left.end, right.end, step.end
+    has_left, has_right, has_result = left.varies, right.varies, step.varies
     size = width if has_result else 1
     left_stride = right_stride = result_stride = 1
     count, layout = 0, -1
@@ -174,9 +159,9 @@ def _line_up(program: Program, step: int, width: int, axes: Integers) -> int:
         right_stride *= size if has_right else 1
         result_stride *= size if has_result else 1
 
-        from_left = scopes[in_left - 1] if in_left > steps[left, START] else -1
-        from_right = scopes[in_right - 1] if in_right > steps[right, START] else -1
-        from_result = scopes[in_result - 1] if in_result > steps[step, START] else -1
+        from_left = scopes[in_left - 1] if in_left > left.start else -1
+        from_right = scopes[in_right - 1] if in_right > right.start else -1
+        from_result = scopes[in_result - 1] if in_result > step.start else -1
         variable = max(from_left, from_right, from_result)
         if variable < 0:
             return count

@@ -7,7 +7,7 @@ from bnet._support.arrays import Integers
 from bnet._support.compiler import kernel
 from bnet.inference.execution.memory import Outputs, RowBlock
 from bnet.inference.execution.transfers import address_of
-from bnet.inference.planning.steps import CELLS, END, LEFT, RIGHT, START, Program
+from bnet.inference.planning.steps import Program, Step
 
 TIE: Final = 1e-10
 """Base-2 logarithms closer than this differ only by rounding."""
@@ -17,7 +17,7 @@ _TIE_RATIO: Final = 2.0**TIE
 
 @kernel
 def decide(
-    program: Program, step: int, block: RowBlock, choices: Integers, outputs: Outputs
+    program: Program, step: Step, block: RowBlock, choices: Integers, outputs: Outputs
 ) -> None:
     """Choose the first of the best states in each row. ``choices`` has a line for each variable.
 
@@ -30,10 +30,10 @@ def decide(
             continue
         best, tied = 0, False
         low = high = -inf  # the scores between these tie with the best
-        for choice in range(steps[step, CELLS]):
+        for choice in range(step.cells):
             _set_states(program, step, choice, choices, row)
-            left = _cell_at(program, steps[step, LEFT], block, choices, row)
-            right = _cell_at(program, steps[step, RIGHT], block, choices, row)
+            left = _cell_at(program, steps[step.left], block, choices, row)
+            right = _cell_at(program, steps[step.right], block, choices, row)
             score = left + right if block.in_logs else left * right
             if score > high:
                 best, tied = choice, False
@@ -42,25 +42,24 @@ def decide(
             elif score > low:
                 tied = True
         _set_states(program, step, best, choices, row)
-        for axis in range(steps[step, START], steps[step, END]):
+        for axis in range(step.start, step.end):
             answers[program.variables[scopes[axis]], column] = choices[scopes[axis], row]
         if tied:
             answers[-1, column] = 1
 
 
 @kernel
-def _set_states(program: Program, step: int, choice: int, choices: Integers, row: int) -> None:
-    first = program.steps[step, START]
-    for axis in range(program.steps[step, END] - 1, first, -1):
+def _set_states(program: Program, step: Step, choice: int, choices: Integers, row: int) -> None:
+    for axis in range(step.end - 1, step.start, -1):
         variable = program.scopes[axis]
         choice, choices[variable, row] = divmod(choice, program.sizes[variable])
-    choices[program.scopes[first], row] = choice
+    choices[program.scopes[step.start], row] = choice
 
 
 @kernel
-def _cell_at(program: Program, table: int, block: RowBlock, choices: Integers, row: int) -> float:
+def _cell_at(program: Program, table: Step, block: RowBlock, choices: Integers, row: int) -> float:
     cell = 0
-    for axis in range(program.steps[table, START], program.steps[table, END]):
+    for axis in range(table.start, table.end):
         variable = program.scopes[axis]
         cell = cell * program.sizes[variable] + choices[variable, row]
-    return float(block.workspace[address_of(program, table, block, cell, row)])
+    return float(block.workspace[address_of(table, block, cell, row)])

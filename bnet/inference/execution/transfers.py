@@ -5,23 +5,11 @@ from typing import Final
 
 import numpy as np
 
-from bnet._support.arrays import Integers
-from bnet._support.compiler import kernel
+from bnet._support.arrays import Array, Integers
+from bnet._support.compiler import interpreted_as, kernel
 from bnet.inference.execution.memory import Outputs, RowBlock, Sources, StateCodes
 from bnet.inference.flat import FlatNetwork, unsigned
-from bnet.inference.planning.steps import (
-    ADDRESS,
-    CELLS,
-    END,
-    KIND,
-    LEFT,
-    PLACE,
-    REPORT,
-    RIGHT,
-    START,
-    VARIES,
-    Program,
-)
+from bnet.inference.planning.steps import REPORT, Program, Step
 
 TRUSTED: Final = 1e-270
 """No table holds a number above 1, so each underflow costs a result less than 1e-308. That is
@@ -33,30 +21,30 @@ _LEAST_FACTOR: Final = 2.0**-400  # no product of two such numbers can underflow
 
 
 @kernel
-def width_of(program: Program, table: int, block: RowBlock) -> int:
-    return block.width if program.steps[table, VARIES] else 1
+def width_of(table: Step, block: RowBlock) -> int:
+    return block.width if table.varies else 1
 
 
 @kernel
-def address_of(program: Program, table: int, block: RowBlock, cell: int, row: int) -> int:
+def address_of(table: Step, block: RowBlock, cell: int, row: int) -> int:
     """Where a cell lies for a row of the block. The cell after the last holds the exponent."""
-    address = int(program.steps[table, ADDRESS])
-    return address + (cell * block.width + row if program.steps[table, VARIES] else cell)
+    return table.address + (cell * block.width + row if table.varies else cell)
 
 
 @kernel
 def locate(
     network: FlatNetwork,
     program: Program,
-    step: int,
+    step: Step,
     sources: Sources,
     block: RowBlock,
     places: Integers,
 ) -> None:
     """Find the entries of the step's factor that are loaded. A row's entries start at
     ``places[row]``, and each cell's offset from there follows after the rows."""
-    steps, families, last_row = program.steps, network.families, sources.states.shape[1] - 1
-    factor, width = steps[step, PLACE], width_of(program, step, block)
+    sizes, families = network.sizes, network.families
+    _, scopes, variables, _ = program
+    factor, width = step.place, width_of(step, block)
     first, last = network.family_starts[factor], network.family_starts[factor + 1] - 1
     start = sources.supplied_starts[factor]
     if start < 0:
@@ -68,74 +56,83 @@ def locate(
     for member in range(last, first - 1, -1):
         variable = families[member]
         is_axis = False
-        for axis in range(steps[step, START], steps[step, END]):
-            is_axis |= program.variables[program.scopes[axis]] == variable
-        if not is_axis and network.sizes[variable] > 1:
+        for axis in range(step.start, step.end):
+            is_axis |= variables[scopes[axis]] == variable
+        if not is_axis and sizes[variable] > 1:
+            last_row = sources.states.shape[1] - 1
             for row in range(width):
                 state = sources.states[variable, min(block.first_row + row, last_row)]
                 places[row] += stride * state
-        stride *= network.sizes[variable]
+        stride *= sizes[variable]
 
     places[width] = 0
     cells = 1
-    for axis in range(steps[step, END] - 1, steps[step, START] - 1, -1):
-        variable = program.variables[program.scopes[axis]]
+    for axis in range(step.end - 1, step.start - 1, -1):
+        variable = variables[scopes[axis]]
         stride, member = 1, last
         while families[member] != variable:
-            stride *= network.sizes[families[member]]
+            stride *= sizes[families[member]]
             member -= 1
-        for cell in range(width, width + cells * (network.sizes[variable] - 1)):
-            places[unsigned(cell + cells)] = places[unsigned(cell)] + stride
-        cells *= network.sizes[variable]
+        ahead = unsigned(cells)
+        for cell in range(unsigned(width), unsigned(width + cells * (sizes[variable] - 1))):
+            places[cell + ahead] = places[cell] + stride
+        cells *= sizes[variable]
 
 
 @kernel
-def load(program: Program, step: int, sources: Sources, block: RowBlock, places: Integers) -> None:
+def load(step: Step, sources: Sources, block: RowBlock, places: Integers) -> None:
     """Copy the entries that ``locate`` found."""
-    workspace, entries = block.workspace, sources.entries
-    factor, address = program.steps[step, PLACE], program.steps[step, ADDRESS]
-    cells, width = program.steps[step, CELLS], width_of(program, step, block)
+    workspace, entries, width = block.workspace, sources.entries, width_of(step, block)
     last_row = sources.states.shape[1] - 1
-    supplied = sources.supplied_starts[factor] >= 0
-    for cell in range(cells):
-        offset = places[width + cell]
-        if width == 1 and not supplied:  # spares a single case the start of a loop
-            workspace[unsigned(address + cell)] = entries[unsigned(places[0] + offset)]
-            continue
-        for row in range(width):
-            entry, at = unsigned(places[row] + offset), unsigned(address + cell * width + row)
-            if supplied:
-                workspace[at] = sources.supplied[entry, min(block.first_row + row, last_row)]
-            else:
-                workspace[at] = entries[entry]
+    supplied = sources.supplied_starts[step.place] >= 0
+    if width == 1 and not supplied:
+        _load_one_case(step, entries, workspace, places)
+    else:
+        for cell in range(step.cells):
+            offset, first = places[width + cell], step.address + cell * width
+            for row in range(width):
+                entry, at = unsigned(places[row] + offset), unsigned(first + row)
+                if supplied:
+                    workspace[at] = sources.supplied[entry, min(block.first_row + row, last_row)]
+                else:
+                    workspace[at] = entries[entry]
+
+
+def _load_at_once(step: Step, entries: Array, workspace: Array, places: Integers) -> None:
+    offsets = places[1 : 1 + step.cells]
+    workspace[step.address : step.address + step.cells] = entries[places[0] :].take(offsets)
+
+
+@interpreted_as(_load_at_once)
+def _load_one_case(step: Step, entries: Array, workspace: Array, places: Integers) -> None:
+    start, address = places[0], step.address
+    for cell in range(step.cells):
+        workspace[unsigned(address + cell)] = entries[unsigned(start + places[1 + cell])]
 
 
 @kernel
-def load_fitting_states(
-    program: Program, step: int, states: StateCodes, block: RowBlock, places: Integers
-) -> None:
+def load_fitting_states(step: Step, states: StateCodes, block: RowBlock, places: Integers) -> None:
     """The weights of a column with gaps: 1 on a row's state, or on every state in a gap."""
-    variable, address = program.steps[step, PLACE] - len(states), program.steps[step, ADDRESS]
-    width = width_of(program, step, block)
+    variable, address, width = step.place - len(states), step.address, width_of(step, block)
     fits, clashes = (0.0, -inf) if block.in_logs else (1.0, 0.0)
     for row in range(width):
         places[row] = states[variable, min(block.first_row + row, states.shape[1] - 1)]
-    for state in range(program.steps[step, CELLS]):
+    for state in range(step.cells):
         for row in range(width):
             fitting = (places[row] < 0) | (places[row] == state)
             block.workspace[unsigned(address + state * width + row)] = fits if fitting else clashes
 
 
 @kernel
-def take_out_exponent(program: Program, step: int, block: RowBlock) -> None:
+def take_out_exponent(program: Program, step: Step, block: RowBlock) -> None:
     """Take a whole power of two out of a table, so that its numbers keep their digits.
 
     Where plain numbers span too much even so, the exponent is NaN, and spoils all that follows.
     """
     steps, workspace = program.steps, block.workspace
-    cells, width = steps[step, CELLS], width_of(program, step, block)
+    cells, width = step.cells, width_of(step, block)
     for row in range(width):
-        first = address_of(program, step, block, 0, row)
+        first = address_of(step, block, 0, row)
         highest, least = -inf, inf
         for cell in range(cells):
             value = workspace[unsigned(first + cell * width)]
@@ -153,22 +150,22 @@ def take_out_exponent(program: Program, step: int, block: RowBlock) -> None:
             scale = mantissa / highest if highest else 1.0
             for cell in range(cells):
                 workspace[unsigned(first + cell * width)] *= scale
-        for table in (steps[step, LEFT], steps[step, RIGHT]):
-            exponent += workspace[address_of(program, table, block, steps[table, CELLS], row)]
-        workspace[address_of(program, step, block, cells, row)] = exponent
+        for table in (steps[step.left], steps[step.right]):
+            exponent += workspace[address_of(table, block, table.cells, row)]
+        workspace[address_of(step, block, cells, row)] = exponent
 
 
 @kernel
-def add_to_totals(program: Program, step: int, block: RowBlock, outputs: Outputs) -> None:
+def add_to_totals(table: Step, block: RowBlock, outputs: Outputs) -> None:
     """In plain numbers, a row that comes near underflow gets a total of 0."""
-    totals, table = outputs.totals, program.steps[step, LEFT]
+    totals = outputs.totals
     for row in range(min(block.width, totals.shape[1] - block.first_row)):
         column = block.first_row + row
-        factor = block.workspace[address_of(program, table, block, 0, row)]
+        factor = block.workspace[address_of(table, block, 0, row)]
         if block.in_logs:
             factor = 2.0**factor
         if block.has_exponents:
-            totals[1, column] += block.workspace[address_of(program, table, block, 1, row)]
+            totals[1, column] += block.workspace[address_of(table, block, 1, row)]
         total = totals[0, column] * factor if factor > TRUSTED else 0.0
         if 0 < total < _RESCALE_BELOW or total > 1:
             total, exponent = frexp(total)
@@ -179,7 +176,7 @@ def add_to_totals(program: Program, step: int, block: RowBlock, outputs: Outputs
 @kernel
 def report(
     program: Program,
-    step: int,
+    step: Step,
     sources: Sources,
     block: RowBlock,
     places: Integers,
@@ -190,26 +187,26 @@ def report(
     An UNLOAD writes to the places that ``locate`` found.
     """
     steps, workspace = program.steps, block.workspace
-    table, root, cells = steps[step, LEFT], steps[step, RIGHT], steps[step, CELLS]
-    width, stride = width_of(program, step, block), width_of(program, table, block)
-    whole = steps[step, KIND] == REPORT
-    by_row = whole | (sources.supplied_starts[0 if whole else steps[step, PLACE]] >= 0)
+    table, root, cells = steps[step.left], steps[step.right], step.cells
+    width, stride = width_of(step, block), width_of(table, block)
+    whole = step.kind == REPORT
+    by_row = whole | (sources.supplied_starts[0 if whole else step.place] >= 0)
     for row in range(min(block.width, outputs.totals.shape[1] - block.first_row)):
         column = block.first_row + row
-        divisor = workspace[address_of(program, root, block, 0, row)]
+        divisor = workspace[address_of(root, block, 0, row)]
         exponent, scale = 0.0, 1.0
         if block.has_exponents:
-            exponent = workspace[address_of(program, table, block, cells, row)]
-            exponent -= workspace[address_of(program, root, block, 1, row)]
+            exponent = workspace[address_of(table, block, cells, row)]
+            exponent -= workspace[address_of(root, block, 1, row)]
             scale = 2.0 ** (_MOST_BITS if exponent > _MOST_BITS else exponent)
-        first = address_of(program, table, block, 0, row)
+        first = address_of(table, block, 0, row)
         for cell in range(cells if outputs.totals[0, column] else 0):
             value = workspace[unsigned(first + cell * stride)]
             if block.in_logs:
                 value = 2.0 ** min(value - divisor + exponent, _MOST_BITS)
             else:
                 value = value / divisor * scale
-            place = steps[step, PLACE] + cell if whole else places[row] + places[width + cell]
+            place = step.place + cell if whole else places[row] + places[width + cell]
             if by_row:
                 outputs.answers[unsigned(place), column] = value
             else:

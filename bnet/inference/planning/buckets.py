@@ -6,18 +6,7 @@ from typing import Final, NamedTuple
 from bnet._support.arrays import Integers
 from bnet._support.compiler import kernel
 from bnet.inference.flat import filled
-from bnet.inference.planning.steps import (
-    CELLS,
-    END,
-    ONE,
-    START,
-    SUMMED,
-    TOTAL,
-    VARIES,
-    WORK,
-    Draft,
-    add_step,
-)
+from bnet.inference.planning.steps import ONE, TOTAL, Draft, Step, add_step
 
 _MOST_COMPARED: Final = 12  # a hub's bucket may hold thousands of tables
 
@@ -57,7 +46,7 @@ def has_tables(buckets: Buckets, variable: int) -> bool:
 @kernel
 def put(draft: Draft, buckets: Buckets, table: int) -> None:
     """Let a table wait for its first variable. Without one, it is a factor of the total."""
-    start, end = draft.steps[table, START], draft.steps[table, END]
+    start, end = draft.steps[table].start, draft.steps[table].end
     if start == end:
         add_step(draft, TOTAL, table, ONE, start, end)
         return
@@ -82,35 +71,34 @@ def take_partner(
         candidate = buckets.following[previous]
         if candidate == ONE:
             break
-        price = _price(draft, table, candidate, row_price)
+        price = _price(draft, draft.steps[table], draft.steps[candidate], row_price)
         if price < least:
             least = price
             before_best = previous
         previous = candidate
     best = buckets.following[before_best] if least < inf and least <= most_price else ONE
     if best == ONE:
-        least = _price(draft, table, ONE, row_price)
+        least = _price(draft, draft.steps[table], draft.steps[ONE], row_price)
     else:
         buckets.following[before_best] = buckets.following[best]
-        if best == buckets.backs[variable]:
-            buckets.backs[variable] = before_best
-    for place in range(draft.steps[best, START], draft.steps[best, END]):
+    back = buckets.backs[variable]  # inside the branch, numba would count references to it
+    buckets.backs[variable] = before_best if best == back else back
+    for place in range(draft.steps[best].start, draft.steps[best].end):
         buckets.holder_counts[draft.scopes[place]] -= 1
     return best, least
 
 
 @kernel
-def _price(draft: Draft, left: int, right: int, row_price: float) -> float:
-    steps, scopes = draft.steps, draft.scopes
-    varies = steps[left, VARIES] | steps[right, VARIES]
-    price = float(steps[right, CELLS])
-    other, other_end = steps[right, START], steps[right, END]
-    for place in range(steps[left, START], steps[left, END]):
-        while other < other_end and scopes[other] < scopes[place]:
+def _price(draft: Draft, left: Step, right: Step, row_price: float) -> float:
+    scopes = draft.scopes
+    price = float(right.cells)
+    other = right.start
+    for place in range(left.start, left.end):
+        while other < right.end and scopes[other] < scopes[place]:
             other += 1
-        if other == other_end or scopes[other] != scopes[place]:
+        if other == right.end or scopes[other] != scopes[place]:
             price *= draft.sizes[scopes[place]]
-    return price * row_price if varies else price
+    return price * row_price if left.varies | right.varies else price
 
 
 @kernel
@@ -122,24 +110,24 @@ def add_product(
 
     A table with no partner always loses its first variable.
     """
-    steps, scopes = draft.steps, draft.scopes
-    first = start = end = draft.used[1]
-    in_left, left_end = steps[left, START], steps[left, END]
-    in_right, right_end = steps[right, START], steps[right, END]
+    steps, scopes, sizes, used = draft
+    first = start = end = used[1]
+    in_left, left_end = steps[left].start, steps[left].end
+    in_right, right_end = steps[right].start, steps[right].end
     work = 1
     while in_left < left_end or in_right < right_end:
-        from_left = scopes[in_left] if in_left < left_end else len(draft.sizes)
-        from_right = scopes[in_right] if in_right < right_end else len(draft.sizes)
-        variable = scopes[end] = min(from_left, from_right)
+        from_left = scopes[in_left] if in_left < left_end else len(sizes)
+        from_right = scopes[in_right] if in_right < right_end else len(sizes)
+        variable = scopes[end] = from_left if from_left < from_right else from_right
         in_left += from_left == variable
         in_right += from_right == variable
-        work *= draft.sizes[variable]
+        work *= sizes[variable]
         is_free = not buckets.holder_counts[variable] or (right == ONE and end == first)
         if start == end and variable < stay_from and is_free:
             start += 1
         end += 1
-    draft.used[1] = end
+    used[1] = end
     product = add_step(draft, kind, left, right, start, end)
-    steps[product, SUMMED] = first
-    steps[product, WORK] = work
+    steps[product].summed = first
+    steps[product].work = work
     return product

@@ -3,17 +3,15 @@
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
-
 from bnet._support.limits import CELL_BYTES
 from bnet.inference.flat import Packed, Scope, part
 from bnet.inference.planning.pattern import Pattern
-from bnet.inference.planning.steps import KIND, KIND_NAMES, LOAD, PLACE, Program, unpack_program
+from bnet.inference.planning.steps import KIND_NAMES, LOAD, Program, program_arrays
 from bnet.inference.planning.workspace import Needs
 
 
-class Step(NamedTuple):
-    """One step in words. ``planning/steps.py`` says what each kind does."""
+class StepInWords(NamedTuple):
+    """``planning/steps.py`` says what each kind does."""
 
     kind: str
     left: int
@@ -33,7 +31,7 @@ class Contraction(NamedTuple):
 
     @property
     def program(self) -> Program:
-        return Program._make(map(np.asarray, unpack_program(self.packed)))
+        return program_arrays(self.packed)
 
     @property
     def variables(self) -> list[int]:
@@ -49,13 +47,13 @@ class Contraction(NamedTuple):
     def factors(self) -> list[int]:
         """The factors that it loads, numbered as in ``FlatNetwork``."""
         steps = self.program.steps
-        return list(steps[steps[:, KIND] == LOAD, PLACE].tolist())
+        return list(steps["place"][steps["kind"] == LOAD].tolist())
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepInWords]:
         """The plan as a plain list, on the network's variables."""
         program = self.program
         axes = program.variables[program.scopes].tolist()
         return [
-            Step(KIND_NAMES[kind], left, right, place, tuple(axes[start:end]), cells)
+            StepInWords(KIND_NAMES[kind], left, right, place, tuple(axes[start:end]), cells)
             for kind, left, right, place, _, start, end, cells, *_ in program.steps.tolist()
         ]

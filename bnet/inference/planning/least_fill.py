@@ -5,6 +5,7 @@ would add, where a link weighs the product of the numbers of states at its ends.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
 from typing import Final, NamedTuple
@@ -12,24 +13,37 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from bnet._support.arrays import Array, Integers
-from bnet._support.compiler import fastest, kernel
-from bnet.inference.flat import Scope, by_item, filled
+from bnet._support.compiler import fastest, interpreted_as, kernel
+from bnet.inference.flat import Records, Scope, by_item, filled, record_type, unfilled
 
 _END: Final = -1
-
-# What the graph knows of each variable: its first link, its fill, the sum of its neighbours'
-# sizes, the last variable that it was found next to, and the next variable whose fill changed.
-_FIRST, _FILL, _AROUND, _BESIDE, _NEXT_CHANGED = range(5)
 _UNCHANGED: Final = -2
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Node:
+    """What the graph knows of a variable."""
+
+    first_link: int = 0
+    fill: int = 0
+    around: int = 0
+    """The sum of its neighbours' sizes."""
+    beside: int = 0
+    """The last variable that it was found next to."""
+    next_changed: int = 0
+    """The next variable whose fill changed."""
+
+
+_NODE: Final = record_type(Node)
 
 
 class Graph(NamedTuple):
     """The neighbours of a variable are a linked list."""
 
     sizes: Integers
-    nodes: Integers
-    """A line for each variable, and a last one that starts the lists of unused links and of
-    changed variables."""
+    nodes: Records
+    """One for each variable, and a last one that starts the lists of unused links and of changed
+    variables."""
     ends: Integers
     following: Integers
 
@@ -55,7 +69,7 @@ def elimination_order(
         find = fastest(least_fill_order, work * widest / 8)
         order = find(starts, members, counts, len(early), len(variables), 0, widest)
         if len(order) == len(variables):
-            return [variables[number] for number in order.tolist()]
+            return [variables[number] for number in order]
         widest *= 4
 
 
@@ -75,22 +89,21 @@ def least_fill_order(
     order is empty if it would make a table with more than ``widest`` axes.
     """
     count = len(sizes)
-    nodes = by_item(np.empty((count + 1, 5), np.int64))
+    nodes = _new_nodes(count + 1)
     for variable in range(count + 1):
-        nodes[variable, _FIRST] = nodes[variable, _BESIDE] = _END
-        nodes[variable, _FILL] = nodes[variable, _AROUND] = 0
-        nodes[variable, _NEXT_CHANGED] = variable + 1 if variable + 1 < count else _END
-    nodes[count, _FIRST] = nodes[count, _NEXT_CHANGED] = 0
+        nodes[variable].first_link = nodes[variable].beside = _END
+        nodes[variable].fill = nodes[variable].around = 0
+        nodes[variable].next_changed = variable + 1 if variable + 1 < count else _END
+    nodes[count].first_link = nodes[count].next_changed = 0
     # With more links than this, some table must have too many axes.
     room = 2 * widest * (count + widest)
-    links = np.empty((2, room), np.int64)
-    graph = Graph(by_item(sizes), nodes, by_item(links[0]), by_item(links[1]))
+    graph = Graph(by_item(sizes), nodes, unfilled(room), unfilled(room))
     order, clique = filled(count, 0), filled(widest, 0)
     for table in range(len(starts) - 1):
         if not _link_all(graph, scopes[starts[table] : starts[table + 1]]):
             return order[:0]
 
-    scores, biases = np.empty(count + 1), np.empty(count)
+    scores, biases = by_item(np.empty(count + 1)), by_item(np.empty(count))
     winners = filled(2 * count, count)
     noise = seed * 7919
     for variable in range(count):
@@ -104,12 +117,12 @@ def least_fill_order(
         _rescore(graph, scores, biases, winners, summed, free, seed % 2 == 1)
         variable = order[turn] = winners[1]
         degree = 0
-        link = nodes[variable, _FIRST]
+        link = nodes[variable].first_link
         while link != _END and degree < widest:
             clique[degree] = graph.ends[link]
             degree += 1
             link = graph.following[link]
-        if link != _END or (nodes[variable, _FILL] and not _link_all(graph, clique[:degree])):
+        if link != _END or (nodes[variable].fill and not _link_all(graph, clique[:degree])):
             return order[:0]
         _remove(graph, variable, clique[:degree])
         biases[variable] = 0
@@ -117,39 +130,44 @@ def least_fill_order(
     return order
 
 
+@interpreted_as(lambda count: [Node() for _ in range(count)])
+def _new_nodes(count: int) -> Records:
+    return np.empty(count, _NODE)
+
+
 @kernel
 def _link_all(graph: Graph, members: Integers) -> bool:
     """Link the members to each other, keeping every fill true. Return whether there was room."""
     sizes, nodes, ends, following = graph
-    if nodes[-1, _FIRST] + len(members) ** 2 > len(ends):
+    if nodes[-1].first_link + len(members) ** 2 > len(ends):
         return False
     for place in range(len(members) - 1):
         a = members[place]
-        link = nodes[a, _FIRST]
+        link = nodes[a].first_link
         while link != _END:
-            nodes[ends[link], _BESIDE] = a
+            nodes[ends[link]].beside = a
             link = following[link]
         for b in members[place + 1 :]:
-            if nodes[b, _BESIDE] == a:
+            if nodes[b].beside == a:
                 continue
             shared = 0
-            link = nodes[b, _FIRST]
+            link = nodes[b].first_link
             while link != _END:
                 witness = ends[link]
-                if nodes[witness, _BESIDE] == a:
-                    nodes[witness, _FILL] -= sizes[a] * sizes[b]
+                if nodes[witness].beside == a:
+                    nodes[witness].fill -= sizes[a] * sizes[b]
                     shared += sizes[witness]
                     _note_change(nodes, witness)
                 link = following[link]
             for near, far in ((a, b), (b, a)):
-                nodes[near, _FILL] += sizes[far] * (nodes[near, _AROUND] - shared)
-                nodes[near, _AROUND] += sizes[far]
-                link = nodes[-1, _FIRST]
-                nodes[-1, _FIRST] += 1
+                nodes[near].fill += sizes[far] * (nodes[near].around - shared)
+                nodes[near].around += sizes[far]
+                link = nodes[-1].first_link
+                nodes[-1].first_link += 1
                 ends[link] = far
-                following[link] = nodes[near, _FIRST]
-                nodes[near, _FIRST] = link
-            nodes[b, _BESIDE] = a
+                following[link] = nodes[near].first_link
+                nodes[near].first_link = link
+            nodes[b].beside = a
     return True
 
 
@@ -158,24 +176,24 @@ def _remove(graph: Graph, variable: int, neighbours: Integers) -> None:
     """Take out a variable whose neighbours are all linked."""
     sizes, nodes, ends, following = graph
     for neighbour in neighbours:
-        link = nodes[neighbour, _FIRST]
+        link = nodes[neighbour].first_link
         if ends[link] == variable:
-            nodes[neighbour, _FIRST] = following[link]
+            nodes[neighbour].first_link = following[link]
         else:
             while ends[following[link]] != variable:
                 link = following[link]
             following[link] = following[following[link]]
-        nodes[neighbour, _AROUND] -= sizes[variable]
-        outside = nodes[neighbour, _AROUND] + sizes[neighbour] - nodes[variable, _AROUND]
-        nodes[neighbour, _FILL] -= sizes[variable] * outside
+        nodes[neighbour].around -= sizes[variable]
+        outside = nodes[neighbour].around + sizes[neighbour] - nodes[variable].around
+        nodes[neighbour].fill -= sizes[variable] * outside
         _note_change(nodes, neighbour)
 
 
 @kernel
-def _note_change(nodes: Integers, variable: int) -> None:
-    if nodes[variable, _NEXT_CHANGED] == _UNCHANGED:
-        nodes[variable, _NEXT_CHANGED] = nodes[-1, _NEXT_CHANGED]
-        nodes[-1, _NEXT_CHANGED] = variable
+def _note_change(nodes: Records, variable: int) -> None:
+    if nodes[variable].next_changed == _UNCHANGED:
+        nodes[variable].next_changed = nodes[-1].next_changed
+        nodes[-1].next_changed = variable
 
 
 @kernel
@@ -194,12 +212,12 @@ def _rescore(
     bias of 0 has been eliminated.
     """
     nodes = graph.nodes
-    while nodes[-1, _NEXT_CHANGED] != _END:
-        variable = nodes[-1, _NEXT_CHANGED]
-        nodes[-1, _NEXT_CHANGED] = nodes[variable, _NEXT_CHANGED]
-        nodes[variable, _NEXT_CHANGED] = _UNCHANGED
-        around = nodes[variable, _AROUND] + 1
-        score = nodes[variable, _FILL] * biases[variable] / (around if per_neighbour else 1)
+    while nodes[-1].next_changed != _END:
+        variable = nodes[-1].next_changed
+        nodes[-1].next_changed = nodes[variable].next_changed
+        nodes[variable].next_changed = _UNCHANGED
+        around = nodes[variable].around + 1
+        score = nodes[variable].fill * biases[variable] / (around if per_neighbour else 1)
         score += 1e-6 * around
         if variable >= summed:
             score *= 1e30

@@ -3,15 +3,13 @@
 from math import frexp, inf
 from typing import Final, NamedTuple
 
-import numpy as np
-
 from bnet._support.arrays import Integers
 from bnet._support.compiler import kernel
-from bnet.inference.flat import FlatNetwork, by_item, family_of, filled
+from bnet.inference.flat import FlatNetwork, family_of, filled, unfilled
 from bnet.inference.planning.elimination import eliminate
 from bnet.inference.planning.least_fill import least_fill_order
 from bnet.inference.planning.pattern import BEST, BEST_IN_ORDER, JOINT, OBSERVED, SUPPLIED, WEIGHTED
-from bnet.inference.planning.steps import COLUMNS, LOAD, ONE, PLACE, VARIES, Draft, add_step
+from bnet.inference.planning.steps import LOAD, ONE, Draft, add_step, room_for_steps
 
 HOPELESS_COST: Final = 2.0**54
 """An order is dropped as soon as it takes this many multiplications."""
@@ -68,7 +66,7 @@ def list_factors(
             factors += 1
 
     varying, starts = filled(factors, 0), filled(factors + 1, 0)
-    scopes = by_item(np.empty(len(network.families), np.int64))
+    scopes = unfilled(len(network.families))
     for factor in range(factors):
         place, end = places[factor], starts[factor]
         varies = place >= count or roles[place] & SUPPLIED != 0
@@ -182,10 +180,9 @@ def begin_draft(factors: Factors, order: Integers, eliminations: int) -> Draft:
     for turn in range(count):
         turns[order[turn]] = turn
         sizes[turn] = factors.sizes[order[turn]]
-    steps = by_item(np.empty((8 * (loads + eliminations + 1), COLUMNS), np.int64))
-    scopes = by_item(np.empty(factors.starts[-1] + _MOST_AXES * (loads + eliminations), np.int64))
+    steps = room_for_steps(8 * (loads + eliminations + 1))
+    scopes = unfilled(factors.starts[-1] + _MOST_AXES * (loads + eliminations))
     draft = Draft(steps, scopes, sizes, filled(2, 0))
-    steps[ONE, VARIES] = 0
     add_step(draft, ONE, ONE, ONE, 0, 0)
     for factor in range(loads):
         start, end = factors.starts[factor], factors.starts[factor + 1]
@@ -196,7 +193,7 @@ def begin_draft(factors: Factors, order: Integers, eliminations: int) -> Draft:
                 place -= 1
             scopes[place] = turn
         step = add_step(draft, LOAD, ONE, ONE, start, end)
-        steps[step, PLACE] = factors.places[factor]
-        steps[step, VARIES] = factors.varying[factor]
+        steps[step].place = factors.places[factor]
+        steps[step].varies = factors.varying[factor]
     draft.used[1] = factors.starts[loads]
     return draft

@@ -9,22 +9,13 @@ from bnet._support.arrays import Integers
 from bnet._support.compiler import kernel
 from bnet.inference.flat import FlatNetwork, filled
 from bnet.inference.planning.steps import (
-    CELLS,
     DECIDE,
-    END,
-    KIND,
-    LEFT,
     LOAD,
     ONE,
-    PLACE,
     REPORT,
-    RIGHT,
-    START,
     SUM,
-    SUMMED,
     TOTAL,
     UNLOAD,
-    WORK,
     Draft,
     add_step,
 )
@@ -33,19 +24,18 @@ from bnet.inference.planning.steps import (
 @kernel
 def add_joint(draft: Draft) -> None:
     """The last product summed the joint to its total."""
-    total = draft.steps[draft.used[0] - 1, LEFT]
-    joint = draft.steps[total, LEFT]
-    add_step(draft, REPORT, joint, total, draft.steps[joint, START], draft.steps[joint, END])
+    total = draft.steps[draft.used[0] - 1].left
+    joint = draft.steps[total].left
+    add_step(draft, REPORT, joint, total, draft.steps[joint].start, draft.steps[joint].end)
 
 
 @kernel
 def add_decisions(draft: Draft, kind: int) -> None:
     """Go back over the steps of this kind, and fix the variables that each one eliminated."""
-    steps = draft.steps
-    for step in range(draft.used[0] - 1, 0, -1):
-        first, end = steps[step, SUMMED], steps[step, START]
-        if steps[step, KIND] == kind and first < end:
-            add_step(draft, DECIDE, steps[step, LEFT], steps[step, RIGHT], first, end)
+    for number in range(draft.used[0] - 1, 0, -1):
+        step = draft.steps[number]
+        if step.kind == kind and step.summed < step.start:
+            add_step(draft, DECIDE, step.left, step.right, step.summed, step.start)
 
 
 @kernel
@@ -67,11 +57,11 @@ def add_marginals(draft: Draft, kind: int, places: Integers) -> None:
     steps, scopes = draft.steps, draft.scopes
     holders, axes = filled(len(places), ONE), filled(len(places), 0)
     prices = filled(len(places), 0)
-    for step in range(draft.used[0]):
-        for table in (steps[step, LEFT], steps[step, RIGHT]):
+    for step in steps[: draft.used[0]]:
+        for table in (step.left, step.right):
             # The outside of a product is mostly needed anyway, and that of a factor is not.
-            price = steps[step, WORK] if steps[table, KIND] == LOAD else steps[table, CELLS]
-            for axis in range(steps[table, START], steps[table, END]):
+            price = step.work if steps[table].kind == LOAD else steps[table].cells
+            for axis in range(steps[table].start, steps[table].end):
                 variable = scopes[axis]
                 if places[variable] >= 0 and (holders[variable] == ONE or price < prices[variable]):
                     holders[variable] = table
@@ -82,9 +72,9 @@ def add_marginals(draft: Draft, kind: int, places: Integers) -> None:
         table, axis = holders[variable], axes[variable]
         if table != ONE:
             belief = add_step(draft, kind, table, outsides[table], axis, axis + 1)
-            steps[belief, WORK] = steps[table, CELLS]
+            steps[belief].work = steps[table].cells
             report = add_step(draft, REPORT, belief, roots[table], axis, axis + 1)
-            steps[report, PLACE] = places[variable]
+            steps[report].place = places[variable]
 
 
 @kernel
@@ -96,12 +86,12 @@ def add_unloads(draft: Draft, count: int, beliefs: bool) -> None:
         tables[place] = place + 1
     outsides, roots = _add_outsides(draft, tables)
     for table in tables:
-        start, end = steps[table, START], steps[table, END]
+        start, end = steps[table].start, steps[table].end
         result = outsides[table]
         if beliefs:
             result = table if start == end else add_step(draft, SUM, table, result, start, end)
         unload = add_step(draft, UNLOAD, result, roots[table], start, end)
-        steps[unload, PLACE] = steps[table, PLACE]
+        steps[unload].place = steps[table].place
 
 
 @kernel
@@ -112,19 +102,17 @@ def _add_outsides(draft: Draft, wanted: Integers) -> tuple[Integers, Integers]:
     needed, outsides, roots = filled(count, 0), filled(count, ONE), filled(count, ONE)
     for table in wanted:
         needed[table] = table != ONE
-    for step in range(1, count):
-        needed[step] |= needed[steps[step, LEFT]] | needed[steps[step, RIGHT]]
-    for step in range(count - 1, 0, -1):
-        left, right = steps[step, LEFT], steps[step, RIGHT]
-        if steps[step, KIND] == TOTAL:
-            roots[left] = left
+    for number in range(1, count):
+        needed[number] |= needed[steps[number].left] | needed[steps[number].right]
+    for number in range(count - 1, 0, -1):
+        step = steps[number]
+        if step.kind == TOTAL:
+            roots[step.left] = step.left
             continue
-        for table, partner in ((left, right), (right, left)):
+        for table, partner in ((step.left, step.right), (step.right, step.left)):
             if needed[table]:
-                start, end = steps[table, START], steps[table, END]
-                outsides[table] = add_step(
-                    draft, steps[step, KIND], outsides[step], partner, start, end
-                )
-                steps[outsides[table], WORK] = steps[step, WORK]
-                roots[table] = roots[step]
+                start, end = steps[table].start, steps[table].end
+                outsides[table] = add_step(draft, step.kind, outsides[number], partner, start, end)
+                steps[outsides[table]].work = step.work
+                roots[table] = roots[number]
     return outsides, roots

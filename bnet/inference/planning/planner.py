@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bnet._support.arrays import Integers
-from bnet._support.compiler import fastest, kernel
+from bnet._support.compiler import count_work, fastest, kernel
 from bnet.inference.flat import Packed, by_item, filled, unpack_network, variable_count
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.elimination import eliminate
@@ -47,7 +47,8 @@ PRICE_PER_PLAN = 60_000
 
 _MOST_EFFORT = 400_000_000  # in multiplications
 _MINI_BUCKET_SHARE = 1 / 2000  # the most work in one product, against all the exact work
-_INTERPRETED_PER_FACTOR = 100
+_WORK_PER_STEP = 35  # to plan in the interpreter
+_WORK_PER_ATTEMPT = 150  # for each factor
 
 
 def plan_contraction(network: Packed, pattern: Pattern, attempts: int) -> Contraction:
@@ -58,10 +59,13 @@ def plan_contraction(network: Packed, pattern: Pattern, attempts: int) -> Contra
     goal, asked, observed, _, _, weighted, _, rows, width = pattern
     count = variable_count(network)
     factors = min(count, 10 * (len(asked) + len(observed) + len(weighted)))
-    write = fastest(_write_from_python, _INTERPRETED_PER_FACTOR * factors * attempts)
+    search = _WORK_PER_ATTEMPT * factors * max(attempts - QUICK_ATTEMPTS, 0)
+    write = fastest(_write_from_python, search + _WORK_PER_STEP * len(asked))
     roles = pattern.roles(count)
     program, needs = write(network, roles, np.array(asked, np.int64), goal, rows, width, attempts)
     plan = Contraction(network, pattern, program, Needs._make(needs))
+    if write is _write_from_python:  # only now is the size of the job known
+        count_work(write, _WORK_PER_STEP * plan.needs.steps + count)
     if goal != JOINT or set(asked).isdisjoint(observed):
         return plan
     axes = tuple(filter(set(plan.variables).__contains__, asked))

@@ -7,6 +7,7 @@ from bnet._support.compiler import fastest, kernel
 from bnet.inference.flat import (
     FlatNetwork,
     Packed,
+    by_item,
     family_of,
     filled,
     holders_of,
@@ -23,8 +24,13 @@ def relevant_tables(network: Packed, pattern: Pattern) -> list[int]:
     """The variables whose tables a plan of this pattern would load."""
     count = variable_count(network)
     asked = np.array(pattern.asked, np.int64)
-    tables = fastest(prune, 30 * count)(unpack_network(network), pattern.roles(count), asked)
-    return list(tables.tolist())
+    tables = fastest(_prune_packed, 5 * count)(network, pattern.roles(count), asked)
+    return list(np.asarray(tables).tolist())
+
+
+@kernel
+def _prune_packed(packed: Packed, roles: Integers, asked: Integers) -> Integers:
+    return prune(unpack_network(by_item(packed)), by_item(roles), by_item(asked))
 
 
 @kernel

@@ -3,21 +3,9 @@
 from math import frexp
 from typing import Final, NamedTuple
 
-from bnet._support.arrays import Integers
 from bnet._support.compiler import kernel
-from bnet.inference.flat import filled
-from bnet.inference.planning.steps import (
-    ADDRESS,
-    CELLS,
-    KIND,
-    LEFT,
-    MAX,
-    ONE,
-    RIGHT,
-    SUM,
-    VARIES,
-    WORK,
-)
+from bnet.inference.flat import Records, filled
+from bnet.inference.planning.steps import MAX, ONE, SUM
 
 _SIZE_CLASSES: Final = 70
 _BLOCK_CELLS: Final = 2**16
@@ -42,36 +30,39 @@ class Needs(NamedTuple):
 
 
 @kernel
-def measure_needs(steps: Integers, rows: int, most_width: int, attempts: int) -> Needs:
+def measure_needs(steps: Records, rows: int, most_width: int, attempts: int) -> Needs:
     """Also gives each table its address."""
-    width = _block_width(steps, min(rows, most_width))
+    width = _block_width(steps, min(rows, most_width)) if rows else 1
+    shared_price = 1 / max(rows, 1)
     cost, largest_step, scratch = 0.0, 0, 0
-    for step in range(len(steps)):
+    for step in steps:
         # A step that ends a program runs for every block of rows.
-        if steps[step, KIND] > MAX:
-            steps[step, VARIES] = rows > 0
-        elif steps[step, KIND] >= SUM:
-            repeats = width if steps[step, VARIES] else 1
-            cost += steps[step, WORK] * (1.0 if steps[step, VARIES] else 1 / max(rows, 1))
-            largest_step = max(largest_step, steps[step, WORK] * repeats)
-            operands = steps[steps[step, LEFT], CELLS] + steps[steps[step, RIGHT], CELLS]
-            scratch = max(scratch, (operands + steps[step, CELLS]) * repeats)
+        if step.kind > MAX:
+            step.varies = rows > 0
+        elif step.kind >= SUM:
+            repeats = width if step.varies else 1
+            cost += step.work * (1.0 if step.varies else shared_price)
+            if step.work * repeats > largest_step:
+                largest_step = step.work * repeats
+            touched = steps[step.left].cells + steps[step.right].cells + step.cells
+            if touched * repeats > scratch:
+                scratch = touched * repeats
     workspace = _assign_addresses(steps, width)
     return Needs(cost, len(steps), width, workspace, largest_step, scratch, attempts)
 
 
 @kernel
-def _block_width(steps: Integers, most: int) -> int:
+def _block_width(steps: Records, most: int) -> int:
     """How many rows to work on at once: many, so long as the largest table stays in the cache."""
     largest = 1
-    for step in range(len(steps)):
-        largest = max(largest, steps[step, CELLS] * steps[step, VARIES])
+    for step in steps:
+        largest = max(largest, step.cells * step.varies)
     width = max(_BLOCK_CELLS // largest // _LEAST_WIDTH, 1) * _LEAST_WIDTH
     return max(min(width, most), 1)
 
 
 @kernel
-def _assign_addresses(steps: Integers, width: int) -> int:
+def _assign_addresses(steps: Records, width: int) -> int:
     """Return the size of the workspace.
 
     A table that varies has ``width`` numbers for each cell. After its cells comes one more, for
@@ -80,34 +71,34 @@ def _assign_addresses(steps: Integers, width: int) -> int:
     count = len(steps)
     last_uses = filled(count, 0)
     last_uses[ONE] = count
-    for step in range(count):
-        for table in (steps[step, LEFT], steps[step, RIGHT]):
-            outlasts = steps[step, VARIES] > steps[table, VARIES]
-            last_uses[table] = max(last_uses[table], count if outlasts else step)
+    for number, step in enumerate(steps):
+        for table in (step.left, step.right):
+            if last_uses[table] < count:
+                last_uses[table] = count if step.varies > steps[table].varies else number
 
     # Spent tables wait in a linked list for each power of two, apart from those that vary.
     spent, following = filled(2 * _SIZE_CLASSES, ONE), filled(count, ONE)
     room, lists = filled(count, 0), filled(count, 0)
     size = 0
-    for step in range(count):
-        if steps[step, KIND] > MAX:
+    for number, step in enumerate(steps):
+        if step.kind > MAX:
             continue
-        needed = (steps[step, CELLS] + 1) * (width if steps[step, VARIES] else 1)
-        chosen = frexp(needed)[1] + _SIZE_CLASSES * steps[step, VARIES]
+        needed = (step.cells + 1) * (width if step.varies else 1)
+        chosen = frexp(needed)[1] + _SIZE_CLASSES * step.varies
         larger = chosen if room[spent[chosen]] >= needed and spent[chosen] != ONE else chosen + 1
         old = spent[larger]
         if old == ONE:
-            steps[step, ADDRESS] = size
+            step.address = size
             size += needed
-            room[step] = needed
-            lists[step] = chosen
+            room[number] = needed
+            lists[number] = chosen
         else:
             spent[larger] = following[old]
-            steps[step, ADDRESS] = steps[old, ADDRESS]
-            room[step] = room[old]
-            lists[step] = larger
-        for table in (steps[step, LEFT], steps[step, RIGHT]):
-            if last_uses[table] == step:
+            step.address = steps[old].address
+            room[number] = room[old]
+            lists[number] = larger
+        for table in (step.left, step.right):
+            if last_uses[table] == number:
                 following[table] = spent[lists[table]]
                 spent[lists[table]] = table
     return size

@@ -21,7 +21,6 @@ from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import JOINT
 from bnet.inference.planning.planner import PRICE_PER_STEP
-from bnet.inference.planning.steps import WORK
 from bnet.model.variable import Variable
 from bnet.results.distribution import Distribution
 
@@ -131,7 +130,7 @@ def _prepare(
     if price < budget:
         return _all_answers(whole, evidence, observed)
     plan = engine.quick_plan(whole.pattern._replace(asked=(target,), rows=100, width=1))
-    budget += plan.program.steps[:, WORK].sum(dtype=float) + _EXPECTED_REPEATS * plan.needs.cost
+    budget += plan.program.steps["work"].sum(dtype=float) + _EXPECTED_REPEATS * plan.needs.cost
     if price < budget:
         return _all_answers(whole, evidence, observed)
     if plan.memory > _MOST_CELLS * 4:

@@ -5,15 +5,18 @@ import json
 import math
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 
 from bnet.inference.evidence import read_evidence
 from bnet.inference.execution.executor import execute
 from bnet.inference.planning.least_fill import elimination_order
-from bnet.inference.planning.pattern import MARGINALS
+from bnet.inference.planning.pattern import BEST_BOUNDS, JOINT, MARGINALS, Pattern
+from bnet.inference.planning.planner import plan_contraction
 from bnet.inference.questions.question import PreparedNetwork
 from tests import reference
 from tests.generate import forward_sample, grid, random_network
+from tests.routes import take_route
 from tests.small import exactly, seeds
 
 
@@ -50,12 +53,17 @@ def test_the_listed_steps_give_the_answer_through_einsum(seed):
     assert sorted(reported) == list(plan.pattern.asked)
 
 
-def test_running_a_plan_changes_nothing_in_it():
-    plan, evidence = plan_of_marginals(grid(4), {"g3_3": "s0"})
-    before = [array.tobytes() for array in (plan.network, plan.packed)]
-    for in_logs in (False, True):
-        execute(evidence.model, plan, evidence.inputs(plan), in_logs)
-    assert [array.tobytes() for array in (plan.network, plan.packed)] == before
+@pytest.mark.parametrize("goal", range(JOINT, BEST_BOUNDS + 1))
+@pytest.mark.parametrize("rows", [0, 1000])
+def test_the_interpreter_and_the_compiler_write_the_same_plan(goal, rows, monkeypatch):
+    network = PreparedNetwork(grid(6, state_count=5).record).engine.flat(())
+    pattern = Pattern(goal, (7, 30), (3,), (3, 20, 35), weighted=(20, 35), rows=rows)
+    plans = []
+    for name in ("interpreted", "compiled"):
+        take_route(name, monkeypatch)
+        plan = plan_contraction(network, pattern, attempts=6)
+        plans.append((plan.packed.tolist(), plan.needs))
+    assert plans[0] == plans[1]
 
 
 @settings(max_examples=20)
@@ -91,5 +99,6 @@ def test_running_a_plan_leaves_it_unchanged(route):
     net = random_network(1, size=10)
     plan, evidence = plan_of_marginals(net, forward_sample(net, 1).iloc[0, :2].to_dict())
     before = [array.tolist() for array in (plan.network, plan.packed)]
-    execute(evidence.model, plan, evidence.inputs(plan))
+    for in_logs in (False, True):
+        execute(evidence.model, plan, evidence.inputs(plan), in_logs)
     assert [array.tolist() for array in (plan.network, plan.packed)] == before
