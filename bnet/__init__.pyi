@@ -89,6 +89,7 @@ from .results.worked_elimination import WorkedElimination as WorkedElimination
 from .startup import warm_up as warm_up
 from .temporal.learning.learners import fit_dynamic as fit_dynamic
 from .temporal.learning.learners import learn_dynamic as learn_dynamic
+from .temporal.learning.learners import update_dynamic as update_dynamic
 from .temporal.network import DynamicNetwork as DynamicNetwork
 from .temporal.tracker import Tracker as Tracker
 

@@ -101,7 +101,7 @@ class DynamicRecord:
         later = _listed(step)
         check_step({table.name: table.parents for table in later})
         info = info or {}
-        window = _with_past(later, {table.name: table for table in later}, info)
+        window = with_past(later, {table.name: table for table in later}, info)
         by_name = {table.name: window.tables[table.name] for table in later}
         early = [_fitted_in(table, by_name, info) for table in _listed(first)]
         places = {name: place for place, name in enumerate(by_name)}
@@ -179,7 +179,7 @@ class DynamicRecord:
     @cached_property
     def window(self) -> NetworkRecord:
         """A plain network of the step's tables, with a root for each parent in the past."""
-        return _with_past(list(self.step.values()), self.step, self.info)
+        return with_past(list(self.step.values()), self.step, self.info)
 
     def unrolled(self, steps: int) -> NetworkRecord:
         """A plain network with a copy of each variable for each step, such as ``Rain[0]``."""
@@ -223,7 +223,7 @@ def _listed(tables: Iterable[Table]) -> list[Table]:
     return listed
 
 
-def _with_past(
+def with_past(
     tables: list[Table], step: Mapping[str, Table], info: Mapping[str, VariableInfo]
 ) -> NetworkRecord:
     """The tables, and a placeholder for each of their parents that is not among them."""
@@ -269,7 +269,7 @@ def _fitted_in(table: Table, step: Mapping[str, Table], info: Mapping[str, Varia
         table = CPT.from_variables(later.variable, table.parent_variables, values)
     elif later.variable:  # which may know more, such as what its intervals hold
         table = table.renamed({}, {name: later.variable})
-    return _with_past([table], step, info).tables[name]
+    return with_past([table], step, info).tables[name]
 
 
 def _describe(table: Table) -> str:

@@ -1,7 +1,7 @@
 """Columns that tell the time, such as dates or years, and whether the rows follow them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,24 @@ class _Clock(NamedTuple):
     interval: int
     """How many ticks lie between steps, or 0 if that varies."""
     is_calendar: bool
+
+
+def checked_sequences(
+    frame: Frame, sequence: str | None, variables: Iterable[ColumnKey], fitted_with: str | None
+) -> Sequences:
+    """``fitted_with`` is the column that told the sequences of a network's own data apart."""
+    used = set(variables)
+    sequences = Sequences.of(frame, sequence, used)
+    others = [name for name in frame.column_names if name not in used]
+    checked_clocks(frame, sequences, others)
+    is_forgotten = sequence is None and fitted_with in others
+    if is_forgotten and (count := len(Sequences.of(frame, fitted_with, ()).lengths)) > 1:
+        raise DataError(
+            f"The network was fitted to sequences, and these rows hold {count:,} of them. Pass ",
+            Option("sequence", fitted_with),
+            ". If they are one series, drop that column.",
+        )
+    return sequences
 
 
 def checked_clocks(

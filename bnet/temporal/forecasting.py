@@ -56,7 +56,7 @@ def exact_forecast(rows: StepQuestions, target: str, ahead: int) -> Array:
     carry_over = any(longest_lag(each.continuous_parents) for each in gaussians)
     switch = any(each.parent_states for each in gaussians)
     try:
-        if carry_over and switch and not (table.variable or table.transform):
+        if carry_over and switch and not table.variable:
             return _with_switching(rows, schedule, target, ahead)
         return _filtered_on(rows, schedule, target, ahead)
     except TooLarge as error:
@@ -93,8 +93,7 @@ def _filtered_on(rows: StepQuestions, past: Schedule, target: str, ahead: int) -
             return "the forecast"
         return rows.sequences.describe(rows.frame, int(np.count_nonzero(~is_future[:position])))
 
-    advice = _ADVICE if past.step[target].transform else ()  # else the fault is in the past
-    with naming_steps(steps, past.step, describe, *advice):
+    with naming_steps(steps, past.step, describe):
         posterior = Posterior(Schedule(tables, past.step), steps, rows.memory_limit, target)
         return posterior.beliefs()[:, is_future]
 

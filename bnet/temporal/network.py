@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast
 
 from bnet._support.arrays import Array
+from bnet._support.labels import OneOrMore
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_memory
 from bnet.any_network import Network
 from bnet.graphs.dag import Edge, edges_of
@@ -168,6 +169,24 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
         """
         return DynamicNetwork(over_time.rename(self._record, names))
 
+    def remove(self, name: OneOrMore) -> DynamicNetwork:
+        """A new network without a variable, in which every answer about the others is the same.
+
+        As in ``BayesianNetwork.remove``. One that carries the past to others cannot go.
+
+        Parameters
+        ----------
+        name
+            The variable, or several.
+
+        Examples
+        --------
+        >>> from bnet.datasets import umbrella
+        >>> umbrella().remove("Umbrella").variables
+        ('Rain',)
+        """
+        return DynamicNetwork(over_time.remove(self._record, name))
+
     def without_cuts(self) -> DynamicNetwork:
         """The same network with its intervals as plain states, for formats that have no cuts.
 
@@ -268,7 +287,8 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
     ) -> FrameT:
         """The belief in a variable at the steps that follow the last row of each sequence.
 
-        Means and sds are exact even for a Gaussian whose discrete parents are not yet known.
+        Means and sds are exact even for a Gaussian whose discrete parents are not yet known,
+        unless it is also a logarithm: then those of the logarithm are exact, and its own follow.
         If something is known of the future steps, add rows for them and call ``filter``.
 
         Parameters

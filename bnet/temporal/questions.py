@@ -18,15 +18,13 @@ from bnet.data.frames.returned import (
     with_filled_numbers,
 )
 from bnet.dataset.encoding import typical_numbers
-from bnet.errors import DataError, Option
 from bnet.inference.batch.frames import FrameQuestions
 from bnet.model.table import Table
-from bnet.temporal.clocks import checked_clocks
+from bnet.temporal.clocks import checked_sequences
 from bnet.temporal.inference.posterior import Posterior
 from bnet.temporal.inference.refusals import naming_steps
 from bnet.temporal.inference.steps import Steps
 from bnet.temporal.prepared import PreparedDynamicNetwork
-from bnet.temporal.sequences import Sequences
 
 
 class StepQuestions:
@@ -44,13 +42,9 @@ class StepQuestions:
             network.first_step, data, unknown, "error", memory_limit
         )
         self.frame = reader.frame
-        variables = set(reader.column_names.values())
-        self.sequences = Sequences.of(self.frame, sequence, variables)
-        others = [name for name in self.frame.column_names if name not in variables]
-        checked_clocks(self.frame, self.sequences, others)
         fitted_with = network.record.provenance.sequence
-        if sequence is None and fitted_with and fitted_with in others:
-            _require_one_sequence(self.frame, fitted_with)
+        variables = reader.column_names.values()
+        self.sequences = checked_sequences(self.frame, sequence, variables, fitted_with)
         reader.check_spelling()
         self._rows = reader.encode(self.frame) if self.frame.rows else None
         indices = network.first_step.model.indices
@@ -125,15 +119,6 @@ class StepQuestions:
         frame = Frame(with_filled_gaps(self.frame, states)) if states else self.frame
         frame = Frame(with_filled_numbers(frame, numbers)) if numbers else frame
         return with_added_columns(frame, added)
-
-
-def _require_one_sequence(frame: Frame, column_name: str) -> None:
-    if (count := len(Sequences.of(frame, column_name, ()).lengths)) > 1:
-        raise DataError(
-            f"The network was fitted to sequences, and these rows hold {count:,} of them. Pass ",
-            Option("sequence", column_name),
-            ". If they are one series, drop that column.",
-        )
 
 
 def belief_columns(table: Table, as_numbers: bool) -> list[str]:

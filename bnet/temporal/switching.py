@@ -14,6 +14,7 @@ from bnet._support.arrays import Array, Indices
 from bnet._support.limits import CELL_BYTES, check_memory
 from bnet.model.dynamic import split_lag
 from bnet.model.table import Table
+from bnet.temporal.inference.posterior import mean_and_sd
 
 Node: TypeAlias = tuple[str, int]
 """A variable and its step, where 0 is the first of the future."""
@@ -69,8 +70,10 @@ def switching_moments(
         check_memory(CELL_BYTES * cells, memory_limit, "The exact forecast")
         mixture = (_with_states if table.variable else _with_gaussian)(mixture, table, time)
         if table.name == target:
-            alone = _merged(mixture, [(target, time)])
-            found[:, time] = alone.means.item(), alone.covariances.item() ** 0.5
+            sds = np.sqrt(mixture.covariances[:, -1, -1])
+            found[:, time] = mean_and_sd(
+                mixture.chances, mixture.means[:, -1], sds, table.transform
+            )
         mixture = _merged(mixture, needed_later)
     return found
 

@@ -190,3 +190,115 @@ ROWS = pd.DataFrame({"unit": [1, 1, 2, 2], "X": list("abab"), "Y": [0.1, 0.9, No
 def test_refusals(edges, options, message):
     with pytest.raises(bnet.BnetError, match=message):
         bnet.fit_dynamic(edges, ROWS, **options)
+
+
+def test_a_count_may_pass_the_greatest_so_far():
+    counts = np.random.default_rng(0).poisson(4, 150)
+    net = bnet.learn_dynamic({"X": counts})
+    assert net.forecast("X", {"X": [counts.max() + 1]})["mean"].item() == pytest.approx(4, abs=0.4)
+    refused = np.where(np.arange(150) == 7, 99, counts % 6)
+    assert isinstance(bnet.learn_dynamic({"X": refused})["X"], CPT)
+
+
+@pytest.fixture(scope="module")
+def firms():
+    """Of very different sizes, which change by some per cent a step, and more in a boom."""
+    random = np.random.default_rng(0)
+    boom = random.random((60, 12)) < 0.5
+    logs = random.normal(5, 2, (60, 1)) + random.normal(0.1 * boom, 0.05).cumsum(axis=1)
+    return pd.DataFrame(
+        {"firm": np.arange(60).repeat(12), "boom": boom.ravel(), "X": np.exp(logs).ravel()}
+    )
+
+
+GROWTH = [("X[t-1]", "X"), ("boom", "X")]
+
+
+@pytest.mark.parametrize("learner", [bnet.learn_dynamic, partial(bnet.fit_dynamic, GROWTH)])
+def test_an_amount_is_forecast_in_proportion_to_its_size(learner, firms):
+    net = learner(firms, "firm")
+    starts = pd.DataFrame({"firm": [0, 1], "X": [10.0, 1000.0]})
+    ahead = net.forecast("X", starts, 3, sequence="firm")[["mean", "sd"]]
+    assert_allclose(ahead["sd"][::3] / starts["X"].to_numpy(), 0.074, rtol=0.15)
+    estimate = net.forecast("X", starts, 3, sequence="firm", method="sampling", samples=1500)
+    assert_allclose(ahead, estimate[["mean", "sd"]], rtol=0.06)
+    assert not learner(firms, "firm", transform=False)["X"].transform
+
+
+def test_a_refit_keeps_its_logarithms_and_em_reports_in_the_units_of_the_data(firms):
+    net = bnet.fit_dynamic(GROWTH, firms, "firm")
+    rows = firms[:120].assign(X=firms["X"].mask(firms.index % 7 == 3))
+    assert bnet.fit_dynamic(net, rows, "firm", prior_weight=5)["X"].transform == net["X"].transform
+    refitted = bnet.fit_dynamic(net, rows, "firm", alpha=0)
+    total = refitted.log_likelihood(rows, sequence="firm").sum()
+    assert refitted.em_trace.log_likelihood[-1] == pytest.approx(total, abs=1)
+
+
+def test_no_logarithm_bends_a_straight_relation():
+    random = np.random.default_rng(0)
+    rain = random.lognormal(size=300)
+    rows = {"Rain": rain, "River": 20 + 2 * np.roll(rain, 1) + random.normal(0, 0.1, 300)}
+    assert bnet.learn_dynamic(rows)["River"].weights["Rain[t-1]"] == pytest.approx(2, abs=0.02)
+
+
+def test_series_that_only_drift_are_not_linked():
+    random = np.random.default_rng(0)
+    speeds = random.normal(size=(200, 5)) + random.normal(0, 0.1, (200, 5)).cumsum(axis=0)
+    rows = pd.DataFrame(speeds.cumsum(axis=0), columns=list("ABCDE"))
+    rows["Echo"] = rows["A"].shift(fill_value=0) + random.normal(size=200)
+
+    def links(**options):
+        edges = bnet.learn_dynamic(rows, **options).edges
+        return {(split_lag(a)[0], b) for a, b in edges if split_lag(a)[0] != b}
+
+    assert ("A", "Echo") in links()
+    assert 2 * len(links()) < len(links(score="bic"))
+
+
+@pytest.mark.parametrize("memory", [0.9, 1])
+def test_a_discrete_column_costs_smooth_measurements_nothing(memory):
+    random = np.random.default_rng(0)
+    heat = random.normal(size=500)
+    for step in range(1, 500):
+        heat[step] += memory * heat[step - 1]
+    gust = random.normal(size=500)
+    wave = np.roll(gust, 1) + random.normal(0, 0.1, 500)
+    rows = pd.DataFrame({"Heat": heat, "Gust": gust, "Wave": wave})
+    net = bnet.learn_dynamic(rows.assign(Alarm=np.roll((heat > np.median(heat)) | (gust > 1), 1)))
+    assert net.forecast("Heat", rows)["sd"].item() < 1.1
+    assert net.forecast("Wave", rows)["sd"].item() < 0.11
+
+
+@pytest.mark.parametrize("alpha", [None, 1])
+def test_an_update_equals_one_fit_on_all_the_sequences(alpha, firms, tmp_path):
+    rows = firms.assign(mood=np.where(firms["boom"], "up", "down"), size=np.log(firms["X"]))
+    rows.loc[700:, "mood"] = "flat"
+    edges = [*GROWTH, ("mood[t-2]", "mood"), ("size[t-1]", "boom"), ("size[t-1]", "size")]
+    fit = partial(
+        bnet.fit_dynamic, edges, sequence="firm", alpha=alpha, discretize={"size": [3, 6]}
+    )
+    fit(rows[:360]).describe("X", title="Sales").save(tmp_path / "net.json")
+    net = bnet.load(tmp_path / "net.json")
+    updated = bnet.update_dynamic(net, rows[360:].rename(columns={"X": "Sales"}), "firm")
+    whole = fit(rows)
+    assert updated.info == net.info
+    for ours, theirs in zip(updated.first + updated.step, whole.first + whole.step, strict=True):
+        assert_allclose(ours.values, theirs.values, rtol=1e-6)
+    ahead = [each.forecast("size", rows[:12], numbers=True)["mean"] for each in (updated, whole)]
+    assert_allclose(*ahead)
+    with pytest.raises(bnet.DataError, match='Pass sequence="firm"'):
+        bnet.update_dynamic(net, rows)
+
+
+@pytest.mark.parametrize("kind", [2, "continuous"])
+def test_an_update_keeps_the_meaning_of_a_hidden_variable(kind):
+    levels = np.tile([0.0, 4.0], 8).repeat(10) + np.random.default_rng(0).normal(size=160)
+    net = bnet.fit_dynamic(HMM, {"Y": levels[:80]}, latent={"H": kind}, tol=1e-2, restarts=0)
+    updated = bnet.update_dynamic(net, {"Y": levels[80:]}, tol=1e-2)
+    assert updated["Y"].tally.moments.weight.sum() == pytest.approx(160)
+    assert_allclose(updated["Y"].values, net["Y"].values, atol=0.4)
+
+
+def test_tables_that_were_written_by_hand_have_no_counts_to_update():
+    with pytest.raises(bnet.InvalidArgument, match="prior_weight"):
+        bnet.update_dynamic(bnet.datasets.umbrella(), {"Rain": [True]})

@@ -207,3 +207,17 @@ net.smooth("Rain", net.sample(100, seed=0)[["Umbrella"]])
 print("numba" in sys.modules)
 """
     assert run_python(code, tmp_path).decode().split() == ["False", "False"]
+
+
+def test_removing_a_variable_leaves_the_answers_about_the_others():
+    step = [LASTS, CPT("B", FOLLOWS, ["A[t-2]"]), CPT("C", FOLLOWS, ["B"])]
+    net = DynamicNetwork([CPT("A", 0.5), CPT("B", 0.1)], step)
+    rows = {"C": [True, False, None, True, True]}
+    smaller = net.remove("B")
+    assert smaller["C"].parents == ("A[t-2]",)
+    assert_allclose(smaller.smooth("A", rows), net.smooth("A", rows))
+    assert_allclose(smaller.log_likelihood(rows), net.log_likelihood(rows))
+    assert net.remove(["B", "C"]) == DynamicNetwork([CPT("A", 0.5)], [LASTS])
+    with pytest.raises(bnet.InvalidStructure, match="'A': it carries the past to 'B'"):
+        net.remove("A")
+    assert smaller.replace(CPT("C", 0.5)).remove("A").variables == ("C",)

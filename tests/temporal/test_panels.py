@@ -133,6 +133,13 @@ def test_only_what_depends_on_a_discrete_column_with_gaps_is_cut(panel):
     assert net.forecast("sales", rows, sequence="shop")["sd"].between(0.8, 1.2).all()
 
 
+def test_a_label_with_a_gap_does_not_cut_a_series_that_grows(panel):
+    rows = panel.copy()
+    rows.loc[5, ["kind", "sales"]] = None
+    net = bnet.learn_dynamic(rows, "shop", ignore="year")
+    assert (net.forecast("sales", rows, sequence="shop")["sd"] < 1.3).all()
+
+
 def test_dates_in_the_index_count_too(panel):
     rows = panel.set_index(pd.to_datetime(panel["year"].astype(str))).drop(columns="year")
     net = bnet.fit_dynamic(EDGES, rows, "shop")

@@ -6,7 +6,10 @@ from math import fsum
 
 from bnet.dataset.cases import Cases
 from bnet.errors import Option, WrongType
+from bnet.model.gaussian import Gaussian
 from bnet.model.measurements.transform import Transform
+from bnet.model.provenance import Trace
+from bnet.model.table import Table
 
 
 def check_transform(transform: object) -> None:
@@ -43,3 +46,18 @@ def log_jacobian(cases: Cases) -> float:
         )
 
     return cases.total(of_partition) if cases.transforms else 0
+
+
+def shifted(trace: Trace, logs: float) -> Trace:
+    """With a constant added to the log-likelihood."""
+    log_likelihood = tuple(value + logs for value in trace.log_likelihood)
+    objective = tuple(value + logs for value in trace.objective)
+    return replace(trace, log_likelihood=log_likelihood, objective=objective)
+
+
+def on_scales(table: Table, transforms: Mapping[str, Transform]) -> Table:
+    """The same numbers, read as being about the scores of the transformed variables."""
+    if not (transforms and isinstance(table, Gaussian)):
+        return table
+    parents = table.parent_variables, table.continuous_parents
+    return Gaussian.from_variables(table.name, *parents, table.values, table.tally, transforms)

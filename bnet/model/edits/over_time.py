@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bnet.model.dynamic import DynamicRecord, lagged, longest_lag, split_lag
-from bnet.model.edits import labels, numbers
+from bnet._support.labels import OneOrMore
+from bnet.errors import InvalidStructure
+from bnet.model.dynamic import DynamicRecord, lagged, longest_lag, split_lag, with_past
+from bnet.model.edits import labels, numbers, removal
 from bnet.model.record import tables_by_name
 from bnet.model.table import Table
 
@@ -45,3 +47,23 @@ def rename(record: DynamicRecord, written: Mapping[str, str]) -> DynamicRecord:
 
     step = map(with_new_names, record.step.values())
     return record.edited(map(with_new_names, record.first), step, renamed.info)
+
+
+def remove(record: DynamicRecord, names: OneOrMore) -> DynamicRecord:
+    """Each phase loses the variables by itself. A child that comes to look back gets a first table
+    from the phases before."""
+    unwanted = record.names.resolve_all(names, "name")
+    used: dict[str, list[Table]] = {name: [] for name in record.step if name not in unwanted}
+    for time in record.phase_starts:
+        window = with_past(list(record.tables_at(time).values()), record.step, record.info)
+        left = removal.remove(window, list(unwanted)).tables
+        for name, tables in used.items():
+            if past := [p for p in left[name].parents if split_lag(p)[0] in unwanted]:
+                raise InvalidStructure(
+                    f"Cannot remove {split_lag(past[0])[0]!r}: it carries the past to {name!r}. "
+                    "Keep it, or first replace the tables that depend on it."
+                )
+            if left[name] not in tables[-1:]:
+                tables.append(left[name])
+    first = [table for tables in used.values() for table in tables[:-1]]
+    return record.edited(first, [tables[-1] for tables in used.values()])

@@ -14,6 +14,7 @@ from bnet.graphs.dag import Parents, ancestors
 from bnet.learning.structure.running import Search
 from bnet.learning.structure.search.budget import Budget
 from bnet.model.dynamic import check_step, split_lag
+from bnet.temporal.learning.autoregression import choose_logarithms, spoiled_by_cuts, spurious_pairs
 from bnet.temporal.learning.series import Series
 
 
@@ -30,11 +31,13 @@ def search_edges(
     declared: Declared,
     seeds: np.random.SeedSequence,
     time_limit: float | None,
+    transform: bool,
 ) -> tuple[Parents, Series]:
     """The parents of each variable, and the series with the cuts that they need.
 
     Intervals hide the small changes of a series. So a first search, on intervals, finds only the
-    edges that a Gaussian could not have, and the measurements without one stay Gaussian.
+    edges that a Gaussian could not have. A measurement stays Gaussian if it has none, or if
+    intervals would spoil a forecast of measurements.
     """
     names = list(search.constraints.names.labels)
     required = step_parents(search.constraints.by_name(search.constraints.required))
@@ -71,9 +74,15 @@ def search_edges(
         sources = _without_lags(run(chosen, allowed & telling))
         needing = {parent for child in sources.keys() - optional for parent in sources[child]}
         needing |= {name for name in optional if switches.intersection(sources[name])}
+        needing -= set(spoiled_by_cuts(series, lags.max(), needing & optional, chosen.cases))
         gaussians = optional - ancestors(_without_lags(required), needing)
         chosen = series.with_cuts_of(chosen, gaussians, declared.missing)
         allowed &= ~np.outer(among(chosen.cases.continuous), among(chosen.unknown_switches))
+    if transform:
+        chosen = chosen.with_transforms(choose_logarithms(chosen))
+    if search.score.name == "adjusted":
+        for parent, child in spurious_pairs(chosen, lags.max()):
+            allowed[np.ix_(variables == child, variables == parent)] = False
     return run(chosen, allowed), chosen
 
 

@@ -18,10 +18,12 @@ from bnet.learning.statistics.gaussians import column_moments
 from bnet.learning.statistics.intervals import with_interval_summaries
 from bnet.learning.statistics.regression import column_variances
 from bnet.learning.statistics.sufficient import Statistics
+from bnet.learning.transforms.mapping import log_jacobian, on_scales, shifted
 from bnet.model.dynamic import DynamicRecord, split_lag
 from bnet.model.gaussian import Gaussian
-from bnet.model.provenance import Provenance
+from bnet.model.provenance import Provenance, Trace
 from bnet.model.record import NetworkRecord, VariableInfo
+from bnet.temporal.learning.autoregression import bridged
 from bnet.temporal.learning.expectation import SequenceProblem
 from bnet.temporal.learning.families import (
     TimedFamily,
@@ -45,6 +47,8 @@ class Estimation(NamedTuple):
     known: DynamicRecord | None = None
     """The network that gave the structure, if one did."""
     prior_weight: float | None = None
+    adds_to_counts: bool = False
+    """Whether to go on from what the known network has counted."""
 
 
 def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicRecord:
@@ -52,26 +56,12 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
     first = [(table.name, table.parents) for table in how.known.first] if how.known else []
     families = timed_families(parents, first)
     series = _with_grades_cut(series, parents, how.declared)
-    series = _with_interval_summaries(series, how.settings.memory_limit)
-    before = _before_counting(families, series, how)
+    series = _with_interval_summaries(series, how)
+    cases = unshifted_cases(series, families)
+    before = _before_counting(families, series, cases, how)
     trace = None
     if series.cases.with_gaps and how.declared.missing != "available":
-        if series.cases.is_weighted:
-            raise InvalidArgument(
-                Option("sample_weight"),
-                " does not go with EM over time, where each step bears on the others.",
-                *WITHOUT_EM,
-            )
-        free_scales = set(how.hidden) - series.cases.variables.keys()
-        if how.prior_weight is not None:
-            free_scales.clear()
-        limit = how.settings.memory_limit
-        try:
-            problem = SequenceProblem(before, series, families, how.hidden, limit, free_scales)
-        except TooLarge as error:
-            raise TooLarge(error, *WITHOUT_EM) from None
-        counts, trace = best_run(problem, how.settings)
-        after = problem.statistics(counts)
+        after, trace = _run_em(before, families, series, how)
     elif how.hidden:
         hidden = f"No row has the hidden {listing(sorted(how.hidden))}. Leave out "
         raise InvalidArgument(hidden, Option("missing", "available"), ".")
@@ -79,7 +69,8 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
         after = before.plus(before.count(counted_cases(series, families)))
 
     fitted = {
-        f: table.renamed({f.key: f.name}) for f, table in zip(families, after.tables(), strict=True)
+        family: on_scales(table, cases.transforms).renamed({family.key: family.name})
+        for family, table in zip(families, after.tables(), strict=True)
     }
     sequence = series.sequences.column_name
     described = how.known.info if how.known else dict.fromkeys(parents, VariableInfo())
@@ -87,8 +78,32 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
         [table for family, table in fitted.items() if family.end < inf],
         [table for family, table in fitted.items() if family.end == inf],
         {name: replace(info, hidden=name in how.hidden) for name, info in described.items()},
-        Provenance(em_trace=trace, sequence=None if sequence is None else str(sequence)),
+        Provenance(
+            em_trace=trace,
+            rows_per_weight=series.cases.rows_per_weight,
+            sequence=None if sequence is None else str(sequence),
+        ),
     )
+
+
+def _run_em(
+    before: Statistics, families: list[TimedFamily], series: Series, how: Estimation
+) -> tuple[Statistics, Trace]:
+    if series.cases.is_weighted:
+        raise InvalidArgument(
+            Option("sample_weight"),
+            " does not go with EM over time, where each step bears on the others.",
+            *WITHOUT_EM,
+        )
+    has_units = how.adds_to_counts or how.prior_weight is not None
+    free_scales = set() if has_units else set(how.hidden) - series.cases.variables.keys()
+    limit = how.settings.memory_limit
+    try:
+        problem = SequenceProblem(before, series, families, how.hidden, limit, free_scales)
+    except TooLarge as error:
+        raise TooLarge(error, *WITHOUT_EM) from None
+    counts, trace = best_run(problem, how.settings)
+    return problem.statistics(counts), shifted(trace, log_jacobian(series.cases))
 
 
 def _with_grades_cut(series: Series, parents: Parents, declared: Declared) -> Series:
@@ -98,25 +113,35 @@ def _with_grades_cut(series: Series, parents: Parents, declared: Declared) -> Se
     return replace(series, cases=cut_grades(series.cases, declared, columns))
 
 
-def _with_interval_summaries(series: Series, memory_limit: float) -> Series:
+def _with_interval_summaries(series: Series, how: Estimation) -> Series:
     """All steps of a cut variable share what its intervals hold."""
     cases = series.cases
-    roots = Statistics.empty(dict.fromkeys(cases.variables, ()), cases, 0, memory_limit)
-    summarised = with_interval_summaries(roots, cases).discrete
-    variables = {name: family.variable for name, family in summarised.items()}
+    roots = dict.fromkeys(cases.variables, ())
+    before = Statistics.empty(roots, cases, 0, how.settings.memory_limit)
+    if how.known and how.adds_to_counts:
+        before = Statistics.of(how.known.first_step).widened(cases.variables, inf)
+    summarised = with_interval_summaries(before, cases).discrete
+    variables = {name: summarised[name].variable for name in roots}
     return replace(series, cases=replace(cases, variables=variables))
 
 
-def _before_counting(families: list[TimedFamily], series: Series, how: Estimation) -> Statistics:
-    cases = unshifted_cases(series, families)
+def _before_counting(
+    families: list[TimedFamily], series: Series, cases: Cases, how: Estimation
+) -> Statistics:
     fixed = [family.key for family in families if family.name in how.declared.fixed]
     hidden = [family.key for family in families if family.name in how.hidden]
     hidden += [name for name in cases.columns if split_lag(name)[0] in how.hidden]
     parents = {family.key: family.parents for family in families}
-    before = Statistics.empty(parents, cases, how.alpha, how.settings.memory_limit, fixed, hidden)
-    if how.known and how.prior_weight is not None:
-        tables = {f.key: how.known.tables_at(f.start)[f.name] for f in families}
-        return before.with_prior(NetworkRecord.of_checked(tables), how.prior_weight, cases)
+    limit = how.settings.memory_limit
+    before = Statistics.empty(parents, cases, how.alpha, limit, fixed, hidden)
+    if how.known and (how.adds_to_counts or how.prior_weight is not None):
+        tables = {
+            f.key: how.known.tables_at(f.start)[f.name].renamed({f.name: f.key}) for f in families
+        }
+        known = NetworkRecord.of_checked(tables)
+        if how.prior_weight is not None:
+            return before.with_prior(known, how.prior_weight, cases)
+        return before.with_families(Statistics.of(known).families).widened(cases.variables, limit)
     return _with_typical_starts(before, families, series, cases)
 
 
@@ -143,10 +168,11 @@ def _with_typical_starts(
 
 
 def with_hidden_gaussians(
-    series: Series, parents: Parents, names: Collection[str], random: np.random.Generator
+    series: Series, parents: Parents, names: Collection[str], seeds: np.random.SeedSequence
 ) -> Series:
     """EM starts a hidden Gaussian as a blurred copy of a child, which sets its units."""
     cases = series.cases
+    random = np.random.default_rng(seeds)
     guesses = {}
     for turn, name in enumerate(sorted(names)):
         children = sorted(c for c in parents if name in (split_lag(p)[0] for p in parents[c]))
@@ -157,10 +183,9 @@ def with_hidden_gaussians(
             )
         measured = [cases.columns[child] for child in children if child in cases.columns]
         guide = measured[turn % len(measured)] if measured else random.standard_normal(cases.rows)
-        known = np.flatnonzero(~np.isnan(guide))
-        if not len(known):
+        if np.isnan(guide).all():
             raise DataError(f"No child of the hidden {name!r} has any value.")
-        guide = np.interp(np.arange(-1, cases.rows + 1), known, guide[known])
+        guide = np.pad(bridged(guide), 1, "edge")
         noise = np.diff(guide).std() / 4 * random.standard_normal(cases.rows)
         guesses[name] = (guide[:-2] + guide[1:-1] + guide[2:]) / 3 + noise
     with_gaps = cases.with_gaps.union(names)

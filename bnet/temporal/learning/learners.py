@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._support.labels import Names, OneOrMore, as_names, listing
@@ -16,27 +16,30 @@ from bnet.any_network import Network, wrong_kind
 from bnet.data.frames.frame import Frame
 from bnet.dataset.cases import with_hidden
 from bnet.dataset.cuts.columns import cut_for_edges
-from bnet.dataset.options import DataOptions, Discretize, Missing, States
+from bnet.dataset.options import DataOptions, Declared, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import MOST_COLUMNS, Selection, declared_for, select_columns
-from bnet.errors import InvalidArgument, InvalidStructure, Option, TooLarge, warn
+from bnet.errors import InvalidArgument, InvalidStructure, Option, TooLarge, WrongType, warn
 from bnet.graphs.dag import Edge, Parents, parents_in
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.fitting import Latent, em_settings, hidden_variables
 from bnet.learning.statistics.discrete import check_alpha
+from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import Constraints, EdgeOptions
 from bnet.learning.structure.running import Search
 from bnet.learning.structure.scores.formulas import ScoreName, ScoreOptions
 from bnet.learning.structure.search.budget import Budget
 from bnet.learning.structure.search.strategies import Strongest
+from bnet.learning.transforms.mapping import check_transform
 from bnet.model.dynamic import DynamicRecord, check_step, lagged, longest_lag, split_lag
 from bnet.model.structure import StructureRecord
-from bnet.temporal.clocks import checked_clocks
+from bnet.temporal.clocks import checked_clocks, checked_sequences
+from bnet.temporal.learning.autoregression import choose_logarithms
 from bnet.temporal.learning.edges import search_edges, step_parents
 from bnet.temporal.learning.estimation import Estimation, fit_tables, with_hidden_gaussians
 from bnet.temporal.learning.series import Series, in_memory
-from bnet.temporal.learning.trends import with_trends_as_numbers
+from bnet.temporal.learning.whole_numbers import with_counts_as_numbers
 from bnet.temporal.network import DynamicNetwork
 from bnet.temporal.sequences import Sequences
 
@@ -60,6 +63,7 @@ def fit_dynamic(
     discrete: OneOrMore = (),
     continuous: OneOrMore = (),
     discretize: Discretize = None,
+    transform: bool = True,
     max_iter: int = MAX_ITER,
     tol: float = TOLERANCE,
     restarts: int | None = None,
@@ -70,13 +74,14 @@ def fit_dynamic(
 
     A variable that looks back also gets a first table, from the steps that have too little past.
     Missing values and hidden variables are filled in by EM, over whole sequences.
-    Whole numbers that trend, with four values or more, are a measurement unless declared discrete.
+    Whole numbers that only rise or fall, or whose greatest is rare as in a count, are a measurement
+    unless declared discrete.
 
     Parameters
     ----------
     edges : list of (parent, child), graph or DynamicNetwork
-        A parent in an earlier step is written as ``"Rain[t-1]"``. A network's states and cuts
-        are kept.
+        A parent in an earlier step is written as ``"Rain[t-1]"``. A network's states, cuts and
+        transforms are kept.
     data : frame, mapping of columns or array
         A row for each step, from pandas, polars or Arrow.
     sequence : str, optional
@@ -89,6 +94,9 @@ def fit_dynamic(
         each of their rows is worth this many steps. Their zeros stay.
     sample_weight : array or str, optional
         How much each step counts, above 0, or the column that says so. It does not go with EM.
+    transform : bool, default True
+        Whether an amount whose changes grow with its size is fitted as its logarithm, if no
+        variable is hidden. Questions and answers stay in its own units.
     alpha, states, missing, discrete, continuous, discretize
         As in ``fit``.
     max_iter, tol, restarts, seed, memory_limit
@@ -115,6 +123,7 @@ def fit_dynamic(
     graph = edges.record.parents if isinstance(edges, DynamicNetwork) else parents_in(edges)
     parents = step_parents(graph)
     alpha = check_alpha(alpha)
+    check_transform(transform)
     settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
     if prior_weight is not None:
         prior_weight = _checked_prior_weight(prior_weight, known, alpha)
@@ -148,10 +157,8 @@ def fit_dynamic(
 
     observed = [name for name in parents if name not in hidden]
     cases = with_hidden(read_cases(frame, observed, declared, sample_weight), variables)
-    used = frame.match(parents).values()
-    sequences = Sequences.of(frame, sequence, used)
-    checked_clocks(frame, sequences, [name for name in frame.column_names if name not in used])
-    series = with_trends_as_numbers(Series.of(cases, sequences, frame), declared.named | hidden)
+    sequences = checked_sequences(frame, sequence, frame.match(parents).values(), None)
+    series = with_counts_as_numbers(Series.of(cases, sequences, frame), declared.named | hidden)
     series.check_length(max(map(longest_lag, parents.values())))
     window = {
         name: [parent for parent in parents.get(name, ()) if split_lag(parent)[0] not in gaussians]
@@ -160,9 +167,11 @@ def fit_dynamic(
     }
     cut = partial(cut_for_edges, window, declared=declared, fine=alpha is None)
     series = series.with_shared_cuts(window, cut, missing)
-    series = with_hidden_gaussians(
-        series, parents, gaussians, np.random.default_rng(settings.seeds)
-    )
+    series = with_hidden_gaussians(series, parents, gaussians, settings.seeds)
+    if known and (transform or prior_weight is not None):
+        series = series.with_transforms(known.first_step.transforms)
+    elif transform and not hidden:
+        series = series.with_transforms(choose_logarithms(series))
     how = Estimation(alpha, declared, settings, hidden, known, prior_weight)
     return DynamicNetwork(fit_tables(parents, series, how))
 
@@ -186,15 +195,14 @@ def learn_dynamic(
     discrete: OneOrMore | None = None,
     continuous: OneOrMore | None = None,
     discretize: Discretize = None,
+    transform: bool = True,
     states: States = None,
     missing: Missing = "em",
     sample_weight: ArrayLike | str | None = None,
 ) -> DynamicNetwork:
     """Learn the edges within a step and from earlier steps, and fit their tables.
 
-    A measurement stays Gaussian unless a discrete variable turns out to depend on it. Where some
-    measurements are missing, it is also cut if it depends on a discrete column with missing values.
-    Whole numbers that trend, with four values or more, are a measurement unless declared discrete.
+    Whole numbers and amounts are read as in ``fit_dynamic``.
 
     Parameters
     ----------
@@ -210,7 +218,7 @@ def learn_dynamic(
         As in ``learn_structure``, with a parent in an earlier step written as ``"Rain[t-1]"``.
     missing : {"em", "available", "state"}, default "em"
         As in ``fit``. The search itself fills missing values in, unless they are a state.
-    sample_weight
+    sample_weight, transform
         As in ``fit_dynamic``.
     score, alpha, effort, penalty, max_parents, time_limit, seed
         As in ``learn``.
@@ -221,6 +229,17 @@ def learn_dynamic(
     -------
     DynamicNetwork
 
+    Notes
+    -----
+    A measurement is cut into intervals if a discrete variable depends on it. Where some
+    measurements are missing, so is one that depends on a discrete column with missing values. But
+    if intervals would make the forecast of any measurement worse, it stays Gaussian and goes
+    without those edges. ``required`` or ``discretize`` cuts it regardless.
+
+    Any two series that drift look related. So in ten sequences or fewer, the default score lets a
+    drifting measurement be the parent of another only if it takes a clear share off the error of
+    that one's autoregression, in the early steps and again in the late ones.
+
     Examples
     --------
     >>> from bnet.datasets import umbrella
@@ -229,6 +248,7 @@ def learn_dynamic(
     """
     lags = check_count("lags", lags, least=1)
     alpha = check_alpha(alpha)
+    check_transform(transform)
     scoring = ScoreOptions.checked(score, 1.0, penalty)
     strategy = Strongest(check_non_negative("effort", effort))
     if time_limit not in (None, inf):
@@ -248,7 +268,7 @@ def learn_dynamic(
     selection = _select_variables(frame, sequences, options)
     check_step(dict.fromkeys(selection.names, ()))
     declared = selection.declared
-    series = with_trends_as_numbers(Series.of(selection.cases, sequences, frame), declared.named)
+    series = with_counts_as_numbers(Series.of(selection.cases, sequences, frame), declared.named)
     series.check_length(lags)
     if len(selection.names) * (lags + 1) > MOST_COLUMNS:
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, counting each lag as one.")
@@ -256,9 +276,71 @@ def learn_dynamic(
     edges = EdgeOptions(max_parents, required, forbidden, allowed)
     constraints = Constraints(names, edges, selection.left_out)
     search = Search(strategy, scoring, constraints, Budget(), is_for_network=True)
-    parents, series = search_edges(search, series, declared, settings.seeds, time_limit)
+    parents, series = search_edges(search, series, declared, settings.seeds, time_limit, transform)
     in_order = {name: parents[name] for name in selection.names}
     return DynamicNetwork(fit_tables(in_order, series, Estimation(alpha, declared, settings)))
+
+
+def update_dynamic(
+    net: DynamicNetwork,
+    data: object,
+    sequence: str | None = None,
+    *,
+    sample_weight: ArrayLike | str | None = None,
+    missing: Missing = "em",
+    max_iter: int = MAX_ITER,
+    tol: float = TOLERANCE,
+    restarts: int | None = None,
+    seed: Seed = 0,
+    memory_limit: float = DEFAULT_MEMORY_LIMIT,
+) -> DynamicNetwork:
+    """Count more sequences into a fitted network over time, as ``update`` counts more rows.
+
+    The network keeps no rows, so these start anew: none is paired with a row of an earlier call.
+
+    Parameters
+    ----------
+    net : DynamicNetwork
+        From ``fit_dynamic`` or ``learn_dynamic``, or from a JSON file of one. It is not changed.
+    data, sequence, sample_weight
+        As in ``fit_dynamic``.
+    missing, max_iter, tol, restarts, seed, memory_limit
+        As in ``update``.
+
+    Returns
+    -------
+    DynamicNetwork
+
+    Examples
+    --------
+    >>> net = fit_dynamic([("Sky[t-1]", "Sky")], {"Sky": ["sun", "sun", "rain"]})
+    >>> update_dynamic(net, {"Sky": ["rain", "rain", "sun"]})["Sky"].counts.tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
+    """
+    if not isinstance(net, DynamicNetwork):
+        raise WrongType(f"update_dynamic takes a DynamicNetwork, not {type(net).__name__}.")
+    if unfitted := sorted({table.name for table in (*net.first, *net.step) if not table.tally}):
+        raise InvalidArgument(
+            f"There are no counts to add to for {listing(unfitted)}. To start from these tables, "
+            "say how many steps they are worth: bnet.fit_dynamic(net, data, prior_weight=10)."
+        )
+    settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
+    known, provenance = net.record, net.record.provenance
+    frame = in_memory(data).with_aliases(known.names.titles)
+    columns = frame.match(known.step)
+    hidden = set(known.first_step.hidden) - columns.keys()
+    gaussians = {name for name in hidden if not known.step[name].variable}
+    cases = Statistics.of(known.first_step).cases_to_add(
+        frame, sample_weight, missing, provenance.rows_per_weight, without=gaussians
+    )
+    sequences = checked_sequences(frame, sequence, columns.values(), provenance.sequence)
+    series = Series.of(cases, sequences, frame).with_transforms(known.first_step.transforms)
+    series = with_hidden_gaussians(series, known.parents, gaussians, settings.seeds)
+    declared = Declared(missing, continuous=set(series.cases.continuous))
+    how = Estimation(None, declared, settings, hidden, known, adds_to_counts=True)
+    updated = fit_tables(known.parents, series, how)
+    provenance = replace(updated.provenance, sequence=provenance.sequence)
+    return DynamicNetwork(replace(updated, provenance=provenance))
 
 
 def _select_variables(frame: Frame, sequences: Sequences, options: DataOptions) -> Selection:
@@ -294,12 +376,12 @@ def _check_children(parents: Parents, hidden: set[str]) -> None:
 
 
 def _checked_prior_weight(weight: float, known: DynamicRecord | None, alpha: float | None) -> float:
-    if known is None or alpha is not None or any(t.transform for t in known.step.values()):
+    if known is None or alpha is not None:
         raise InvalidArgument(
             Option("prior_weight"),
             " takes the prior from a network's tables, in place of ",
             Option("alpha"),
-            ". Pass a DynamicNetwork without transforms as the edges, and leave ",
+            ". Pass a DynamicNetwork as the edges, and leave ",
             Option("alpha"),
             " out.",
         )

@@ -15,7 +15,9 @@ from bnet.data.frames.frame import Frame
 from bnet.data.frames.partitioned import is_dask
 from bnet.dataset.cases import Cases, with_cuts
 from bnet.errors import DataError, Option, WrongType
+from bnet.learning.transforms.mapping import with_transforms
 from bnet.model.dynamic import longest_lag, split_lag
+from bnet.model.measurements.transform import Transform
 from bnet.model.table import Table
 from bnet.model.variable import CutVariable
 from bnet.temporal.inference.refusals import naming_steps
@@ -85,19 +87,23 @@ class Series:
     def copies(self, originals: Mapping[str, str]) -> Cases:
         """Some columns by other names."""
         cases = self.cases
+
+        def among(names: Container[str]) -> dict[str, str]:
+            return {name: original for name, original in originals.items() if original in names}
+
         return Cases(
             {
-                name: cases.variables[original].renamed(name)
-                for name, original in originals.items()
-                if original in cases.variables
+                name: cases.variables[old].renamed(name)
+                for name, old in among(cases.variables).items()
             },
-            {name: cases.columns[original] for name, original in originals.items()},
+            {name: cases.columns[old] for name, old in originals.items()},
             cases.weights,
             cases.rows,
-            frozenset(name for name, original in originals.items() if original in cases.with_gaps),
-            frozenset(
-                name for name, original in originals.items() if original in cases.with_levels
-            ),
+            frozenset(among(cases.with_gaps)),
+            frozenset(among(cases.with_levels)),
+            transforms={
+                name: cases.transforms[old] for name, old in among(cases.transforms).items()
+            },
         )
 
     def windows(self, names: Iterable[str]) -> Cases:
@@ -118,6 +124,9 @@ class Series:
         such a Gaussian, there would be no exact answer."""
         discrete = self.cases.with_gaps.intersection(self.cases.variables)
         return discrete if self.cases.with_gaps - discrete else frozenset()
+
+    def with_transforms(self, transforms: Mapping[str, Transform]) -> Series:
+        return replace(self, cases=with_transforms(self.cases, transforms))
 
     def with_cuts_of(self, other: Series, but: Container[str], missing: str) -> Series:
         """Its measurements cut as in the other series, ``but`` for some."""

@@ -1,0 +1,169 @@
+"""What regressions on earlier steps say about measurements: which need logarithms, which must not
+be cut, and which only seem related because they drift."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._support.arrays import Array, Indices
+from bnet.dataset.cases import Cases
+from bnet.dataset.cuts.grades import MOST_GRADES
+from bnet.model.measurements.transform import Transform
+from bnet.temporal.learning.series import Series
+
+_TINY = 1e-10
+_LEAST_GAIN = 5  # in nats, from a logarithm
+_ROWS_PER_JOINT_COLUMN = 8
+_MOST_JOINT_COLUMNS = 60
+_MOST_CUT_LOSS = 1.03  # the factor by which intervals may raise a squared error
+_LEAST_INDEPENDENT_VALUES = 11
+_CLEAR_SHARE = 0.2  # of a squared error
+_CLEAR_ROWS = 200  # in a long series, the error of so many rows is a clear share
+
+
+def choose_logarithms(series: Series) -> dict[str, Transform]:
+    """For the amounts whose changes grow with their size, by the likelihood of Box and Cox.
+
+    A logarithm may bend a straight relation between columns, so a few columns choose together.
+    """
+    names, numbers = _measurements(series)
+    transforms = list(map(_logarithm, numbers))
+    if not any(transforms) or not series.times.any():
+        return {}
+    scores = numbers.copy()
+    gains = np.full(len(names), -np.inf)
+    for place, transform in enumerate(transforms):
+        if transform:
+            scores[place] = transform.scores(numbers[place])
+            slopes = transform.log_slopes(numbers[place, series.times > 0])
+            units = np.log(numbers[place].std() / scores[place].std())
+            gains[place] = (slopes.sum() - _LEAST_GAIN) / len(slopes) + units
+    windows = _windows(np.array([numbers, scores]), series, 1)
+    chosen = np.concatenate(
+        [_best_scales(windows[:, [place]], gains[[place]], [False]) for place in range(len(names))]
+    )
+    if len(names) <= min(_MOST_JOINT_COLUMNS, windows.shape[-1] / _ROWS_PER_JOINT_COLUMN):
+        chosen = _best_scales(windows, gains, chosen)
+    found = zip(names, transforms, chosen, strict=True)
+    return {name: transform for name, transform, is_chosen in found if transform and is_chosen}
+
+
+def _logarithm(numbers: Array) -> Transform | None:
+    """If they are amounts. Those that include 0 are shifted by a typical one."""
+    lowest = float(numbers.min())
+    if lowest < 0 or len(np.unique(numbers)) <= MOST_GRADES:
+        return None
+    return Transform(0.0 if lowest else -float(np.median(numbers[numbers > 0])), lowest)
+
+
+def _best_scales(windows: Array, gains: Array, start: Iterable[bool]) -> NDArray[np.bool_]:
+    """Whether each column is likelier on the second of two scales, in a regression of all the
+    columns on their last step. Each in turn may change its scale."""
+    places = np.arange(windows[..., 0].size).reshape(windows.shape[:-1])
+    lines = windows.reshape(places.size, -1)
+    products = lines @ lines.T / lines.shape[1] + _TINY * np.eye(places.size)
+
+    def log_likelihood(picks: NDArray[np.bool_]) -> float:
+        both = np.where(picks[:, None], places[1], places[0])
+        joint, past = (products[np.ix_(at, at)] for at in (both.ravel(), both[:, 1]))
+        return float(
+            gains[picks].sum() + (np.linalg.slogdet(past)[1] - np.linalg.slogdet(joint)[1]) / 2
+        )
+
+    picks = max(np.zeros(len(gains), bool), np.fromiter(start, bool), key=log_likelihood)
+    for change in np.eye(len(gains), dtype=bool):
+        picks = max(picks, picks ^ change, key=log_likelihood)
+    return picks
+
+
+def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases) -> Iterator[str]:
+    """The columns whose intervals would make the forecast of some measurement worse.
+
+    Others would see only the mean of each interval, and it could not follow their numbers.
+    """
+    names, numbers = _measurements(series)
+
+    def windows_of(numbers: Array) -> Array:
+        """Less what discrete columns with gaps explain, which only intervals can follow."""
+        for parent in sorted(series.unknown_switches):
+            states = series.cases.columns[parent].astype(np.intp) + 1
+            numbers = numbers - [_group_means(line, states) for line in numbers]
+        return _windows(numbers, series, lags)
+
+    windows = windows_of(numbers)
+    present = windows[:, 0]
+    bearable = _MOST_CUT_LOSS * _error_variances(present, windows[:, 1:])
+    for name in among:
+        place = names.index(name)
+        intervals = np.searchsorted(cut.variables[name].cuts or (), numbers[place], "right")
+        past = windows[:, 1:].copy()
+        past[place] = windows_of(_group_means(numbers[place], intervals)[None])[0, 1:]
+        errors = _error_variances(present, past)
+        errors[place] = _error_variances(present[place], past[place])
+        # What the intervals explain must also be learned, with a level and a spread for each.
+        cost = 2 * len(cut.variables[name].states) / present.shape[1]
+        errors[place] *= 1 + cost * (1 - errors[place])
+        if (errors > bearable).any():
+            yield name
+
+
+def _group_means(numbers: Array, groups: Indices) -> Array:
+    return np.asarray(np.bincount(groups, numbers)[groups] / np.bincount(groups)[groups])
+
+
+def _error_variances(targets: Array, past: Array) -> Array:
+    design = past.reshape(-1, past.shape[-1]).T
+    errors = targets.T - design @ np.linalg.lstsq(design, targets.T)[0]
+    return np.asarray((errors**2).sum(axis=0) / max(len(design) - design.shape[1] - 1, 1) + _TINY)
+
+
+def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
+    """The (parent, child) pairs that a score might link only because the parent drifts.
+
+    A drifting column has too few independent values for a score to judge. So it must take a clear
+    share off the error of the child's autoregression, both where that is fitted and in later steps.
+    """
+    names, numbers = _measurements(series)
+    windows = _windows(numbers, series, lags)
+    squared_changes = ((windows[:, 0] - windows[:, 1]) ** 2).sum(axis=1)
+    independent_values = len(series.sequences.lengths) + squared_changes / 4
+    drifting = np.flatnonzero(independent_values < _LEAST_INDEPENDENT_VALUES)
+    times = series.times[series.times >= lags]
+    is_early = times <= np.quantile(times, 2 / 3)
+    if not len(drifting) or is_early.all():
+        return
+    share = min(_CLEAR_SHARE, _CLEAR_ROWS / len(times))
+    for child, (present, *past) in zip(names, windows, strict=True):
+        design = np.array([np.ones(len(times)), *past])
+        lines = np.vstack([present, *windows[drifting]])
+        lines -= np.linalg.lstsq(design[:, is_early].T, lines[:, is_early].T)[0].T @ design
+        errors, news = lines[0], lines[1:]
+        slopes = news @ (errors * is_early) / (news**2 @ is_early + _TINY)
+        savings = (1 - share) * errors**2 - (errors - slopes[:, None] * news) ** 2
+        helps = (savings @ is_early > 0) & (savings @ ~is_early > 0)
+        for parent in drifting[~helps.reshape(len(drifting), -1).any(axis=1)]:
+            if names[parent] != child:
+                yield names[parent], child
+
+
+def _measurements(series: Series) -> tuple[list[str], Array]:
+    names = sorted(series.cases.continuous)
+    columns = [bridged(series.cases.columns[name]) for name in names]
+    return names, np.reshape(columns, (len(names), series.cases.rows))
+
+
+def bridged(column: Array) -> Array:
+    """With a straight line through each run of gaps."""
+    known = np.flatnonzero(~np.isnan(column))
+    if not len(known):
+        return np.zeros(len(column))
+    return np.asarray(np.interp(np.arange(len(column)), known, column[known]))
+
+
+def _windows(numbers: Array, series: Series, lags: int) -> Array:
+    """Standardised, by lag and by the steps that can look back so far."""
+    steps = np.flatnonzero(series.times >= lags) - np.arange(lags + 1)[:, None]
+    sds = numbers.std(axis=-1, keepdims=True)
+    windows = (numbers / np.where(sds > 0, sds, 1))[..., steps]
+    return np.asarray(windows - windows.mean(axis=-1, keepdims=True))
