@@ -21,6 +21,7 @@ GAP = -1
 
 _SAMPLE_ROWS = 20_000
 _FEW_ROWS = 3000
+_TEXT_TYPES = ("str", "string")
 
 
 class Column(NamedTuple):
@@ -116,8 +117,9 @@ def _from_pandas(series: Any) -> Column:
 
 def as_list(values: Any) -> list[Any]:
     """List a pandas index or array. Its own ``tolist`` is slow on text."""
-    is_text = values.dtype.name in ("str", "string")
-    return list(values.to_numpy(dtype=object).tolist() if is_text else values.tolist())
+    if getattr(values.dtype, "storage", None) == "pyarrow" and values.dtype.name in _TEXT_TYPES:
+        return list(getattr(values, "array", values).__arrow_array__().to_pylist())
+    return list(values.tolist())
 
 
 def _from_objects(cells: NDArray[Any]) -> Column:

@@ -146,9 +146,7 @@ def summarise_labels(partition: Partition, column: Column) -> ColumnSummary:
 
 
 def _count_gaps(cells: NDArray[Any]) -> int:
-    if cells.dtype.kind == "f":
-        return int(np.count_nonzero(np.isnan(cells)))
-    return int(np.count_nonzero(cells == GAP)) if cells.min() == GAP else 0
+    return int(np.count_nonzero(np.isnan(cells) if cells.dtype.kind == "f" else cells == GAP))
 
 
 def _content(value: object) -> Content:

@@ -14,7 +14,7 @@ from bnet.data.frames.columns import GAP, combine
 from bnet.dataset.cases import Cases
 
 _CHUNK_ROWS = 2**17
-_MOST_SHARED_CELLS = 2**13
+_MOST_SHARED_CELLS = 2**15
 _LEAST_ROWS_TO_SHARE = 4000
 _PASSES_TRIED = 8
 

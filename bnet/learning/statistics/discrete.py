@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from bnet._support.arrays import Array
 from bnet._support.limits import CELL_BYTES, check_memory, check_non_negative, check_table_size
 from bnet.errors import Option, warn
+from bnet.learning.batches import in_batches
 from bnet.model.cpt import CPT, build_tables
 from bnet.model.moments import Moments
 from bnet.model.priors.shrinkage import CountedFamily, shrinkage_priors
@@ -19,6 +21,7 @@ from bnet.model.tally import Tally
 from bnet.model.variable import Variable, describe_row
 
 _ARRAYS_PER_TABLE = 5  # counts and probabilities, each with a working copy, and a prior
+_BATCH_CELLS = 2**14  # enough to repay the calls of numpy, and few enough to stay in the cache
 _MOST_ROWS_NAMED = 5
 
 
@@ -83,9 +86,11 @@ def with_default_priors(
 ) -> dict[str, DiscreteStatistics]:
     """Those families that take the default prior, each with the one for its present counts."""
     shrinking = {name: family for name, family in families.items() if family.tally.shrinks}
-    priors = shrinkage_priors(
-        [CountedFamily(variables, tally.evidence()) for variables, tally in shrinking.values()]
-    )
+    counted = [
+        CountedFamily(variables, tally.evidence()) for variables, tally in shrinking.values()
+    ]
+    batches = in_batches(counted, lambda family: family.counts.size, _BATCH_CELLS)
+    priors = chain.from_iterable(map(shrinkage_priors, batches))
     return {
         name: family.with_tally(prior=prior)
         for (name, family), prior in zip(shrinking.items(), priors, strict=True)
