@@ -21,21 +21,17 @@ from bnet.formats.common.faults import check_unicode
 from bnet.formats.common.limits import check_file_size
 from bnet.formats.exchange.records import Record, nodes_of
 
-_FORMATS = {
-    ".json": "json",
-    ".bif": "bif",
-    ".xml": "xmlbif",
-    ".xmlbif": "xmlbif",
-    ".bifxml": "xmlbif",
-    ".xbif": "xmlbif",
-    ".net": "net",
-    ".oobn": "net",
-    ".xdsl": "xdsl",
-    ".uai": "uai",
-    ".dne": "dne",
-    ".dnet": "dne",
-    ".xlsx": "workbook",
+_EXTENSIONS = {
+    "json": [".json"],
+    "bif": [".bif"],
+    "xmlbif": [".xml", ".xmlbif", ".bifxml", ".xbif"],
+    "net": [".net", ".oobn"],
+    "xdsl": [".xdsl"],
+    "uai": [".uai"],
+    "dne": [".dne", ".dnet"],
+    "workbook": [".xlsx"],
 }
+_FORMATS = {extension: name for name, listed in _EXTENSIONS.items() for extension in listed}
 _IN_ONE_FILE = ("uai", "xmlbif")
 _PIECE_BYTES = 2**17
 

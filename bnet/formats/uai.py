@@ -2,6 +2,7 @@
 
 from functools import lru_cache, partial
 from math import prod
+from operator import attrgetter
 
 from bnet._support.files import Fault
 from bnet._support.labels import listing
@@ -12,15 +13,9 @@ from bnet.formats.common.outline import Outline
 from bnet.formats.common.source_text import text_in
 from bnet.formats.common.word_lists import WordList, to_count
 from bnet.formats.exchange.dialect import check_kinds, check_size, warn_of_losses
-from bnet.formats.exchange.records import Record
+from bnet.formats.exchange.node import DESCRIPTIONS
+from bnet.formats.exchange.records import Record, extras_of
 from bnet.model.record import NetworkRecord
-
-_DESCRIPTIONS = {
-    "title": "titles",
-    "description": "descriptions",
-    "position": "positions",
-    "state_titles": "state titles",
-}
 
 
 class _Words:
@@ -127,7 +122,8 @@ def write(record: Record) -> str:
             raise _unnumbered(f"the states {listing(states)} of {table.name!r}")
     tables = [record.tables[name] for name in names]
     check_size(record)
-    _warn_of_losses(record)
+    lost = [field for field in DESCRIPTIONS if any(map(attrgetter(field), record.info.values()))]
+    warn_of_losses("UAI", extras_of(record), [f"{f.replace('_', ' ').rstrip('s')}s" for f in lost])
     sizes = " ".join([str(len(table.states)) for table in tables])
     parts = [f"BAYES\n{len(tables)}\n{sizes}\n{len(tables)}\n"]
     for table in tables:
@@ -137,17 +133,6 @@ def write(record: Record) -> str:
         rows = rows_text(table.values, " ", "\n")
         parts.append(f"\n{table.values.size}\n{rows}\n")
     return "".join(parts)
-
-
-def _warn_of_losses(record: NetworkRecord) -> None:
-    infos = record.info.values()
-    lost = [
-        words
-        for field, words in _DESCRIPTIONS.items()
-        if any(getattr(info, field) for info in infos)
-    ]
-    extras = [*record.extras, *(extra for info in infos for extra in info.extras)]
-    warn_of_losses("UAI", extras, lost)
 
 
 def _unnumbered(what: str) -> Fault:

@@ -36,6 +36,7 @@ _XMLBIF = Dialect(
     _IDS,
     _IDS,
     is_inert=lambda extra: markup.writable(extra.text) == extra.text,
+    comment=markup.comment,
     holds={"decisions"},
     forgets=True,
 )
@@ -46,7 +47,7 @@ def read(content: bytes, encoding: str | None) -> Record:
     comments = markup.take_comments(root)
     network = Children(Children(root).one("NETWORK"))
     network.allow_only(_IN_NETWORK)
-    outline = FileOutline(_XMLBIF.title, markup.line_of, "<DEFINITION>")
+    outline = FileOutline(_XMLBIF, markup.line_of, "<DEFINITION>")
     outline.kept = keep_properties(_properties(network), "network")
     outline.kept += [Kept(SPELLING, "name", name.text or "") for name in network.get("name", ())]
     owners = {part: (_declare(part, outline), ON_NODE) for part in network.get("variable", ())}
@@ -106,20 +107,20 @@ def write(record: Record) -> str:
 
 
 def _elements(document: Document) -> Iterator[str]:
-    yield from markup.comment_elements(document.comments)
+    yield from document.comments
     yield f'<BIF VERSION="0.3">\n  <NETWORK>\n    <NAME>{escaped(document.name)}</NAME>'
     yield from _property_elements(texts_at(document.extras, "network"), "    ")
     ids = {node_id: escaped(node_id) for node_id in document.nodes}
     for node in document.nodes.values():
         kind = "nature" if node.kind == "chance" else node.kind
-        yield from markup.comment_elements(node.comments(ON_NODE), "    ")
+        yield from node.comments
         yield f'    <VARIABLE TYPE="{kind}">\n      <NAME>{ids[node.id]}</NAME>'
         yield _outcomes(tuple(node.states) or ("0",))  # pyAgrum gives a utility one
         if properties := properties_of(node, _writable):
             yield from _property_elements(properties)
         yield "    </VARIABLE>"
     for node in document.nodes.values():
-        yield from markup.comment_elements(node.comments(ON_TABLE), "    ")
+        yield from node.table_comments
         yield f"    <DEFINITION>\n      <FOR>{ids[node.id]}</FOR>"
         for parent in node.parents:
             yield f"      <GIVEN>{ids[parent]}</GIVEN>"

@@ -1,11 +1,12 @@
 """What Graphviz does best: measuring text, layers for a small graph, and routes around boxes."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from bnet.drawing.layout.geometry import Box, Layout, Point, framed
 from bnet.drawing.rendering.dot_graph import Attributes, DotGraph
-from bnet.drawing.rendering.graphviz_library import POINTS_PER_INCH, plain_layout
+from bnet.drawing.rendering.graphviz_library import POINTS_PER_INCH, render
 from bnet.drawing.style import RANK_DIRECTIONS, Direction
 from bnet.graphs.dag import Edge, Parents, edges_of, topological_order
 
@@ -15,17 +16,13 @@ _MOST_ROUTED_NODES = 150  # the time to route around them grows with the cube
 
 def measure(graph: DotGraph) -> dict[str, Box]:
     """With every node at one point and no edges to route, a layout only measures."""
-    nodes = graph.nodes
-    inches = {name: [n["width"], n["height"]] for name, n in nodes.items() if "fixedsize" in n}
-    if others := [name for name in nodes if name not in inches]:
-        heaped = {str(number): {**nodes[name], "pos": "0,0"} for number, name in enumerate(others)}
-        lines = plain_layout(DotGraph(heaped, node_defaults=graph.node_defaults), "nop")
-        sizes = [line.split(maxsplit=6)[4:6] for line in lines if line.startswith("node ")]
-        inches.update(zip(others, sizes, strict=True))
+    heaped = {name: {**n, "pos": "0,0"} for name, n in graph.nodes.items() if "fixedsize" not in n}
+    measured = _numbers("nop", replace(graph, nodes=heaped, edges={}, settings={}))
     boxes = {}
-    for name, size in inches.items():
-        width, height = (float(side) * POINTS_PER_INCH for side in size)
-        boxes[name] = Box(width, height, nodes[name].get("shape") == "diamond")
+    for name, node in graph.nodes.items():
+        inches = measured[name][2:] if name in measured else [node["width"], node["height"]]
+        width, height = (float(side) * POINTS_PER_INCH for side in inches)
+        boxes[name] = Box(width, height, node.get("shape") == "diamond")
     return boxes
 
 
@@ -59,29 +56,33 @@ def _chain_edges(parents: Parents) -> Iterator[Edge]:
 
 
 def _run(engine: str, graph: DotGraph, boxes: Mapping[str, Box]) -> Layout:
-    """Lay out blank boxes. They go by number, since a page's names may hold any character."""
-    ids = {name: str(number) for number, name in enumerate(graph.nodes)}
-    names = list(graph.nodes)
-    blank = DotGraph(
-        {ids[name]: {**node, **_outline(boxes[name])} for name, node in graph.nodes.items()},
-        {(ids[parent], ids[child]): edge for (parent, child), edge in graph.edges.items()},
-        graph.settings,
-        node_defaults={"fixedsize": "true", "label": ""},
-        edge_defaults={"dir": "none"},
-    )
-    centres = {}
-    routes = {}
-    for line in plain_layout(blank, engine):
-        match line.split():
-            case ["node", node, x, y, *_]:
-                [centres[names[int(node)]]] = _from_inches([x, y])
+    """Lay out blank boxes."""
+    nodes = {name: {**node, **_outline(boxes[name])} for name, node in graph.nodes.items()}
+    blank = {"fixedsize": "true", "label": ""}
+    found = _numbers(engine, DotGraph(nodes, graph.edges, graph.settings, blank, {"dir": "none"}))
+    centres = {name: _points(found[name])[0] for name in nodes}
+    return framed(boxes, centres, {edge: _points(found[edge]) for edge in graph.edges})
+
+
+def _numbers(engine: str, graph: DotGraph) -> dict[str | Edge, list[str]]:
+    """In inches: the centre and size of each node, and the points of each edge."""
+    if not (names := list(graph.nodes)):
+        return {}
+    ids = {name: str(at) for at, name in enumerate(names)}  # a name may hold any character
+    nodes = {ids[name]: node for name, node in graph.nodes.items()}
+    edges = {(ids[parent], ids[child]): edge for (parent, child), edge in graph.edges.items()}
+    found: dict[str | Edge, list[str]] = {}
+    for line in render(replace(graph, nodes=nodes, edges=edges), "plain", engine).split(b"\n"):
+        match line.decode().split(maxsplit=6 if line.startswith(b"node") else -1):
+            case ["node", node, *numbers, _]:
+                found[names[int(node)]] = numbers
             case ["edge", tail, head, _, *numbers, _, _]:
-                routes[names[int(tail)], names[int(head)]] = _from_inches(numbers)
-    return framed(boxes, centres, routes)
+                found[names[int(tail)], names[int(head)]] = numbers
+    return found
 
 
-def _from_inches(numbers: list[str]) -> list[Point]:
-    pairs = zip(map(float, numbers[::2]), map(float, numbers[1::2]), strict=True)
+def _points(inches: list[str]) -> list[Point]:
+    pairs = zip(map(float, inches[::2]), map(float, inches[1::2]), strict=True)
     return [(x * POINTS_PER_INCH, -y * POINTS_PER_INCH) for x, y in pairs]
 
 

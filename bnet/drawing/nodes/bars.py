@@ -24,7 +24,7 @@ def belief_bars(labels: Sequence[str], values: Array, is_ordered: bool, colour: 
         groups = [*_fold(values[:-1], is_ordered), [len(values) - 1]]
     else:
         groups = _fold(values, is_ordered)
-    sums = values if len(groups) == len(values) else np.array([values[g].sum() for g in groups])
+    sums = np.array([sum(values[state] for state in group) for group in groups])
     texts = probability_texts(sums, percent=True)
     rows = []
     for group, value, text in zip(groups, sums.tolist(), texts, strict=True):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import cache
 from tempfile import TemporaryFile
 from threading import RLock
@@ -23,26 +22,14 @@ _LOCK = RLock()
 _STDERR = 2
 
 
-def render(graph: DotGraph, kind: str, **settings: str) -> bytes:
-    """Every node and edge must have its ``pos``."""
-    with _opened(graph) as placed:
-        placed.graph_attr.update(settings)
-        return bytes(placed.draw(format=kind))
-
-
-def plain_layout(graph: DotGraph, engine: str) -> list[str]:
-    """In Graphviz's format "plain": a line for each node and then each edge, in inches."""
-    with _opened(graph) as unplaced:
-        return bytes(unplaced.draw(format="plain", args=f"-K{engine}")).decode().split("\n")
-
-
-@contextmanager
-def _opened(graph: DotGraph) -> Iterator[AGraph]:
+def render(graph: DotGraph, kind: str, engine: str = "nop2", **settings: str) -> bytes:
+    """Without an ``engine``, every node and edge must have its ``pos``."""
     with _LOCK:
         _load_fonts()
         with closing(_parse(graph)) as parsed:
+            parsed.graph_attr.update(settings)
             parsed.has_layout = True  # or pygraphviz wants a ``prog``, and warns of a large graph
-            yield parsed
+            return bytes(parsed.draw(format=kind, args=f"-K{engine}"))
 
 
 def _parse(graph: DotGraph) -> AGraph:

@@ -13,7 +13,7 @@ from bnet.formats.bif.syntax import (
     words_in,
     writable,
 )
-from bnet.formats.bif.tables import ProbabilityBlock, RowParser
+from bnet.formats.bif.tables import ParsedRows, ProbabilityBlock
 from bnet.formats.common.outline import Family
 from bnet.formats.common.source_text import Source, text_in
 from bnet.formats.exchange.comments import ON_TABLE, Span, comments_in
@@ -37,7 +37,7 @@ def read(content: bytes, encoding: str | None) -> Record:
         blocks[block.kind].append(block)
     if len(blocks["network"]) > 1:
         raise source.fault(blocks["network"][1].start, "A second network starts here.")
-    outline = FileOutline(BIF.title, source.line, "probability block")
+    outline = FileOutline(BIF, source.line, "probability block")
     spans = []
     for block in blocks["network"]:
         spans.append(Span(block.start, block.end, None))
@@ -54,8 +54,8 @@ def read(content: bytes, encoding: str | None) -> Record:
         if properties := properties_in(source, block):
             outline.nodes[family.name].kept += keep_properties(properties, "table", "rows")
     outline.add_comments(comments_in(source, spans))
-    parser = RowParser(source)
-    return outline.network(lambda family: tables[family.name].cells(parser))
+    parsed: ParsedRows = {}
+    return outline.network(lambda family: tables[family.name].cells(parsed))
 
 
 def _declare(source: Source, block: BifBlock, outline: FileOutline[int]) -> str:
@@ -74,9 +74,7 @@ def _declare(source: Source, block: BifBlock, outline: FileOutline[int]) -> str:
         message = f"{name!r} declares {count} states, but lists {len(states)}: {listing(states)}."
         raise source.fault(position, message)
     node = FileNode(name, states)
-    if not BIF.names.allows(name):  # which bnet would not choose, but saves as they are
-        node.kept.append(Kept(SPELLING, "id", ""))
-    if BIF.states.state_ids(tuple(states)) != tuple(states):
+    if BIF.states.state_ids(tuple(states)) != tuple(states):  # bnet would write other ids
         node.kept.append(Kept(SPELLING, "states", "", "states"))
     if len(block.statements) > 1:
         read_properties(node, properties_in(source, block), writable, quote='"')

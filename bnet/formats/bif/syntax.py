@@ -145,6 +145,7 @@ BIF = Dialect(
     IdRule("[A-Za-z_][A-Za-z0-9_]*", _KEYWORDS, ignores_case=True),
     IdRule("[A-Za-z_][A-Za-z0-9_.-]*|-?[0-9][0-9]*", _KEYWORDS),
     _is_inert,
+    comment="//{}".format,
     verbatim=re.compile(_QUOTABLE),
 )
 

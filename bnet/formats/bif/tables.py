@@ -1,7 +1,7 @@
 """The table of a probability block, from labelled rows and a default row, or from a flat list."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain, count, islice, product
 from typing import TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet._support.files import Fault
-from bnet._support.labels import State, listing
+from bnet._support.labels import listing
 from bnet.formats.bif.syntax import BifBlock, labels_in, words_in
 from bnet.formats.common.faults import clipped
 from bnet.formats.common.outline import Cells, Family, Order
@@ -19,7 +19,8 @@ from bnet.model.variable import Variable
 
 _FUNCTION = re.compile(r"\s*function\b[\s=]*(\w+)\s*\Z", re.IGNORECASE)
 
-_States: TypeAlias = tuple[tuple[State, ...], ...]
+ParsedRows: TypeAlias = dict[object, tuple[list[int], Array]]
+"""Real networks repeat whole tables hundreds of times, so each distinct one is read once."""
 
 # Short, so that the expected rows stay within a multiple of the size of the file.
 _SHORT_AND_BARE = re.compile(r'[^\s,|"]{1,60}')
@@ -56,7 +57,7 @@ class ProbabilityBlock:
                 "Export the network with full tables.",
             )
 
-    def cells(self, parser: "RowParser") -> Cells:
+    def cells(self, parsed: ParsedRows) -> Cells:
         family = self._family
         if "table" in self._flat:
             if self._runs:
@@ -64,7 +65,10 @@ class ProbabilityBlock:
             order: Order = "variable slowest" if family.parents else "usual"
             return family.full_table(self._list("table"), order)
         text = "".join([run["rows"] for run in self._runs])
-        places, rows = parser.parse(text, family, self._line_of_row)
+        key = text, family.width, tuple([parent.states for parent in family.parents])
+        if key not in parsed:
+            parsed[key] = self._parse(text.split(";")[:-1])
+        places, rows = parsed[key]
         self._check_places(places, family.height)
         values = np.empty((family.height, family.width))
         if "default" in self._flat:
@@ -77,6 +81,35 @@ class ProbabilityBlock:
             return self._list("default").line(0)
 
         return values, line_of_cell
+
+    def _parse(self, rows: list[str]) -> tuple[list[int], Array]:
+        """The place in the table and the numbers of each row, such as ``(yes, no) 0.2, 0.8``."""
+        family = self._family
+        if not rows:
+            return [], np.empty((0, family.width))
+        places = _Places(self._source, family.parents)
+        if len(rows) == family.height:
+            places.expect_usual_spelling()
+        # At the last parenthesis, since a state such as (0-5] may hold others.
+        labels, _, numbers = zip(*[row.lstrip().rpartition(")") for row in rows], strict=True)
+        try:
+            return list(map(places.__getitem__, labels)), _numbers(numbers, family.width)
+        except Fault:
+            for index, row in enumerate(rows):
+                self._check_row(index, row, places)
+            raise
+
+    def _check_row(self, index: int, row: str, places: "_Places") -> None:
+        labels, closed, numbers = row.rpartition(")")
+        try:
+            if not closed:
+                raise Fault(" has no ')'.")
+            places[labels]
+            _numbers_of(words_in(numbers), self._family.width)
+        except Fault as fault:
+            reason = " has no ';' at its end." if _NEXT_ROW.search(row.strip()) else fault
+            start = f"the row {self._source.excerpt(row)}"
+            raise Fault(start, reason, line=self._line_of_row(index)) from None
 
     def _list(self, kind: str) -> WordList:
         statement = self._flat[kind]
@@ -101,62 +134,6 @@ class ProbabilityBlock:
         """Among the listed ones. Only a message needs this, so it is not kept."""
         rows = (row for run in self._runs for row in _ROW.finditer(run.string, *run.span("rows")))
         return self._source.line(next(islice(rows, index, None)).start())
-
-
-class RowParser:
-    """Cuts up one file's labelled rows, such as ``(yes, no) 0.2, 0.8;``, a table at a time.
-
-    Real networks repeat the same labels and whole tables thousands of times, so each distinct
-    text is read once.
-    """
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._places: dict[_States, _Places] = {}
-        self._parsed: dict[tuple[str, int, _States], tuple[list[int], Array]] = {}
-
-    def parse(
-        self, text: str, family: Family, line_of_row: Callable[[int], int]
-    ) -> tuple[list[int], Array]:
-        """The place of each row in its table, and the numbers of each row."""
-        states = tuple([parent.states for parent in family.parents])
-        key = text, family.width, states
-        if key not in self._parsed:
-            rows = text.split(";")[:-1]
-            try:
-                self._parsed[key] = self._parse(rows, family, states)
-            except Fault:
-                self._raise_for_first_bad(rows, family, line_of_row)
-                raise
-        return self._parsed[key]
-
-    def _parse(self, rows: list[str], family: Family, states: _States) -> tuple[list[int], Array]:
-        if not rows:
-            return [], np.empty((0, family.width))
-        # At the last parenthesis, since a state such as (0-5] may hold others.
-        labels, _, numbers = zip(*[row.lstrip().rpartition(")") for row in rows], strict=True)
-        places = self._places.get(states)
-        if places is None:
-            places = self._places[states] = _Places(self._source, family.parents)
-            if len(rows) == family.height:
-                places.expect_usual_spelling()
-        return list(map(places.__getitem__, labels)), _numbers(numbers, family.width)
-
-    def _raise_for_first_bad(
-        self, rows: list[str], family: Family, line_of_row: Callable[[int], int]
-    ) -> None:
-        places = _Places(self._source, family.parents)  # a shared one names another's parents
-        for index, row in enumerate(rows):
-            labels, closed, numbers = row.rpartition(")")
-            try:
-                if not closed:
-                    raise Fault(" has no ')'.")
-                places[labels]
-                _numbers_of(words_in(numbers), family.width)
-            except Fault as fault:
-                reason = " has no ';' at its end." if _NEXT_ROW.search(row.strip()) else fault
-                start = f"the row {self._source.excerpt(row)}"
-                raise Fault(start, reason, line=line_of_row(index)) from None
 
 
 class _Places(dict[str, int]):

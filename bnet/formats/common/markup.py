@@ -81,20 +81,20 @@ def take_comments(root: Element) -> list[tuple[str, str, list[Element]]]:
     """Each one's text, the text before it on its line, and the elements that it is before or in."""
     outside = [*list(root.itersiblings(preceding=True))[::-1], *root.itersiblings()]
     found: list[tuple[str, str, list[Element]]] = [(c.text or "", "", []) for c in outside]
-    for comment in root.iter(etree.Comment):
-        parent, previous = comment.getparent(), comment.getprevious()
+    for note in root.iter(etree.Comment):
+        parent, previous = note.getparent(), note.getprevious()
         assert parent is not None
         before = (parent.text if previous is None else previous.tail) or ""
         code = before.rpartition("\n")[2].strip()
-        following = islice(comment.itersiblings("*"), 1)
-        found.append((comment.text or "", code, [*following, *comment.iterancestors()]))
+        following = islice(note.itersiblings("*"), 1)
+        found.append((note.text or "", code, [*following, *note.iterancestors()]))
     etree.strip_tags(root, etree.Comment)
     return found
 
 
-def comment_elements(lines: Iterable[str], indent: str = "") -> list[str]:
+def comment(line: str) -> str:
     """XML allows no two dashes in a row in a comment."""
-    return [f"{indent}<!--{_DASH_BEFORE_DASH.sub('- ', line)}-->" for line in lines]
+    return f"<!--{_DASH_BEFORE_DASH.sub('- ', line)}-->"
 
 
 def name_of(element: Element) -> str:

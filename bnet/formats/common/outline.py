@@ -110,6 +110,7 @@ class Outline(Generic[Place]):
         name: str,
         states: Sequence[State],
         place: Place,
+        kind: str = "chance",
         *,
         cuts: Sequence[float] | None = None,
         is_ordered: bool = False,
@@ -117,6 +118,10 @@ class Outline(Generic[Place]):
     ) -> None:
         if name in self._variables:
             raise self._fault(place, f"The variable {name!r} is declared twice.")
+        if kind in ("gaussian", "utility"):
+            states = ["any"]  # a stand-in, which no table gets
+        if kind == "gaussian":
+            self.continuous.add(name)
         try:
             if cuts is None:
                 variable = Variable(name, states, is_ordered)
@@ -126,10 +131,6 @@ class Outline(Generic[Place]):
             raise self._fault(place if states_place is None else states_place, error) from None
         self._variables[name] = variable
         self._declared_at[name] = place
-
-    def declare_continuous(self, name: str, place: Place) -> None:
-        self.declare(name, ["any"], place)  # a stand-in, which no table gets
-        self.continuous.add(name)
 
     def close(self, end: Place, variable_term: str) -> None:
         if not self._variables:

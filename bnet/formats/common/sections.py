@@ -97,15 +97,19 @@ class Section:
     def word(self, key: str) -> str:
         return self.values[key].text.strip() if key in self.values else ""
 
+    def words(self, key: str) -> list[str]:
+        """Those of a list, if it is set."""
+        return self.values[key].flattened().words if key in self.values else []
+
     def fault(self, message: str) -> Fault:
         return self.source.fault(self.start, message)
 
 
-def sections_in(source: Source, unique: Collection[str], formula_key: str) -> list[Section]:
+def sections_in(source: Source, unique: Collection[str]) -> list[Section]:
     """The outermost sections. None may set a key in ``unique`` twice.
 
-    Only the value of ``formula_key`` may hold an equals sign. In any other, it shows that a
-    semicolon is lost, and a statement with it.
+    An equals sign in a value that is no formula shows that a semicolon is lost, and a statement
+    with it.
     """
     file = Section(source, "", 0, {}, [])
     opened = [file]
@@ -114,7 +118,7 @@ def sections_in(source: Source, unique: Collection[str], formula_key: str) -> li
         section = opened[-1]
         if kind == "value" and section is not file:
             key, text = statement.group("key", "value")
-            if "=" in text and key != formula_key:
+            if "=" in text and key != source.syntax.formula_key:
                 raise _unexpected(source, statement)
             value = Setting(source, key, text, statement.start(kind) - 1)
             if section.values.setdefault(key, value) is not value and key in unique:
@@ -126,9 +130,8 @@ def sections_in(source: Source, unique: Collection[str], formula_key: str) -> li
             opened.append(Section(source, header, statement.start(), {}, []))
             section.sections.append(opened[-1])
             if len(opened) > MAX_DEPTH + 1:
-                raise opened[-1].fault(
-                    f"Its braces are nested past the limit of {MAX_DEPTH} levels."
-                )
+                message = f"Its braces are nested past the limit of {MAX_DEPTH} levels."
+                raise opened[-1].fault(message)
         elif kind not in ("empty", "last"):
             raise _unexpected(source, statement)
     if opened[-1] is not file:
@@ -137,13 +140,13 @@ def sections_in(source: Source, unique: Collection[str], formula_key: str) -> li
     return file.sections
 
 
-def is_statement(text: str, key: str, syntax: Syntax, formula_key: str) -> bool:
+def is_statement(text: str, key: str, syntax: Syntax) -> bool:
     """Whether the text is just one value or section, with this key or header."""
     if plain := _PLAIN_STATEMENT.fullmatch(text):
         return plain["key"] == key
     try:
         source = Source(f"test {{\n{text}\n}}".replace("\r", "\n"), syntax)
-        [outer] = sections_in(source, (), formula_key)
+        [outer] = sections_in(source, ())
         parts: dict[str, Setting | Section] = {inner.header: inner for inner in outer.sections}
         return (parts | outer.values)[key].statement == text
     except (Fault, KeyError, ValueError):

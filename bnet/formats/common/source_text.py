@@ -41,6 +41,8 @@ class Syntax(NamedTuple):
     aside: re.Pattern[str]
     """Matches a string or a comment, as its only group. A match that starts with ``:`` is kept."""
     unescape: Callable[[str], str] = str
+    formula_key: str = ""
+    """Of the one setting whose value may hold an equals sign."""
 
 
 class Source:
@@ -51,7 +53,7 @@ class Source:
     """
 
     def __init__(self, text: str, syntax: Syntax) -> None:
-        self._syntax = syntax
+        self.syntax = syntax
         self._strings: dict[str, str] = {}
         self._quoted: dict[str, str] = {}
         # With a line feed last, a string or comment that is never closed cannot look closed.
@@ -82,7 +84,7 @@ class Source:
             return line_feeds or " "
         ticket = f'"{len(self._strings)}"'
         self._quoted[ticket] = aside
-        self._strings[ticket] = self._syntax.unescape(aside[1:-1]) if "\\" in aside else aside[1:-1]
+        self._strings[ticket] = self.syntax.unescape(aside[1:-1]) if "\\" in aside else aside[1:-1]
         return f" {ticket} {line_feeds}"
 
     def labels(self, words: list[str]) -> list[str]:

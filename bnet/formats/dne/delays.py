@@ -15,8 +15,7 @@ from bnet.model.table import Table
 
 def delays_of(node: NeticaNode, count: int) -> list[int]:
     """One for each link, or none at all if no link is delayed."""
-    words = node.fields["delays"].flattened().words if "delays" in node.fields else []
-    numbers = list(map(to_number, words))
+    numbers = list(map(to_number, node.section.words("delays")))
     if set(numbers) <= {0}:
         return []
     if len(numbers) != count or not set(numbers) <= {0, 1}:
@@ -47,7 +46,7 @@ def steps_from(
 
 
 def _lasts_one_step(node: NeticaNode) -> bool:
-    words = node.fields["persist"].flattened().words if "persist" in node.fields else []
+    words = node.section.words("persist")
     if not set(map(to_number, words)) <= {1}:
         raise node.fault("persist", "must be one step. Or expand it in time in Netica.")
     return bool(words)

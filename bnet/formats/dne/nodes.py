@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bnet._support.files import Fault
 from bnet.formats.common.faults import clipped
@@ -10,26 +10,26 @@ from bnet.formats.common.limits import check_file_size
 from bnet.formats.common.sections import Section, Setting, sections_in
 from bnet.formats.common.source_text import Source
 from bnet.formats.common.word_lists import WordList
-from bnet.formats.dne.syntax import FORMULA
 
 _FIELDS = {
     *["kind", "discrete", "chance", "parents", "delays", "probs", "functable", "equation"],
     *["states", "statetitles", "levels", "numstates"],
 }
+_TABLES = {"probs", "functable"}
 _NODE = re.compile(
     r"(?P<define>define\s+)?(?:node|param)\s+(?P<name>[^\s(]+)\s*(?:\((?P<classes>[^()]*)\))?"
 )
 
 
-@dataclass
 class NeticaNode:
-    name: str
-    section: Section
-    fields: dict[str, Setting]
+    def __init__(self, name: str, section: Section) -> None:
+        self.name = name
+        self.section = section
+        self.fields = section.values
 
     def word(self, key: str) -> str:
         """A keyword in upper case, or a number. It is empty if the field is not set."""
-        return self.fields[key].text.strip().upper() if key in self.fields else ""
+        return self.section.word(key).upper()
 
     def labels(self, key: str) -> list[str]:
         """The entries of a list. One that is left empty keeps its place."""
@@ -50,8 +50,7 @@ class NeticaNode:
         return self.fields[key].string if key in self.fields else ""
 
     def levels(self) -> WordList:
-        listed = self.fields["levels"].flattened()
-        return replace(listed, title=f"'levels' of {self.name!r}")
+        return replace(self.fields["levels"].flattened(), title=f"'levels' of {self.name!r}")
 
     def fault(self, key: str, message: str) -> Fault:
         return self.fields[key].fault(f"{key!r} of {self.name!r} {message}")
@@ -64,7 +63,8 @@ def parts_of(source: Source) -> Iterator[NeticaNode | Section]:
     for section in _contents(source):
         header = _NODE.fullmatch(section.header)
         if not header:
-            if section.keyword in ("node", "param") or _defines_table(section):
+            # Unknown sections are skipped, but not a node whose keyword is misspelt.
+            if section.keyword in ("node", "param") or _TABLES & section.values.keys():
                 message = f"Expected 'node name {{', but found {clipped(section.header)!r}."
                 raise section.fault(message)
             yield section
@@ -72,27 +72,21 @@ def parts_of(source: Source) -> Iterator[NeticaNode | Section]:
         for inner in section.sections:
             if _NODE.fullmatch(inner.header):
                 raise inner.fault(f"The node {header['name']!r} has no '}}' before this.")
-        fields = section.values
         if header["classes"]:
             inherited = _inherited(section, header["classes"], classes)
             size += sum(len(value.text) for value in inherited.values())
             check_file_size(size)  # a few lines could otherwise repeat a long list without end
-            fields = inherited | fields
+            section.values = inherited | section.values
         if header["define"]:
-            classes[header["name"]] = fields
+            classes[header["name"]] = section.values
             yield section
         else:
-            yield NeticaNode(header["name"], section, fields)
-
-
-def _defines_table(section: Section) -> bool:
-    """Unknown sections are skipped, but not a node whose keyword is misspelt."""
-    return "probs" in section.values or "functable" in section.values
+            yield NeticaNode(header["name"], section)
 
 
 def _contents(source: Source) -> Iterator[Section]:
     seen_network = False
-    for section in sections_in(source, _FIELDS, FORMULA):
+    for section in sections_in(source, _FIELDS):
         if section.keyword == "define":
             yield section
         elif section.keyword != "bnet":

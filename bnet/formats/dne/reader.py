@@ -9,7 +9,7 @@ from bnet._support.labels import listing
 from bnet.errors import TooLarge, warn
 from bnet.formats.common.faults import clipped, unsupported
 from bnet.formats.common.outline import Cells, Family
-from bnet.formats.common.sections import Section, Setting
+from bnet.formats.common.sections import Section
 from bnet.formats.common.source_text import Source, text_in
 from bnet.formats.common.word_lists import first_names, level_names, to_count
 from bnet.formats.dne.delays import delays_of, steps_from
@@ -26,7 +26,7 @@ from bnet.formats.exchange.node import (
     NodeKind,
     Subject,
     are_only_cuts,
-    position_from,
+    position_in,
 )
 from bnet.formats.exchange.records import Record
 from bnet.model.cuts import as_number
@@ -68,7 +68,7 @@ _SCOPES: dict[str, Subject] = {
 
 def read(content: bytes, encoding: str | None) -> Record:
     source = Source(text_in(content, encoding), SYNTAX)
-    outline = FileOutline(DNE.title, source.line, "table")
+    outline = FileOutline(DNE, source.line, "table")
     outline.mentions_nodes = True
     nodes: dict[str, NeticaNode] = {}
     constants: set[str] = set()
@@ -162,9 +162,8 @@ def _states(node: NeticaNode, room: int) -> list[str]:
 def _read_fields(node: NeticaNode, found: FileNode) -> None:
     found.title = node.text("title")
     found.description = node.text("comment")
-    if "statetitles" in node.fields:
-        pairs = zip(found.states, node.labels("statetitles"), strict=False)
-        found.state_titles = {state: title for state, title in pairs if title}
+    pairs = zip(found.states, node.labels("statetitles"), strict=False)
+    found.state_titles = {state: title for state, title in pairs if title}
     if found.states and node.word("discrete") == "FALSE":
         found.bounds = list(map(as_number, node.levels().words))
     _keep_spellings(node, found)
@@ -173,7 +172,7 @@ def _read_fields(node: NeticaNode, found: FileNode) -> None:
             is_spelling = key in _SPELLINGS or (key == "levels" and are_only_cuts(found.bounds))
             scope = _SPELLINGS.get(key) or _SCOPES.get(key, "")
             place = SPELLING if is_spelling else "node"
-            found.kept.append(_kept(value, place, scope))
+            found.kept.append(Kept.of(value, place, scope))
     listed = tuple(node.labels("states"))
     if DNE.states.state_ids(listed) != listed:  # they will get other ids than these know
         found.kept = [k for k in found.kept if k.key not in ("functable", "evidence", "equation")]
@@ -181,7 +180,7 @@ def _read_fields(node: NeticaNode, found: FileNode) -> None:
         if INNER_SECTION.fullmatch(section.key):
             _read_inner(section, found)
         else:
-            found.kept.append(_kept(section, "node"))
+            found.kept.append(Kept.of(section, "node"))
 
 
 def _keep_spellings(node: NeticaNode, found: FileNode) -> None:
@@ -190,34 +189,29 @@ def _keep_spellings(node: NeticaNode, found: FileNode) -> None:
         found.kept.append(Kept(SPELLING, "states", "", "state titles"))
     table = table_field(node)
     if table and found.kind == "decision":  # the policy that Netica worked out
-        found.kept.append(_kept(table, SPELLING, "network"))
+        found.kept.append(Kept.of(table, SPELLING, "network"))
     elif table and found.kind == "chance" and (table.key == "functable" or "@" in table.text):
-        found.kept.append(_kept(table, SPELLING, "table"))
+        found.kept.append(Kept.of(table, SPELLING, "table"))
 
 
 def _read_inner(section: Section, found: FileNode) -> None:
     for key, value in section.values.items():
-        point = position_from(value.text.strip("() \t\n").split(",")) if key == "center" else None
         if key == note.KEY:
             found.note = value.string
-        elif point and not found.position:
+        elif key == "center" and not found.position and (point := position_in(value.text)):
             found.position = point
         else:
-            found.kept.append(_kept(value, section.key))
+            found.kept.append(Kept.of(value, section.key))
     for inner in section.sections:
-        found.kept.append(_kept(inner, section.key, "layout" if inner.keyword == "link" else ""))
+        found.kept.append(Kept.of(inner, section.key, "layout" if inner.keyword == "link" else ""))
 
 
 def _kept_from_network(section: Section) -> list[Kept]:
     """From a section that is no variable: the network's own, a constant, a node set, a view."""
     if section.keyword == "bnet":
         name = Kept(SPELLING, "name", section.header.split()[-1])
-        return [name, *(_kept(value, "network") for value in section.values.values())]
+        return [name, *(Kept.of(value, "network") for value in section.values.values())]
     if not section.values and not section.sections:
         return []
     places = {"node": "constant", "param": "constant", "define": "class"}
-    return [_kept(section, places.get(section.keyword, "network"))]
-
-
-def _kept(part: Setting | Section, place: str, scope: Subject = "") -> Kept:
-    return Kept(place, part.key, part.statement, scope)
+    return [Kept.of(section, places.get(section.keyword, "network"))]

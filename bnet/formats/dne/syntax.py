@@ -10,7 +10,6 @@ from bnet.model.record import Extra
 
 SIGNATURE = "~->[DNET-1]->~"
 """The comment by which Netica knows its format."""
-FORMULA = "equation"
 INNER_SECTION = re.compile(r"(?:visual|user) \w+")
 """The sections of a node in which bnet has something of its own to put."""
 CONTINUATION = re.compile(r"\\\n[ \t]*")
@@ -27,7 +26,7 @@ def _unescaped(string: str) -> str:
     return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), string)
 
 
-SYNTAX = Syntax(re.compile(f"({_STRING}|//.*|{BLOCK_COMMENT})"), _unescaped)
+SYNTAX = Syntax(re.compile(f"({_STRING}|//.*|{BLOCK_COMMENT})"), _unescaped, "equation")
 
 
 def writable(text: str) -> str:
@@ -46,7 +45,7 @@ def _is_inert(extra: Extra) -> bool:
     is_variable = extra.key.startswith(("node ", "param ")) and extra.place != "constant"
     if is_variable or extra.key in ("kind", "states", "parents", "delays"):
         return False
-    return is_statement(extra.text, extra.key, SYNTAX, FORMULA)
+    return is_statement(extra.text, extra.key, SYNTAX)
 
 
 DNE = Dialect(
@@ -54,6 +53,7 @@ DNE = Dialect(
     _IDS,
     _IDS,
     _is_inert,
+    comment="//{}".format,
     holds={"decisions", "time", "bounds", "state titles"},
     needs_parents_first=True,
 )

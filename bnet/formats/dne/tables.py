@@ -88,7 +88,7 @@ class _Results:
 
     def __init__(self, node: NeticaNode, family: Family) -> None:
         self._variable = family.variable
-        levels = list(map(float, node.levels().words)) if "levels" in node.fields else []
+        levels = list(map(float, node.section.words("levels")))
         are_intervals = len(levels) > family.width
         bounds = pairwise(levels) if are_intervals else ((level, level) for level in levels)
         self._ranges = sorted((min(pair), max(pair), place) for place, pair in enumerate(bounds))

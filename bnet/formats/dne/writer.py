@@ -41,15 +41,8 @@ def write(record: Record) -> str:
         _node(document, node, view, is_dynamic, node.name in persistent)
         for node in document.nodes.values()
     ]
-    parts = [
-        f"bnet {document.name} {{",
-        *classes,
-        *before.values(),
-        *nodes,
-        *after,
-        "};\n",
-    ]
-    return "\n".join([f"// {SIGNATURE}\n", *_comments(document.comments), *parts])
+    start = [f"// {SIGNATURE}\n", *document.comments, f"bnet {document.name} {{"]
+    return "\n".join([*start, *classes, *before.values(), *nodes, *after, "};\n"])
 
 
 def _network_parts(document: Document, constants: set[str]) -> tuple[dict[str, str], list[str]]:
@@ -91,15 +84,11 @@ def _node(document: Document, node: SavedNode, view: str, is_dynamic: bool, pers
             inner.setdefault(extra.place, []).append(extra.text)
     if text := node.full_note():
         inner.setdefault("user U1", []).append(f'{note.KEY} = "{text}";')
-    lines = [f"\nnode {node.id} {{", *_comments(node.comments())]
+    lines = [f"\nnode {node.id} {{", *node.comments, *node.table_comments]
     lines += filter(None, statements.values())
     for header in sorted(inner):
         lines += [f"{header} {{", *(f"\t{statement}" for statement in inner[header]), "\t};"]
     return "\n\t".join([*lines, "};"])
-
-
-def _comments(lines: list[str]) -> list[str]:
-    return [f"//{line}" for line in lines]
 
 
 def _kept(document: Document, node: SavedNode) -> Iterator[tuple[str, str]]:

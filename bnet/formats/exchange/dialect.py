@@ -97,6 +97,8 @@ class Dialect(NamedTuple):
     states: IdRule
     is_inert: Callable[[Extra], bool]
     """Whether kept text is one harmless piece of the format. It may have come from a JSON file."""
+    comment: Callable[[str], str]
+    """Makes a comment of one line of text."""
     holds: Collection[str] = ()
     """Any of "gaussian", "decisions", "time", "bounds" and "state titles"."""
     needs_parents_first: bool = False

@@ -4,7 +4,7 @@ A node is known here by its origin, the id that it had in the file, so renaming 
 """
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from bnet._support.labels import State
 from bnet.model.cpt import GateCPT
@@ -31,8 +31,7 @@ class Digests:
     def basis(self, name: str, scope: str) -> str:
         if not scope:
             return ""
-        if scope == "network":
-            return self._network_basis
+        name = "" if scope == "network" else name
         if (name, scope) not in self._known:
             self._known[name, scope] = f"{scope}:{self._digest(name, scope)}"
         return self._known[name, scope]
@@ -40,11 +39,9 @@ class Digests:
     def holds(self, name: str, extra: Extra) -> bool:
         return extra.basis == self.basis(name, extra.basis.partition(":")[0])
 
-    @cached_property
-    def _network_basis(self) -> str:
-        return f"network:{_digest(sorted(self.basis(name, 'table') for name in self._nodes))}"
-
     def _digest(self, name: str, scope: str) -> str:
+        if scope == "network":
+            return _digest(sorted(self.basis(each, "table") for each in self._nodes))
         node = self._nodes[name]
         info = self._info[name]
         states = ""

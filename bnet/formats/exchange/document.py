@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import inf
 from typing import cast
 
 from bnet._support.arrays import Array
 from bnet._support.labels import State
-from bnet.formats.exchange import comments, note
+from bnet.formats.exchange import note
+from bnet.formats.exchange.comments import ON_NODE, ON_TABLE, PLACES, comment_lines
 from bnet.formats.exchange.dialect import Dialect, check_kinds, check_size, warn_of_losses
 from bnet.formats.exchange.digests import Digests
-from bnet.formats.exchange.node import ORIGIN, SPELLING, FileNode, NodeKind
+from bnet.formats.exchange.node import DESCRIPTIONS, ORIGIN, SPELLING, FileNode, NodeKind
 from bnet.formats.exchange.records import Record, facts_of, nodes_of
 from bnet.formats.exchange.reshaping import Picks, restated
 from bnet.graphs.dag import has_parents_first, topological_order
@@ -25,30 +26,29 @@ from bnet.model.gaussian import Gaussian
 from bnet.model.record import Extra, VariableInfo
 
 _WORD = re.compile(r"\\.|\w+")  # the letter of an escape starts no word
-_NOTED_FIELDS = ("title", "description", "position", "state_titles")
 _KINDS: dict[type, NodeKind] = {Gaussian: "gaussian", Decision: "decision", Utility: "utility"}
 
 
 class SavedNode(FileNode):
     """A writer changes its fields to what the format can show, and then asks for ``full_note``."""
 
-    __slots__ = ("_entries", "_info", "_meant", "extras", "name", "source")
-
-    def __init__(
-        self, node_id: str, name: str, source: Node, info: VariableInfo, extras: list[Extra]
-    ) -> None:
+    def __init__(self, node_id: str, name: str, source: Node, info: VariableInfo) -> None:
         title = info.title or ("" if node_id == name else name)
         kind = _KINDS.get(type(source), "chance")
         super().__init__(node_id, (), kind, title, info.description or "", info.position)
         self.name = name
         self.source = source
-        self._info = info
-        self.extras = extras
+        self.extras: Sequence[Extra] = ()
         """Those that still hold."""
+        self.spellings: Mapping[str, str] = {}
+        """How the file put things that are unchanged."""
+        self.comments: Sequence[str] = ()
+        """These and ``table_comments`` are lines, with the format's marks."""
+        self.table_comments: Sequence[str] = ()
         self._meant = self._shown()
         self._entries: dict[str, tuple[object, object]] = {}
-        if node_id != self.name:
-            self._entries["name"] = node_id, self.name
+        if node_id != name:
+            self._entries["name"] = node_id, name
         if info.hidden:
             self._entries["hidden"] = False, True
 
@@ -58,21 +58,12 @@ class SavedNode(FileNode):
         values = cast("CPT | Utility", self.source).values
         return values[..., None] if self.kind == "utility" else values
 
-    def comments(self, *places: str) -> list[str]:
-        """Those of the node and of its table, unless ``places`` says which."""
-        extras = self._info.extras
-        return comments.comment_lines(extras, *(places or comments.PLACES)) if extras else []
-
-    def spelling(self, key: str) -> str | None:
-        """How the file put something, if that is unchanged."""
-        return _spelling_in(self.extras, key)
-
     def name_states(self, dialect: Dialect, titles: Mapping[State, str], picks: Picks) -> None:
         if self.kind in ("gaussian", "utility"):
             return
         variable = cast("CPT | Decision", self.source).variable
         labels = tuple(map(str, variable.states))
-        is_verbatim = self.spelling("states") is not None
+        is_verbatim = "states" in self.spellings
         ids = self.states = labels if is_verbatim else dialect.states.state_ids(labels)
         if ids != variable.states:
             self._entries["states"] = ids, variable.states
@@ -94,7 +85,7 @@ class SavedNode(FileNode):
         if titles:
             pairs = zip(ids, map(titles.get, variable.states), strict=True)
             meant = {state_id: title for state_id, title in pairs if title}
-            self._meant[_NOTED_FIELDS.index("state_titles")] = list(meant.items())
+            self._meant[DESCRIPTIONS.index("state_titles")] = list(meant.items())
             self.state_titles = meant if shows_titles else {}
 
     def remember(self, known: Iterable[str]) -> None:
@@ -109,7 +100,7 @@ class SavedNode(FileNode):
     def full_note(self) -> str:
         """Empty if the file shows all that is meant."""
         if (shown := self._shown()) != self._meant:
-            for field, in_file, meant in zip(_NOTED_FIELDS, shown, self._meant, strict=True):
+            for field, in_file, meant in zip(DESCRIPTIONS, shown, self._meant, strict=True):
                 if in_file != meant:
                     self._entries[field] = in_file, meant
         return note.encoded(self._entries) if self._entries else ""
@@ -140,19 +131,20 @@ class Document:
         self._dropped: list[Extra] = []
         self.extras = self._usable(facts.extras)
         """Those of the whole network."""
-        self.name = _spelling_in(self.extras, "name") or "unknown"
+        self.spellings = _spellings(self.extras)
+        self.name = self.spellings.get("name") or "unknown"
         """What the file that the network came from called it."""
-        self.comments = comments.comment_lines(facts.extras, *comments.PLACES)
+        self.comments = self._comments(facts.extras, *PLACES)
         origins, kept = self._sorted_extras(sources, facts.info)
-        spelt = [name for name in kept if _spelling_in(kept[name], "id") is not None]
-        verbatim = [n for n in spelt if origins.get(n) == n and dialect.verbatim.fullmatch(n)]
+        unfit = [n for n, origin in origins.items() if n == origin and not dialect.names.allows(n)]
+        verbatim = list(filter(dialect.verbatim.fullmatch, unfit))
         ids = dialect.names.ids(list(sources), "node", verbatim, taken)
         self._ids = dict(zip(sources, ids, strict=True))
         self.successors = {origin: self._ids[name] for name, origin in origins.items()}
         """From the id that a node had in the file that the network came from, to its new one."""
         self.nodes = {
             self._ids[name]: self._node(name, sources[name], facts.info[name], kept.get(name, []))
-            for name in _in_order(sources, dialect)
+            for name in (parents_first(sources) if dialect.needs_parents_first else sources)
         }
         if dialect.forgets and isinstance(record, DecisionRecord):
             self._add_memory(record)
@@ -197,7 +189,7 @@ class Document:
         """Any format carries comments. Of the rest, what is not harmless text of this one goes."""
         usable: list[Extra] = []
         for extra in extras:
-            if extra.place not in comments.PLACES:
+            if extra.place not in PLACES:
                 is_ours = extra.format == self._dialect.title
                 is_usable = is_ours and (extra.place == ORIGIN or self._dialect.is_inert(extra))
                 (usable if is_usable else self._dropped).append(extra)
@@ -216,33 +208,36 @@ class Document:
         return origins, kept
 
     def _node(self, name: str, source: Node, info: VariableInfo, extras: list[Extra]) -> SavedNode:
-        node = SavedNode(self._ids[name], name, source, info, extras)
-        node.parents = [self._ids.get(parent) or self.id_of(parent) for parent in source.parents]
+        node = SavedNode(self._ids[name], name, source, info)
+        if info.extras:
+            node.extras = extras
+            node.spellings = _spellings(extras)
+            node.comments = self._comments(info.extras, ON_NODE)
+            node.table_comments = self._comments(info.extras, ON_TABLE)
+        node.parents = list(map(self.id_of, source.parents))
         node.name_states(self._dialect, info.state_titles, self._picks)
         if self._picks:
             node.source = self.in_file_order(source)
         return node
+
+    def _comments(self, extras: Iterable[Extra], *places: str) -> list[str]:
+        return list(map(self._dialect.comment, comment_lines(extras, *places)))
 
     def _add_memory(self, record: DecisionRecord) -> None:
         known: list[str] = []
         for name in record.decisions:
             node = self.nodes[self._ids[name]]
             given = node.parents
-            if node.spelling("parents") is None:
+            if "parents" not in node.spellings:
                 node.remember(known)
             known += [*given, node.id]
 
 
-def _spelling_in(extras: Iterable[Extra], key: str) -> str | None:
-    for extra in extras:
-        if extra.place == SPELLING and extra.key == key:
-            return extra.text
-    return None
+def parents_first(nodes: Mapping[str, Node]) -> list[str]:
+    """The names, in their own order if that will do."""
+    parents = {name: [p for p in node.parents if p in nodes] for name, node in nodes.items()}
+    return list(nodes) if has_parents_first(parents) else topological_order(parents)
 
 
-def _in_order(sources: Mapping[str, Node], dialect: Dialect) -> Iterable[str]:
-    if dialect.needs_parents_first:
-        parents = {n: [p for p in node.parents if p in sources] for n, node in sources.items()}
-        if not has_parents_first(parents):
-            return topological_order(parents)
-    return sources
+def _spellings(extras: Iterable[Extra]) -> dict[str, str]:
+    return {extra.key: extra.text for extra in extras if extra.place == SPELLING}

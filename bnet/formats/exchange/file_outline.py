@@ -15,6 +15,7 @@ from bnet.formats.common.faults import clipped
 from bnet.formats.common.outline import Cells, Family, Outline, Place
 from bnet.formats.exchange import note
 from bnet.formats.exchange.comments import Comment, keep_comments
+from bnet.formats.exchange.dialect import Dialect
 from bnet.formats.exchange.digests import Digests
 from bnet.formats.exchange.node import ORIGIN, SPELLING, FileNode, Kept, cuts_within, position_from
 from bnet.formats.exchange.records import Record
@@ -41,25 +42,23 @@ _NO_INFO = VariableInfo()
 class FileOutline(Outline[Place]):
     """A reader adds the nodes, closes the list, connects each, and asks for the network."""
 
-    def __init__(self, title: str, line: Callable[[Place], int | None], table_term: str) -> None:
+    def __init__(
+        self, dialect: Dialect, line: Callable[[Place], int | None], table_term: str
+    ) -> None:
         super().__init__(line, table_term)
         self.nodes: dict[str, FileNode] = {}
         self.kept: list[Kept] = []
         """What belongs to no one node."""
         self.mentions_nodes = False
         """Whether any of that names a node."""
-        self._title = title
+        self._dialect = dialect
         self._copies: dict[str, tuple[str, int]] = {}
         self._implied: set[str] = set()
         self._labelled: dict[str, Variable] = {}
         self._picks: dict[str, list[int]] = {}
 
     def add(self, node: FileNode, place: Place, states_place: Place | None = None) -> None:
-        if node.kind == "gaussian":
-            self.declare_continuous(node.id, place)
-        else:
-            states = ["utility"] if node.kind == "utility" else node.states
-            self.declare(node.id, states, place, states_place=states_place)
+        self.declare(node.id, node.states, place, node.kind, states_place=states_place)
         self.nodes[node.id] = node
 
     def add_copy(self, copy_id: str, master: str, lag: int, place: Place) -> None:
@@ -67,10 +66,7 @@ class FileOutline(Outline[Place]):
         master = self._declared_name(master, "The node", place)
         if master not in self.nodes:
             raise self._fault(place, f"{clipped(copy_id)!r} is a copy of a copy.")
-        if master in self.continuous:
-            self.declare_continuous(copy_id, place)
-        else:
-            self.declare(copy_id, self._variables[master].states, place)
+        self.declare(copy_id, self._variables[master].states, place, self.nodes[master].kind)
         self._copies[copy_id] = master, lag
 
     def past(self, name: str, lag: int, place: Place) -> str:
@@ -130,7 +126,7 @@ class FileOutline(Outline[Place]):
         info = {by_id[name].name: self._info(node) for name, node in self.nodes.items()}
         if len(info) < len(self.nodes):
             raise InvalidStructure(f"The {note.KEY!r} note of a node gives it the name of another.")
-        extras = tuple([Extra(self._title, *kept[:3]) for kept in self.kept])
+        extras = tuple([Extra(self._dialect.title, *kept[:3]) for kept in self.kept])
         if has_decisions:
             if steps:
                 raise InvalidStructure("It has both decisions and time steps. Unroll it first.")
@@ -226,7 +222,8 @@ class FileOutline(Outline[Place]):
     def _with_extras(
         self, by_id: Mapping[str, Node], info: dict[str, VariableInfo]
     ) -> dict[str, VariableInfo]:
-        if not (self.mentions_nodes or any(map(attrgetter("kept"), self.nodes.values()))):
+        has_kept = self.mentions_nodes or any(map(attrgetter("kept"), self.nodes.values()))
+        if not has_kept and all(map(self._dialect.names.allows, self.nodes)):
             return info
         origins = dict(zip(info, self.nodes, strict=True))
         digests = Digests({name: by_id[origins[name]] for name in info}, info, origins)
@@ -234,7 +231,7 @@ class FileOutline(Outline[Place]):
         for name, origin in origins.items():
             kept = [Kept(ORIGIN, "id", origin, "states"), *self.nodes[origin].kept]
             extras = [
-                Extra(self._title, place, key, text, digests.basis(name, scope))
+                Extra(self._dialect.title, place, key, text, digests.basis(name, scope))
                 for place, key, text, scope in kept
             ]
             described[name] = replace(info[name], extras=tuple(extras))

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf, isfinite, nextafter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from bnet.model.cuts import LARGEST, Cuts
 from bnet.model.record import Extra
+
+if TYPE_CHECKING:
+    from bnet.formats.common.sections import Section, Setting
 
 NodeKind: TypeAlias = Literal["chance", "gaussian", "decision", "utility"]
 Centre: TypeAlias = tuple[float, float]
@@ -16,6 +19,8 @@ Subject: TypeAlias = Literal[
 ]
 """What kept text describes, so that it goes when that is edited."""
 
+DESCRIPTIONS = ("title", "description", "position", "state_titles")
+"""The fields that describe a node for people, in a file and in ``VariableInfo``."""
 SPELLING = "spelling"
 """The place of kept text that says only how the file put something that bnet did read."""
 ORIGIN = "origin"
@@ -27,6 +32,10 @@ class Kept(NamedTuple):
     key: str
     text: str
     scope: Subject = ""
+
+    @classmethod
+    def of(cls, part: "Setting | Section", place: str, scope: Subject = "") -> "Kept":
+        return cls(place, part.key, part.statement, scope)
 
 
 @dataclass(slots=True)
@@ -60,6 +69,11 @@ def position_from(words: Sequence[str | float]) -> Centre | None:
     except (ValueError, TypeError, OverflowError):
         return None
     return (x, y) if abs(x) <= LARGEST and abs(y) <= LARGEST else None
+
+
+def position_in(text: str) -> Centre | None:
+    """From such as ``(10, 20)`` or ``(10 20)``."""
+    return position_from(text.strip("() \t\n").replace(",", " ").split())
 
 
 def rounded(position: Centre) -> tuple[int, int]:

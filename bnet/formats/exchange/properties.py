@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from bnet.formats.exchange import note
-from bnet.formats.exchange.node import SPELLING, FileNode, Kept, Subject, position_from
+from bnet.formats.exchange.node import SPELLING, FileNode, Kept, Subject, position_in
 from bnet.model.cuts import as_number, number_text
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def read_properties(
         key, value = (found[1], _unquoted(found[2], quote)) if found else ("", "")
         if key == note.KEY:
             node.note = value
-        elif key == "position" and (point := position_from(value.strip("()").split(","))):
+        elif key == "position" and (point := position_in(value)):
             node.position = point
         elif key in ("label", "description"):
             if value == node.id or value != writable(value):  # which bnet would not write
@@ -55,11 +55,11 @@ def keep_properties(texts: Iterable[str], place: str, scope: Subject = "") -> li
 def properties_of(node: SavedNode, writable: Callable[[str], str], quote: str = "") -> list[str]:
     """Those of its variable. ``writable`` gives the nearest text that the format can hold."""
     texts = []
-    if node.description and node.spelling("description") is None:
+    if node.description and "description" not in node.spellings:
         shown = writable(node.description)
         node.description = "" if shown == node.id else shown
         texts.append(f"description = {quote}{shown}{quote}")
-    if node.title and node.spelling("label") is None:
+    if node.title and "label" not in node.spellings:
         node.title = writable(node.title)
         texts.append(f"label = {quote}{node.title}{quote}")
     if node.position:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from bnet.model.decisions.record import DecisionRecord, Node
 from bnet.model.dynamic import DynamicRecord
-from bnet.model.record import NetworkRecord
+from bnet.model.record import Extra, NetworkRecord
 
 Record: TypeAlias = NetworkRecord | DecisionRecord | DynamicRecord
 
@@ -20,3 +20,8 @@ def nodes_of(record: Record) -> Mapping[str, Node]:
 def facts_of(record: Record) -> NetworkRecord | DynamicRecord:
     """The record that has its ``info``, ``provenance`` and ``extras``."""
     return record.network if isinstance(record, DecisionRecord) else record
+
+
+def extras_of(record: NetworkRecord) -> list[Extra]:
+    """Those of the whole network, and those of its variables."""
+    return [*record.extras, *(extra for info in record.info.values() for extra in info.extras)]

@@ -98,13 +98,8 @@ def _declare(entry: JsonObject, outline: Outline[None]) -> None:
     check_unicode([name, *states])
     if kind in schema.GATES:
         outline.gates.add(name)
-    if kind == "gaussian":
-        outline.declare_continuous(name, None)
-    elif kind == "utility":
-        outline.declare(name, ["any"], None)
-    else:
-        is_ordered = entry.get("ordered", False)
-        outline.declare(name, states, None, cuts=entry.get("cuts"), is_ordered=is_ordered)
+    is_ordered = entry.get("ordered", False)
+    outline.declare(name, states, None, kind, cuts=entry.get("cuts"), is_ordered=is_ordered)
 
 
 def _connect(entry: JsonObject, outline: Outline[None]) -> None:

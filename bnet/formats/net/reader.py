@@ -21,12 +21,12 @@ from bnet.formats.exchange.node import (
     NodeKind,
     Subject,
     are_only_cuts,
-    position_from,
+    position_in,
 )
 from bnet.formats.exchange.records import Record
 from bnet.formats.net.clones import steps_from
 from bnet.formats.net.continuous import read_gaussian
-from bnet.formats.net.syntax import FORMULA, MARGIN, NET, SYNTAX, TOP, UNLABELLED, text_within
+from bnet.formats.net.syntax import MARGIN, NET, SYNTAX, TOP, UNLABELLED, text_within
 from bnet.model.cuts import LARGEST, as_number, number_text
 from bnet.model.table import Table
 
@@ -48,7 +48,7 @@ _STATE_TITLE = re.compile(r"HR_State_(\d{1,9})")
 
 def read(content: bytes, encoding: str | None) -> Record:
     source = Source(text_in(content, encoding), SYNTAX)
-    outline = FileOutline(NET.title, source.line, "potential")
+    outline = FileOutline(NET, source.line, "potential")
     spans = []
     unconnected: list[Section] = []
     clones: list[tuple[re.Match[str], Section]] = []
@@ -70,7 +70,7 @@ def read(content: bytes, encoding: str | None) -> Record:
         outline.add_copy(clone["name"], clone["master"], 1, section.start)
         if master := outline.nodes.get(clone["master"]):
             master.kept.append(Kept(SPELLING, "clone", clone["name"]))
-            master.kept += _kept_from(section, "clone")
+            master.kept += [Kept.of(value, "clone") for value in section.values.values()]
     potentials = {_connect(section, outline).name: section for section in unconnected}
     for name, section in potentials.items():
         if name in outline.nodes:
@@ -89,7 +89,7 @@ def read(content: bytes, encoding: str | None) -> Record:
 
 def _contents(source: Source) -> tuple[list[Section], list[Section]]:
     """The sections with the network's own settings, and all. It may be inside a class."""
-    sections = sections_in(source, _KEYS, FORMULA)
+    sections = sections_in(source, _KEYS)
     settings = []
     if len(sections) == 1 and sections[0].keyword == "class":
         settings = sections
@@ -173,35 +173,32 @@ def _data(potential: Section) -> Setting:
 
 def _read_attributes(section: Section, node: FileNode) -> None:
     """Its position is the file's, until ``_read_settings`` turns it over."""
-    values = section.values
     state_titles = {}
     if section.word("subtype") == "interval":
-        words = values["state_values"].flattened().words if "state_values" in values else []
+        words = section.words("state_values")
         node.bounds = list(map(as_number, words)) if len(words) == len(node.states) + 1 else ()
-    for key, value in values.items():
+    for key, value in section.values.items():
         if key == "states":
             _keep_states(section, node)
         elif key == note.KEY:
             node.note = value.string
-        elif key == "position" and (point := position_from(value.text.strip("() \t\n").split())):
+        elif key == "position" and (point := position_in(value.text)):
             node.position = point
         elif key in ("label", "HR_Desc"):
             quoted = value.source.verbatim(value.text)
             text = text_within(quoted) if quoted.startswith('"') else quoted
             setattr(node, "title" if key == "label" else "description", text)
             if text in ("", node.id) or '\\"' in quoted:  # which bnet would not write back
-                node.kept.append(Kept(SPELLING, key, value.statement, "titles"))
+                node.kept.append(Kept.of(value, SPELLING, "titles"))
         elif (title := _STATE_TITLE.fullmatch(key)) and int(title[1]) < len(node.states):
             state_titles[int(title[1])] = text_within(value.source.verbatim(value.text))
-            node.kept.append(Kept(SPELLING, key, value.statement, "state titles"))
+            node.kept.append(Kept.of(value, SPELLING, "state titles"))
         elif key in ("subtype", "state_values"):
             place = SPELLING if are_only_cuts(node.bounds) else "node"
-            node.kept.append(Kept(place, key, value.statement, "states"))
+            node.kept.append(Kept.of(value, place, "states"))
         else:
-            node.kept.append(Kept("node", key, value.statement))
+            node.kept.append(Kept.of(value, "node"))
     node.state_titles = {node.states[i]: text for i, text in sorted(state_titles.items()) if text}
-    if not NET.names.allows(node.id):
-        node.kept.append(Kept(SPELLING, "id", ""))
 
 
 def _keep_states(section: Section, node: FileNode) -> None:
@@ -219,12 +216,7 @@ def _read_potential(section: Section, node: FileNode) -> None:
         if key != "data" or node.kind == "decision":
             is_model = key.startswith(("model_", "samples_per"))  # Hugin makes the table from it
             scope: Subject = "table" if is_model else "rows"
-            node.kept.append(Kept("potential", key, value.statement, scope))
-
-
-def _kept_from(section: Section, place: str) -> list[Kept]:
-    values = section.values.values()
-    return [Kept(place, value.key, value.statement) for value in values]
+            node.kept.append(Kept.of(value, "potential", scope))
 
 
 def _read_settings(sections: Iterable[Section], outline: FileOutline[int]) -> None:
@@ -232,11 +224,11 @@ def _read_settings(sections: Iterable[Section], outline: FileOutline[int]) -> No
     placed = [(node, node.position) for node in outline.nodes.values() if node.position]
     top = max((y + MARGIN for _, (_, y) in placed), default=0.0)
     for section in sections:
-        for kept in _kept_from(section, "net"):
-            if kept.key != TOP:
-                is_empty = kept.text.endswith(('= "";', "= ();"))
-                outline.kept.append(kept._replace(place=SPELLING) if is_empty else kept)
-            elif abs(given := as_number(section.values[TOP].string)) <= LARGEST:
+        for key, value in section.values.items():
+            if key != TOP:
+                is_empty = value.statement.endswith(('= "";', "= ();"))
+                outline.kept.append(Kept.of(value, SPELLING if is_empty else "net"))
+            elif abs(given := as_number(value.string)) <= LARGEST:
                 top = given
         if section.keyword == "class":
             outline.kept.append(Kept(SPELLING, "class", section.header.split()[-1]))

@@ -9,12 +9,11 @@ from bnet.formats.exchange.dialect import Dialect, IdRule
 from bnet.formats.exchange.node import SPELLING
 from bnet.model.record import Extra
 
-FORMULA = "model_data"
 TOP = "bnet_top"
 """NET's y grows upwards and bnet's downwards. This setting is the y at which bnet's is 0."""
 UNLABELLED = "unlabelled"
 """Marks states that are known only by their values."""
-_MARKS = {"id", "states", "parents", "clone", "class", TOP}
+_MARKS = {"states", "parents", "clone", "class", TOP}
 """The keys of kept text that is a word, or nothing, in place of a statement."""
 MARGIN = 40
 """Without that setting, the top is this far above the highest node."""
@@ -31,7 +30,8 @@ _KEYWORDS = (
     "instance infinity normal experience"
 )
 
-SYNTAX = Syntax(re.compile(rf"( {_STRING} | %.* )", re.VERBOSE), partial(_ESCAPE.sub, r"\1"))
+_ASIDE = re.compile(rf"( {_STRING} | %.* )", re.VERBOSE)
+SYNTAX = Syntax(_ASIDE, partial(_ESCAPE.sub, r"\1"), formula_key="model_data")
 
 
 def text_within(quoted: str) -> str:
@@ -58,7 +58,7 @@ def _is_inert(extra: Extra) -> bool:
     if is_mark(extra):
         return not extra.text or bool(_BARE.fullmatch(extra.text))
     is_value = extra.key != "states" and not extra.text.endswith("};")
-    return is_value and is_statement(extra.text, extra.key, SYNTAX, FORMULA)
+    return is_value and is_statement(extra.text, extra.key, SYNTAX)
 
 
 NET = Dialect(
@@ -66,6 +66,7 @@ NET = Dialect(
     IdRule("[A-Za-z_][A-Za-z0-9_]*", _KEYWORDS),
     IdRule(r"(?:[A-Za-z0-9_.+<>=?:&@#$!~^|*'\[\]-]|/(?![/*]))+"),  # what every reader takes
     _is_inert,
+    comment="%{}".format,
     holds={"gaussian", "decisions", "time", "bounds", "state titles"},
     forgets=True,
     verbatim=_BARE,

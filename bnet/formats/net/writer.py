@@ -5,7 +5,6 @@ from typing import cast
 
 from bnet.formats.common.number_lists import parenthesised
 from bnet.formats.exchange import note
-from bnet.formats.exchange.comments import ON_NODE, ON_TABLE
 from bnet.formats.exchange.document import Document, SavedNode
 from bnet.formats.exchange.node import SPELLING, rounded
 from bnet.formats.exchange.records import Record
@@ -26,20 +25,20 @@ _MENTION_NODES = {"model_nodes", "model_data", "HR_LinkMode", "HR_LinkGroup"}
 def write(record: Record) -> str:
     clones = clones_of(record) if isinstance(record, DynamicRecord) else {}
     document = Document(record, NET)
-    marks = {extra.key: extra.text for extra in document.extras if is_mark(extra)}
+    marks = document.spellings
     heights = [rounded(node.position)[1] for node in document.nodes.values() if node.position]
     top = as_number(marks.get(TOP, max(heights, default=0) + MARGIN))
     top = round(top) if abs(top) <= LARGEST else 0
     settings = dict(_settings(document))
     if heights and min(heights) != MARGIN:
         settings[TOP] = f'{TOP} = "{top}";'
-    comments = "".join([f"%{line}\n" for line in document.comments])
+    comments = "".join([f"{line}\n" for line in document.comments])
     sections = "\n".join(_sections(document, clones, top))
     if clones or "class" in marks:  # only a class can have clones
         settings = {"inputs": "inputs = ();", "outputs": "outputs = ();"} | settings
         header = f"class {marks.get('class') or 'unknown'}"
-        return f"{comments}{header}\n{{\n{_body(settings.values())}\n{sections}}}\n"
-    return f"{comments}net\n{{\n{_body(settings.values())}}}\n\n{sections}"
+        return comments + _section(header, settings.values(), inside=f"\n{sections}")
+    return f"{comments}{_section('net', settings.values())}\n{sections}"
 
 
 def _settings(document: Document) -> Iterator[tuple[str, str]]:
@@ -54,26 +53,24 @@ def _settings(document: Document) -> Iterator[tuple[str, str]]:
 
 def _sections(document: Document, clones: Mapping[str, Table], top: int) -> Iterator[str]:
     masters = [document.nodes[document.id_of(name)] for name in clones]
-    wanted = [node.spelling("clone") or f"T_{node.id}" for node in masters]
+    wanted = [node.spellings.get("clone") or f"T_{node.id}" for node in masters]
     past = [lagged(node.id, 1) for node in masters]
     clone_ids = dict(zip(past, NET.names.ids(wanted, "clone", taken=document.nodes), strict=True))
     for node in document.nodes.values():
         keyword = _KEYWORDS.get(node.kind, node.kind)
-        yield f"{keyword} {node.id}\n{{\n{_body(_attributes(document, node, top))}}}\n"
+        yield _section(f"{keyword} {node.id}", _attributes(document, node, top))
     for node, clone_id in zip(masters, clone_ids.values(), strict=True):
-        kept = _kept(document, node, "clone")
-        yield f"temporal {clone_id} : {node.id}\n{{\n{_body(kept.values())}}}\n"
+        yield _section(f"temporal {clone_id} : {node.id}", _kept(document, node, "clone").values())
     for table in clones.values():
         family = [clone_ids[document.id_of(name)] for name in (table.name, *table.parents)]
-        yield _potential(family[0], family[1:], _data(table, family[1:]))
+        yield _potential(family[0], family[1:], [_data(table, family[1:])])
     for node in document.nodes.values():
         parents = [clone_ids.get(p, p) for p in node.parents] if clone_ids else node.parents
         kept = _kept(document, node, "potential") if node.extras else {}
-        body = _body(_comments(node, ON_TABLE))
         if node.kind != "decision":  # whose data is a policy, and only kept
             kept.pop("data", None)
-            body += _data(node.source, parents)
-        yield _potential(node.id, parents, body + _body(kept.values()))
+            kept = {"data": _data(node.source, parents)} | kept
+        yield _potential(node.id, parents, [*node.table_comments, *kept.values()])
 
 
 def _attributes(document: Document, node: SavedNode, top: int) -> list[str]:
@@ -100,17 +97,12 @@ def _attributes(document: Document, node: SavedNode, top: int) -> list[str]:
     statements = {key: f"{key} = {value};" for key, value in fields.items()} | kept
     if text := node.full_note():
         statements[note.KEY] = f'{note.KEY} = "{text}";'
-    return [*statements.values(), *_comments(node, ON_NODE)]
-
-
-def _comments(node: SavedNode, place: str) -> list[str]:
-    """They go inside the node, where UnBBayes keeps its descriptions."""
-    return [f"%{line}" for line in node.comments(place)]
+    return [*statements.values(), *node.comments]  # inside, where UnBBayes keeps descriptions
 
 
 def _states(node: SavedNode) -> str:
     labels = node.states
-    if (spelling := node.spelling("states")) is not None:
+    if (spelling := node.spellings.get("states")) is not None:
         escaped = [label.replace("\\", "\\\\").replace('"', '\\"') for label in labels]
         labels = [""] * len(labels) if spelling == UNLABELLED else escaped
     return '("' + '" "'.join(labels) + '")'
@@ -127,20 +119,21 @@ def _kept(document: Document, node: SavedNode, *places: str) -> dict[str, str]:
     return {key: f"{key} = {value}" for key, value in statements.items() if value is not None}
 
 
-def _body(statements: Iterable[str]) -> str:
-    return "".join([f"    {statement}\n" for statement in statements])
+def _section(header: str, statements: Iterable[str], inside: str = "") -> str:
+    body = "\n    ".join(["{", *statements])
+    return f"{header}\n{body}\n{inside}}}\n"
 
 
-def _potential(name: str, parents: Sequence[str], body: str) -> str:
+def _potential(name: str, parents: Sequence[str], statements: Iterable[str]) -> str:
     given = f" | {' '.join(parents)}" if parents else ""
-    return f"potential ({name}{given})\n{{\n{body}}}\n"
+    return _section(f"potential ({name}{given})", statements)
 
 
 def _data(source: Node, parents: Sequence[str]) -> str:
     if type(source) is Gaussian:
-        return f"    data = {_normals(source, parents)};\n"
+        return f"data = {_normals(source, parents)};"
     values = cast("Table | Utility", source).values
-    return f"    data = {parenthesised(values, ' ', _NEXT_ROW)};\n"
+    return f"data = {parenthesised(values, ' ', _NEXT_ROW)};"
 
 
 def _normals(table: Gaussian, parents: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from bnet._support.labels import Names, State
 from bnet.errors import TooLarge
 from bnet.formats.exchange import comments
 from bnet.formats.exchange.dialect import check_kinds, warn_of_losses
-from bnet.formats.exchange.records import Record
+from bnet.formats.exchange.records import Record, extras_of
 from bnet.formats.workbook import layout
 from bnet.formats.workbook.layout import caption
 from bnet.formats.workbook.sheets import Book, CellValue, TableSection
@@ -32,9 +32,8 @@ def write(record: Record) -> bytes:
     if notes := _notes(record.extras):
         book.add_list(layout.NOTES_SHEET, [layout.NOTES], [[note] for note in notes])
     content = book.content()
-    extras = chain(record.extras, *(info.extras for info in record.info.values()))
     is_fitted = any(table.tally for table in record.tables.values())
-    dropped = [extra for extra in extras if extra.place not in comments.PLACES]
+    dropped = [extra for extra in extras_of(record) if extra.place not in comments.PLACES]
     warn_of_losses("A workbook", dropped, ["counts of its fitted tables"] if is_fitted else [])
     return content
 

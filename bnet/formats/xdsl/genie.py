@@ -17,7 +17,7 @@ _STYLE = {
     "font": {"color": "000000", "name": "Arial", "size": "8"},
 }
 _ORDER = ("name", "interior", "outline", "font", "position", "comment")
-_MENTIONS = ".//*[@id or @node or @parent or @child]"
+_MENTIONS = "(.//@node | .//@parent | .//@child)/.."
 _HALF_SIZE = (48.0, 18.0)
 _GRID = (140, 100)
 
@@ -66,29 +66,39 @@ def _follow_references(root: Element, document: Document) -> None:
     same_states = {old: new for old, new in document.successors.items() if new in unchanged}
     for part in root:
         ids = document.successors if markup.name_of(part) == "extensions" else same_states
-        for element in part.xpath(_MENTIONS):
-            if not _follow(element, ids, document) and (parent := element.getparent()) is not None:
+        nodes = part.iterdescendants("{*}node")
+        stale = [element for element in nodes if not _follow_node(element, ids, document)]
+        stale += [other for other in part.xpath(_MENTIONS) if not _follow(other, ids, document)]
+        for element in stale:
+            if (parent := element.getparent()) is not None:
                 parent.remove(element)
 
 
 def _follow(element: Element, ids: Mapping[str, str], document: Document) -> bool:
-    is_node = markup.name_of(element) == "node"
-    for key in element.keys():  # noqa: SIM118, as an element is no mapping
-        if key in ("node", "parent", "child") or (is_node and key == "id"):
-            if (new := ids.get(element.get(key, ""))) is None:
-                return False
-            element.set(key, new)
+    """Return whether the element is still about something, as ``_follow_node`` does."""
+    for key in {"node", "parent", "child"}.intersection(element.attrib):
+        if (new := ids.get(element.get(key, ""))) is None:
+            return False
+        element.set(key, new)
     if (child := document.nodes.get(element.get("child", ""))) and "parent" in element.attrib:
         return element.get("parent") in [split_lag(parent)[0] for parent in child.parents]
-    if is_node and (node := document.nodes.get(element.get("id", ""))):
-        for part in list(element.iterchildren("{*}state", "{*}parents")):
-            if markup.name_of(part) == "parents":
-                parents = [ids.get(parent, "") for parent in (part.text or "").split()]
-                part.text = " ".join(parents)
-                if not all(parents):
-                    return False
-            elif part.get("id") not in node.states:
-                element.remove(part)
+    return True
+
+
+def _follow_node(element: Element, ids: Mapping[str, str], document: Document) -> bool:
+    if (old := element.get("id", "")) not in ids:
+        return not old
+    if ids[old] != old:
+        element.set("id", ids[old])
+    if node := document.nodes.get(ids[old]):
+        for state in list(element.iterchildren("{*}state")):
+            if state.get("id") not in node.states:
+                element.remove(state)
+        for listed in element.iterchildren("{*}parents"):
+            parents = [ids.get(parent, "") for parent in (listed.text or "").split()]
+            listed.text = " ".join(parents)
+            if not all(parents):
+                return False
     return True
 
 
@@ -134,4 +144,5 @@ def _describe(element: Element, node: SavedNode) -> None:
                 parts[tag] = etree.Element(tag)
                 earlier = _ORDER[: _ORDER.index(tag)]
                 element.insert(sum(name in parts for name in earlier), parts[tag])
-            parts[tag].text = text
+            if parts[tag].text != text:  # reading is far quicker than setting
+                parts[tag].text = text

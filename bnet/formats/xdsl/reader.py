@@ -11,12 +11,7 @@ from bnet.formats.common.word_lists import WordList, first_names, level_names
 from bnet.formats.exchange import note
 from bnet.formats.exchange.comments import ON_NODE, comments_of_elements
 from bnet.formats.exchange.file_outline import FileOutline
-from bnet.formats.exchange.node import (
-    SPELLING,
-    FileNode,
-    Kept,
-    NodeKind,
-)
+from bnet.formats.exchange.node import SPELLING, FileNode, Kept, NodeKind
 from bnet.formats.exchange.records import Record
 from bnet.formats.xdsl.noisymax import read_gate
 from bnet.formats.xdsl.plate import Plate
@@ -49,7 +44,7 @@ def read(content: bytes, encoding: str | None) -> Record:
     root = markup.parse(content, "smile", encoding)
     comments = markup.take_comments(root)
     document = Children(root)
-    outline = FileOutline(XDSL.title, markup.line_of, "table")
+    outline = FileOutline(XDSL, markup.line_of, "table")
     definitions: dict[str, Children] = {}
     sums = []
     for element in document.one("nodes"):
@@ -71,7 +66,7 @@ def read(content: bytes, encoding: str | None) -> Record:
     owners = {parts.element: (name, ON_NODE) for name, parts in definitions.items()}
     outline.add_comments(comments_of_elements(comments, owners))
     weights = weights_of(sums, [n.id for n in outline.nodes.values() if n.kind == "utility"])
-    is_dynamic = "dynamic" in document or root.find("*/*[@dynamic]") is not None
+    is_dynamic = "dynamic" in document or bool(root.xpath("*/*/@dynamic"))
     plate = Plate(document, definitions, outline) if is_dynamic else None
     genie = genie_in(root)
     if genie is not None:

@@ -49,6 +49,7 @@ XDSL = Dialect(
     _IDS,
     _IDS,
     _is_inert,
+    markup.comment,
     holds={"decisions", "time"},
     needs_parents_first=True,
 )

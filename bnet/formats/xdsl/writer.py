@@ -10,14 +10,14 @@ from bnet.formats.common import markup
 from bnet.formats.common.markup import Element, escaped
 from bnet.formats.common.number_lists import rows_text
 from bnet.formats.exchange import note
-from bnet.formats.exchange.document import Document, SavedNode
+from bnet.formats.exchange.document import Document, SavedNode, parents_first
+from bnet.formats.exchange.node import ORIGIN
 from bnet.formats.exchange.records import Record, facts_of, nodes_of
 from bnet.formats.xdsl.genie import update_layout
 from bnet.formats.xdsl.noisymax import gate_elements
 from bnet.formats.xdsl.plate import tables_by_order
 from bnet.formats.xdsl.syntax import FRAME, XDSL, kept_element
 from bnet.formats.xdsl.weights import id_of, kept_sums, restore_sums
-from bnet.graphs.dag import has_parents_first, topological_order
 from bnet.model.cpt import GateCPT
 from bnet.model.decisions.decision import Decision
 from bnet.model.decisions.record import Node
@@ -55,15 +55,14 @@ def _put_on_plate(record: DynamicRecord, document: Document) -> dict[str, dict[i
     """Give each node its table for step 0, and return the tables of each order, by id."""
     plate = tables_by_order(record)
     first = record.tables_at(0) | {name: tables[0] for name, tables in plate.items()}
-    parents = {name: table.parents for name, table in first.items()}
     try:
-        names = list(first) if has_parents_first(parents) else topological_order(parents)
+        names = parents_first(first)
     except CycleError as cycle:
         raise Fault("XDSL gives the first step and later ones the same edges. ", cycle) from None
     for name in names:
         node = document.nodes[document.id_of(name)] = document.nodes.pop(document.id_of(name))
         node.source = document.in_file_order(first[name])
-        node.parents = list(map(document.id_of, parents[name]))
+        node.parents = list(map(document.id_of, first[name].parents))
     return {document.id_of(name): tables for name, tables in plate.items()}
 
 
@@ -85,7 +84,7 @@ def _elements(
     slices = next((part.get("numslices") for part in root.iterchildren("{*}dynamic")), None)
     etree.indent(root)
     attributes = [_attribute(key, text) for key, text in root.items() if "{" not in key]
-    yield from markup.comment_elements(document.comments)
+    yield from document.comments
     yield f"<smile{''.join(attributes)}>"
     others = [
         "" if name in ("nodes", "dynamic") else f"  {markup.text_from(part)}"
@@ -94,7 +93,7 @@ def _elements(
     yield from filter(None, others[:start])
     yield "  <nodes>"
     for node in document.nodes.values():
-        yield from markup.comment_elements(node.comments(), "    ")
+        yield from (*node.comments, *node.table_comments)
         yield from _node(node, bool(plate), node.id in plate)
     yield from (f"    {element}" for element in sums)
     yield "  </nodes>"
@@ -118,19 +117,19 @@ def _node(node: SavedNode, is_dynamic: bool, is_on_plate: bool) -> Iterator[str]
             # Only those that the file had, since SMILE's older schema has no such element.
             bounds = escaped(extra.text)
             node.omit_from_note("cuts")
-        else:
+        elif extra.place != ORIGIN:
             attribute = _attribute(extra.key, extra.text)
             attributes[extra.place] = attributes.get(extra.place, "") + attribute
-    has_ids = node.spelling("states") is None
+    has_ids = "states" not in node.spellings
     tag, numbers = _definition(node.source, node, may_be_special=not is_dynamic)
     yield f'    <{tag} id="{node.id}"{attributes.get("attribute", "")}>'
     for number, state in enumerate(node.states):
         others = attributes.get(f"state {number}", "") if attributes else ""
         yield f'      <state id="{state}"{others}/>' if has_ids else f"      <state{others}/>"
     if bounds:
-        yield f"      <intervals>{bounds}</intervals>"
+        yield _element("intervals", bounds)
     if node.parents:
-        yield f"      <parents>{' '.join(node.parents)}</parents>"
+        yield _element("parents", " ".join(node.parents))
     yield from numbers
     yield from elements
     if text := node.full_note():
@@ -147,7 +146,7 @@ def _temporal_tables(
             parents = [document.id_of(split_lag(parent)[0]) for parent in newest]
             tag, numbers = _definition(document.in_file_order(table), node, may_be_special=False)
             yield f'    <{tag} id="{node.id}"{_attribute("order", str(order))}>'
-            yield f"      <parents>{' '.join(parents)}</parents>"
+            yield _element("parents", " ".join(parents))
             yield from numbers
             yield f"    </{tag}>"
 
@@ -162,9 +161,8 @@ def _definition(source: Node, node: SavedNode, may_be_special: bool) -> tuple[st
         strengths = [_element("strengths", gate.strengths)] if source.parents else []
         return "noisymax", [*strengths, _element("parameters", gate.parameters)]
     values = source.values
-    was_deterministic = node.spelling("deterministic") is not None
-    can_name_results = may_be_special and was_deterministic and node.spelling("states") is None
-    if can_name_results and ((values == 0) | (values == 1)).all():
+    can_name_results = "deterministic" in node.spellings and "states" not in node.spellings
+    if may_be_special and can_name_results and ((values == 0) | (values == 1)).all():
         results = [node.states[place] for place in values.argmax(axis=-1).flat]
         return "deterministic", [_element("resultingstates", " ".join(results))]
     return "cpt", [_element("probabilities", rows_text(values, " ", " "))]

@@ -8,10 +8,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from bnet._support.files import Fault
-from bnet.data.tables.cells import (
-    NUMERAL,
-    PADDED,
-)
+from bnet.data.tables.cells import NUMERAL, PADDED
 from bnet.data.tables.source import pass_either
 from bnet.errors import ColumnName, Option, Part
 
