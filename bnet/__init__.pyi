@@ -55,7 +55,7 @@ from .learning.independence.checking import edge_strength as edge_strength
 from .learning.independence.checking import independence_test as independence_test
 from .learning.independence.pc import pc as pc
 from .learning.parameters.fitting import fit as fit
-from .learning.parameters.fitting import update as update
+from .learning.parameters.updating import update as update
 from .learning.structure.bootstrap import edge_confidence as edge_confidence
 from .learning.structure.classic import chow_liu as chow_liu
 from .learning.structure.classic import hill_climb as hill_climb

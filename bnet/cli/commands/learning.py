@@ -265,8 +265,6 @@ def evaluate(
     from bnet.cli.inputs import lists
     from bnet.cli.inputs.training_table import column_keywords, constraint_keywords, opened_data
 
-    if columns.sample_weight:
-        raise InvalidArgument("Rows with weights cannot be divided into folds fairly.")
     if columns.interventions:
         raise InvalidArgument(
             "Held-out rows are scored as observations, so none may be an experiment."
@@ -277,6 +275,7 @@ def evaluate(
     }
     with opened_data(table, reading, columns, None, most_held=memory_limit) as (data, column_names):
         options = column_keywords(columns, column_names)
+        weights = options.pop("sample_weight", None)
         known = constraint_keywords(constraints, column_names)
         if edges:
             structures["edges"] = lists.edges(edges, column_names)
@@ -285,7 +284,8 @@ def evaluate(
             "no edges": partial(bnet.learn, max_parents=0, **options),
             **{name: partial(bnet.fit, graph, **options) for name, graph in structures.items()},
         }
-        scores = bnet.cross_validate(data, models, target, **chosen(folds=folds, seed=seed))
+        division = chosen(folds=folds, seed=seed, sample_weight=weights)
+        scores = bnet.cross_validate(data, models, target, **division)
     rows = scores.to_dict("index")
     if as_json:
         print_json({name: _finite(row) for name, row in rows.items()})

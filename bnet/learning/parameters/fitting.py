@@ -1,50 +1,42 @@
 """Fit the tables of a known structure."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from bnet._support.labels import Names, OneOrMore, State, as_names, check_choice, listing
+from bnet._support.labels import Names, OneOrMore, State, as_names, listing
 from bnet._support.limits import (
     DEFAULT_MEMORY_LIMIT,
     check_count,
-    check_limit,
     check_non_negative,
     check_table_size,
 )
 from bnet.data.frames.arrays import as_frame
-from bnet.dataset.cases import Cases, with_hidden
+from bnet.dataset.cases import with_hidden
 from bnet.dataset.cuts.columns import cut_where_needed
 from bnet.dataset.options import DataOptions, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import declared_for
 from bnet.errors import (
-    ColumnName,
-    DataError,
     InvalidArgument,
     InvalidStructure,
     Option,
     PythonAdvice,
-    WrongType,
-    warn,
 )
-from bnet.inference.sampling.draws import Seed, seed_sequence
-from bnet.learning.parameters.em import MAX_ITER, TOLERANCE, EMSettings, run_em
-from bnet.learning.parameters.gates import OpenGates, new_prior, remembered_prior, takes_more_rows
+from bnet.inference.sampling.draws import Seed
+from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
+from bnet.learning.parameters.estimation import count_in, em_settings
+from bnet.learning.parameters.gates import OpenGates, new_prior
 from bnet.learning.statistics.discrete import check_alpha
-from bnet.learning.statistics.intervals import with_interval_summaries
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.transforms.choice import choose_transforms
-from bnet.learning.transforms.mapping import check_transform, log_jacobian, with_transforms
-from bnet.model.gaussian import Gaussian
-from bnet.model.measurements.transform import Transform
-from bnet.model.provenance import Provenance, Trace
-from bnet.model.record import NetworkRecord, VariableInfo
-from bnet.model.table import Table
+from bnet.learning.transforms.mapping import (
+    check_transform,
+    with_transforms,
+)
 from bnet.model.variable import Variable
 from bnet.network import BayesianNetwork, Structure, read_structure
 
@@ -240,136 +232,6 @@ def fit(
     return BayesianNetwork(known.record.refitted(gates.closed(fitted.record, cases)))
 
 
-def update(
-    net: BayesianNetwork,
-    data: object,
-    *,
-    sample_weight: ArrayLike | str | None = None,
-    interventions: str | None = None,
-    missing: Missing = "em",
-    max_iter: int = MAX_ITER,
-    tol: float = TOLERANCE,
-    restarts: int | None = None,
-    seed: Seed = 0,
-    memory_limit: float = DEFAULT_MEMORY_LIMIT,
-) -> BayesianNetwork:
-    """Count more rows into a fitted network. On complete data, this equals one fit on all rows.
-
-    A new value becomes a state, unless the variable's states were declared. Each variable keeps
-    its kind, its cuts or transform, and its ``alpha``. The default prior is worked out again from
-    all the counts. A k-of-n gate stays as it is. A wide noisy gate comes near to one fit on all
-    rows: its strengths are the prior, each worth as many cases as the earlier rows told of it.
-
-    Parameters
-    ----------
-    net : BayesianNetwork
-        From ``fit`` or ``learn``, or from a JSON file of such a network. It is not changed.
-    data : frame, mapping of columns or array
-        The new rows.
-    sample_weight : sequence or str, optional
-        How many rows each row counts as, or the name of the column that says so. They keep the
-        scale of the network's earlier weights, so a survey can be counted in parts.
-    interventions : str, optional
-        The column that names the variables that were set in each row, as in ``fit``.
-    missing : {"em", "available", "state"}, default "em"
-        As in ``fit``. EM fills in only the new rows, with the earlier counts as its prior.
-    max_iter, tol, restarts, seed, memory_limit
-        As in ``fit``.
-
-    Returns
-    -------
-    BayesianNetwork
-        A new network.
-
-    Examples
-    --------
-    >>> net = fit([("Rain", "Grass")], {"Rain": ["yes", "no"], "Grass": ["wet", "dry"]})
-    >>> grass = update(net, {"Rain": ["yes"], "Grass": ["flooded"]})["Grass"]
-    >>> grass.states, grass.counts.tolist()
-    (('dry', 'flooded', 'wet'), [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]])
-    """
-    if not isinstance(net, BayesianNetwork):
-        raise WrongType(
-            f"update takes a fitted BayesianNetwork, not {type(net).__name__}. A network over time "
-            "learns from more rows with fit_dynamic(net, data, prior_weight=...)."
-        )
-    if unfitted := [
-        table.name for table in net.tables if not (table.tally or takes_more_rows(table))
-    ]:
-        raise InvalidArgument(
-            f"There are no counts to add to for {listing(unfitted)}: only fit makes them, and only "
-            "JSON files keep them. To start from these tables, say how many rows they are worth: ",
-            PythonAdvice("prior_weight", "bnet.fit(net, data, prior_weight=10)"),
-            ".",
-        )
-    settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
-    gates = OpenGates(net.record.tables, remembered_prior)
-    before = gates.added_to(Statistics.of(net.record))
-    frame = as_frame(data).with_aliases(net.record.titles)
-    scale = net.record.provenance.rows_per_weight
-    cases = before.cases_to_add(frame, sample_weight, missing, scale, interventions=interventions)
-    cases = with_transforms(cases, net.record.transforms)
-    gates.check(cases, missing)
-    before = before.widened(cases.variables, memory_limit)
-    updated = count_in(before, cases, missing, settings, net.record.provenance)
-    return BayesianNetwork(net.record.refitted(gates.closed(updated.record, cases)))
-
-
-def count_in(
-    before: Statistics, cases: Cases, missing: Missing, settings: EMSettings, provenance: Provenance
-) -> BayesianNetwork:
-    """The network that has counted the cases as well as what it knew ``before``."""
-    hidden = sorted(before.hidden & cases.with_gaps)
-    if hidden and missing == "available":
-        raise InvalidArgument(
-            f"No row has the hidden {listing(hidden)}. Leave out ",
-            Option("missing", "available"),
-            ".",
-        )
-    _check_observed_somewhere(before, cases)
-    before = with_interval_summaries(before, cases)
-    trace = None
-    if cases.with_gaps and missing != "available":
-        after, trace = run_em(before, cases, settings)
-        trace = _shifted(trace, log_jacobian(cases))
-    else:
-        after = before.plus(before.count(cases))
-    info = dict.fromkeys(before.hidden, VariableInfo(hidden=True))
-    tables = [_on_scales(table, cases.transforms) for table in after.tables()]
-    provenance = replace(provenance, em_trace=trace, rows_per_weight=cases.rows_per_weight)
-    return BayesianNetwork(NetworkRecord.of(tables, info, provenance))
-
-
-def _shifted(trace: Trace, logs: float) -> Trace:
-    """With a constant added to the log-likelihood."""
-    log_likelihood = tuple(value + logs for value in trace.log_likelihood)
-    objective = tuple(value + logs for value in trace.objective)
-    return replace(trace, log_likelihood=log_likelihood, objective=objective)
-
-
-def _on_scales(table: Table, transforms: Mapping[str, Transform]) -> Table:
-    """The same numbers, read as being about the scores of the transformed variables."""
-    if not (transforms and isinstance(table, Gaussian)):
-        return table
-    parents = table.parent_variables, table.continuous_parents
-    return Gaussian.from_variables(table.name, *parents, table.values, table.tally, transforms)
-
-
-def _check_observed_somewhere(before: Statistics, cases: Cases) -> None:
-    """Without rows, a discrete variable still has its prior, but a Gaussian has no scale."""
-    for name in cases.always_set:
-        if name in before.discrete and not before.discrete[name].tally.counts.any():
-            warn(ColumnName(name), " was set in every row, so its table is only its prior.")
-        elif name in before.gaussian and not before.gaussian[name].moments.weight.any():
-            raise DataError(
-                ColumnName(name),
-                " was set in every row, so no row counts for its table. Add rows in which it was "
-                "observed, or take it out of the cells of ",
-                Option("interventions"),
-                " and allow it no parents.",
-            )
-
-
 def hidden_variables(
     latent: Latent, names: Names, known: Mapping[str, Variable]
 ) -> dict[str, Variable]:
@@ -392,22 +254,3 @@ def hidden_variables(
             states = range(size)
         hidden[name] = known[name] if states is None else Variable(name, states)
     return hidden
-
-
-def em_settings(
-    missing: Missing,
-    max_iter: int,
-    tol: float,
-    restarts: int | None,
-    seed: Seed,
-    memory_limit: float,
-) -> EMSettings:
-    check_limit(memory_limit)
-    check_choice("missing", missing, ["em", "available", "state"])
-    return EMSettings(
-        max_iter=check_count("max_iter", max_iter, least=1),
-        tol=check_non_negative("tol", tol),
-        restarts=None if restarts is None else check_count("restarts", restarts, least=0),
-        seeds=seed_sequence(seed),
-        memory_limit=memory_limit,
-    )

@@ -10,7 +10,7 @@ from bnet._support.labels import OneOrMore
 from bnet.dataset.options import DataOptions, Discretize, States
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import EMSettings
-from bnet.learning.parameters.fitting import count_in
+from bnet.learning.parameters.estimation import count_in
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import EdgeOptions

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet._support.arrays import Array, Indices
-from bnet.model.priors.ranks import normal_scores
+from bnet.model.priors.curves import curves, standardised
 
 _PARENT_CURVES = 5
 _CHILD_CURVES = 3
@@ -82,16 +82,9 @@ def _basis(frequencies: Array, positions: Array | None, most_curves: int) -> _Ba
     if positions is None or np.isfinite(positions).sum() <= 2:
         return _contrasts(size)
     shares = (frequencies + 0.5) / (frequencies + 0.5).sum()
-    placed = np.isfinite(positions)
-    scores = normal_scores(positions, shares)
-    degrees = np.arange(1, min(int(placed.sum()) - 1, most_curves) + 1)
-    # A state without a position, such as "(missing)", gets a feature of its own.
-    unplaced = np.arange(size)[:, None] == np.flatnonzero(~placed)
-    curves = np.polynomial.chebyshev.chebvander(scores / np.abs(scores).max(), degrees[-1])
-    columns = np.column_stack([curves[:, 0], unplaced, curves[:, 1:]])
-    roots = np.sqrt(shares)[:, None]
-    features = np.linalg.qr(columns * roots)[0][:, 1:] / roots
-    return _Basis(features, np.concatenate([np.ones(unplaced.shape[1], np.intp), degrees]))
+    unplaced, lines = curves(positions, shares, most_curves)
+    degrees = np.append(np.ones(unplaced.shape[1], np.intp), 1 + np.arange(lines.shape[1]))
+    return _Basis(standardised([unplaced, lines], shares), degrees)
 
 
 @lru_cache(_MOST_STATES)

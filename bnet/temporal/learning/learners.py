@@ -23,7 +23,8 @@ from bnet.errors import InvalidArgument, InvalidStructure, Option, TooLarge, Wro
 from bnet.graphs.dag import Edge, Parents, parents_in
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
-from bnet.learning.parameters.fitting import Latent, em_settings, hidden_variables
+from bnet.learning.parameters.estimation import em_settings
+from bnet.learning.parameters.fitting import Latent, hidden_variables
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import Constraints, EdgeOptions

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet._support.arrays import Array
-from bnet.model.priors.ranks import normal_scores
+from bnet.model.priors.curves import curves, standardised
 from bnet.model.variable import Variable
 
 _LEAST_STATES_OF_A_SCALE = 5  # a table over fewer is cheap enough
@@ -44,23 +44,19 @@ class Features(NamedTuple):
             columns, entropies = _curves(variable.positions[seen], shares, most)
         else:
             columns, entropies = _contrasts(shares)
-        roots = np.sqrt(shares)[:, None]
-        orthonormal = np.linalg.qr(np.column_stack([roots, columns * roots]))[0][:, 1:]
-        values = np.zeros((len(counts), orthonormal.shape[1]))
-        values[seen] = orthonormal / roots
+        features = standardised([columns], shares)
+        values = np.zeros((len(counts), features.shape[1]))
+        values[seen] = features
         return cls(values, entropies[: values.shape[1]])
 
 
 def _curves(positions: Array, shares: Array, most: int) -> tuple[Array, Array]:
     """A state without a position, such as "(missing)", has a feature of its own before the line."""
     is_placed = np.isfinite(positions)
-    scores = normal_scores(positions, shares)
-    degree = min(max(is_placed.sum() - 1, 0), most)
-    curves = np.polynomial.chebyshev.chebvander(scores / (np.abs(scores).max() or 1), degree)
-    unplaced = np.arange(len(shares))[:, None] == np.flatnonzero(~is_placed)
+    unplaced, lines = curves(positions, shares, most)
     entropies = _entropies_in_turn(np.concatenate([shares[~is_placed], shares[is_placed]]))
     of_unplaced, of_line = np.split(entropies, [unplaced.shape[1]])
-    return np.column_stack([unplaced, curves[:, 1:]]), np.append(of_unplaced, of_line.sum())
+    return np.column_stack([unplaced, lines]), np.append(of_unplaced, of_line.sum())
 
 
 def _contrasts(shares: Array) -> tuple[Array, Array]:

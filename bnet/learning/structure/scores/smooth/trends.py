@@ -13,7 +13,7 @@ from bnet.learning.batches import in_batches
 from bnet.learning.statistics.counting import count
 from bnet.learning.statistics.neighbours.sums import Request, Sums
 from bnet.learning.structure.scores.smooth.features import Features, is_scale
-from bnet.model.priors.ranks import middle_ranks
+from bnet.model.priors.curves import middle_ranks
 from bnet.model.variable import Variable
 
 _MOST_COARSE_INTERVALS = 4
