@@ -24,7 +24,7 @@ from bnet.inference.planning.pattern import BEST, BEST_BOUNDS
 WORTH_BOUNDS = 12_000_000
 """The cost from which an attempt pays."""
 
-_GUESS_MARGINS = (0.05, 0.5, 1.5, 4, 10)  # in bits
+_GUESS_MARGINS = (0.05, 0.5, 1.5, 4, 6, 8, 12)  # in bits
 _FAR = 100  # bits, beyond which a bound may have underflowed
 _GUESS_SHARE = 0.1  # of the cost of the whole search
 _LEAST_SAVING = 0.7  # a round must cut the cost to this share for another to follow
