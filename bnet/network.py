@@ -12,22 +12,17 @@ from bnet._support.keywords import explains_keywords
 from bnet._support.labels import OneOrMore, State
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count
 from bnet.any_network import Network, wrong_kind
-from bnet.graphs.separation import are_independent
 from bnet.inference.evidence import Findings, by_variable, read_evidence
 from bnet.inference.questions.estimates import estimate, read_sampling
 from bnet.inference.questions.question import PreparedNetwork, Question
 from bnet.inference.questions.units import in_units
 from bnet.model.edits.labels import rename
-from bnet.model.edits.numbers import set_row
-from bnet.model.edits.removal import remove
 from bnet.model.provenance import Trace
 from bnet.model.record import NetworkRecord, VariableInfo
 from bnet.model.structure import StructureRecord
 from bnet.model.table import Table
 from bnet.results.distribution import Distribution
-from bnet.results.explanation import Explanation
 from bnet.results.joint_mixture import JointMixture
-from bnet.results.marginals import Marginals
 from bnet.results.mixture import Mixture
 
 if TYPE_CHECKING:
@@ -42,6 +37,8 @@ if TYPE_CHECKING:
     from bnet.inference.sampling.draws import Seed
     from bnet.page.document import Page
     from bnet.results.effect import Effect
+    from bnet.results.explanation import Explanation
+    from bnet.results.marginals import Marginals
     from bnet.results.worked_elimination import WorkedElimination
 
 Structure: TypeAlias = "BayesianNetwork | nx.DiGraph[str] | Iterable[tuple[str, str]]"
@@ -123,6 +120,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
         >>> asia().independent("tub", "lung"), asia().independent("tub", "lung", given="xray")
         (True, False)
         """
+        from bnet.graphs.separation import are_independent
+
         return are_independent(self._record.parents, self._record.names, a, b, given)
 
     def markov_blanket(self, name: str) -> set[str]:
@@ -190,6 +189,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
         >>> asia().set("lung", {"yes": 0.25}, given={"smoke": "yes"})["lung"]["yes"]
         {'yes': 0.25, 'no': 0.75}
         """
+        from bnet.model.edits.numbers import set_row
+
         return BayesianNetwork(set_row(self._record, name, probabilities, given))
 
     def rename(self, names: Mapping[str, str]) -> BayesianNetwork:
@@ -228,6 +229,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
         >>> [round(net.query("xray")["yes"], 4) for net in (asia(), smaller)]
         [0.1103, 0.1103]
         """
+        from bnet.model.edits.removal import remove
+
         return BayesianNetwork(remove(self._record, name))
 
     def without_cuts(self) -> BayesianNetwork:
@@ -1054,6 +1057,7 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
         """
         from bnet.drawing.network_scene import draw_network
         from bnet.drawing.selection import select
+        from bnet.results.marginals import Marginals
 
         shown = select(self._record.parents, only, around, self._record.names)
         read_evidence(self._prepared.engine.model, given, do, likelihood)  # even without beliefs

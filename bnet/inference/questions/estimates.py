@@ -11,14 +11,14 @@ from bnet._support.labels import check_choice
 from bnet._support.limits import check_count
 from bnet.errors import InvalidArgument, Option
 from bnet.inference.questions.question import Question
-from bnet.results.estimate import Estimate
-from bnet.results.joint_mixture import JointMixture
-from bnet.results.mixture import Mixture
 
 if TYPE_CHECKING:
     from bnet.inference.flat import Scope
     from bnet.inference.sampling.draws import Seed
     from bnet.inference.sampling.estimation import Answer
+    from bnet.results.estimate import Estimate
+    from bnet.results.joint_mixture import JointMixture
+    from bnet.results.mixture import Mixture
 
 DEFAULT_SAMPLES = 100_000
 
