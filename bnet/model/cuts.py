@@ -61,7 +61,7 @@ def between(low: float | None = None, high: float | None = None) -> Range:
 
 def as_number(value: object) -> float:
     """The number that a value is or spells, or else NaN. A boolean is no measurement."""
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal | str):
+    if isinstance(value, bool) or not isinstance(value, (str, Real, Decimal)):
         return nan
     try:
         # By way of text, so that a single-precision 0.7 stays 0.7.

@@ -136,3 +136,8 @@ def test_evaluate_gives_the_scores_of_the_library(as_json):
     assert found["no edges"]["auc"] == 0.5
     limited = as_json("evaluate patients.csv --allowed 'asia->tub' --target bronc --folds 2")
     assert limited["learned"]["auc"] == 0.5
+    patients["copies"] = patients.index % 3
+    patients.to_csv("patients.csv", index=False)
+    found = as_json("evaluate patients.csv --weights copies --folds 2")
+    expected = bnet.cross_validate(patients, models, folds=2, sample_weight="copies")
+    assert found["learned"] == pytest.approx(expected.loc["learned"].to_dict())

@@ -21,11 +21,7 @@ from bnet.inference.sampling.draws import Seed, seed_sequence
 from bnet.learning.parameters.em import EMSettings, run_em
 from bnet.learning.statistics.intervals import with_interval_summaries
 from bnet.learning.statistics.sufficient import Statistics
-from bnet.learning.transforms.mapping import (
-    log_jacobian,
-    on_scales,
-    shifted,
-)
+from bnet.learning.transforms.mapping import log_jacobian, on_scales, shifted
 from bnet.model.provenance import Provenance
 from bnet.model.record import NetworkRecord, VariableInfo
 from bnet.network import BayesianNetwork

@@ -1,5 +1,6 @@
 """A wide or logical gate stays a gate when its network is fitted."""
 
+import json
 from copy import deepcopy
 
 import dask.dataframe as dd
@@ -146,3 +147,14 @@ def test_an_update_comes_near_to_one_fit():
     assert updated.information.trace(0, 1, 2) == approx(whole.information.trace(0, 1, 2), rel=0.1)
     with pytest.raises(bnet.InvalidArgument, match="no counts to add to for 'e'"):
         bnet.update(first.set("e", {"yes": 0.5}, given={"c0": "yes"}), rows)
+
+
+@pytest.mark.parametrize("rows", [[], [[1, 0, 0]] * 2, [[-1, 0, 0]] * 3, [["1", 0, 0]] * 3])
+def test_a_file_with_wrong_information_is_refused(rows, tmp_path):
+    path = tmp_path / "net.json"
+    noisy_or({"a": 0.5}, 0.1).save(path)
+    document = json.loads(path.read_text())
+    document["variables"][0]["fitted"] = {"information": rows}
+    path.write_text(json.dumps(document))
+    with pytest.raises(bnet.BnetError, match="'information' needs 3 lists"):
+        bnet.load(path)
