@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import compress
-from math import inf, log, prod
-from typing import NamedTuple, Protocol, TypeVar
+from math import inf, prod
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Array, Integers
 from bnet._support.threads import stream, thread_count
 from bnet.data.frames.columns import GAP, Codes
+from bnet.inference.batch.gaussian_factors import GaussianFactors, by_factor
 from bnet.inference.batch.grouping import Grouping, by_gaps
 from bnet.inference.engine import Engine
 from bnet.inference.execution.executor import EachRow, Inputs, Outcome, execute
 from bnet.inference.flat import Scope
+from bnet.inference.gaussian.pieces import Pieces
 from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import BEST, JOINT, Pattern
+from bnet.model.measurements.transform import Transform
 
 Result = TypeVar("Result")
 
@@ -43,15 +46,8 @@ class RowQuestion(NamedTuple):
 class Chunk(NamedTuple):
     rows: Integers
     plan: Contraction | EachRow
-
-
-class RowDensity(Protocol):
-    """What the measurements of each row say of some discrete variables."""
-
-    scope: Scope
-
-    def logs(self, rows: Integers) -> Array:
-        """Natural logs, by configuration of the scope and by row."""
+    pieces: Pieces | None
+    """Of the rows' Gaussians."""
 
 
 def _silent_columns(model: Model, codes: Mapping[int, Codes]) -> dict[int, Codes]:
@@ -75,22 +71,25 @@ class Batch:
         codes: Mapping[int, Codes],
         positions: Integers,
         memory_limit: float,
-        densities: Mapping[int, RowDensity],
+        factors: GaussianFactors | None = None,
     ) -> None:
         """``positions`` say where its rows are among all rows."""
         self.engine = engine
         self.positions = positions
-        self.densities = densities
+        self.factors = factors
         self._question = question
         self._memory_limit = memory_limit
-        self._supplied = tuple([(*density.scope, v) for v, density in densities.items()])
         self._silent = _silent_columns(engine.model, codes) if engine.model.chains else {}
         codes = {**codes, **self._silent}
         self._columns = sorted(codes.keys() - engine.model.constants.keys())
         shape = len(self._columns), len(positions)
         self._codes = np.array([codes[column] for column in self._columns] or np.zeros(shape, int))
         self._gaps = self._codes == GAP
-        self._groups = list(self._grouping().groups())
+        self._share_scopes = factors is None or factors.is_shared
+        grouping = self._grouping()
+        groups = grouping.groups() if self._share_scopes else [grouping.each_alone()]
+        gaussian_price = factors.price if factors else 0
+        self._groups = [group._replace(price=group.price + gaussian_price) for group in groups]
         self.price = sum(group.price * len(group.rows) for group in self._groups)
 
     def _grouping(self) -> Grouping:
@@ -108,23 +107,26 @@ class Batch:
         def columns(chosen: NDArray[np.bool_]) -> Scope:
             return tuple(compress(self._columns, chosen.tolist()))
 
+        supplied = self.factors.supplied_for(self.positions[rows]) if self.factors else ()
+        gaussians = [family[-1] for family in supplied]
         sources: Scope = ()
         tables = columns(seen) if tables is None else (*tables, *self._silent)
-        required = (*tables, *self.densities)
+        required = (*tables, *gaussians)
         if goal == BEST:
             asked = tuple([v for v in columns(lacking)[::-1] if v not in self._silent])
         elif goal == JOINT and asked:  # other cells matter only if they can be impossible
             sources, required = required, model.with_zeros(required)
-        observed = (*columns(~lacking), *model.constants, *self.densities)
+        observed = (*columns(~lacking), *model.constants, *gaussians)
         rounded = count if count < _FEW_ROWS else 2 ** count.bit_length()  # so that plans recur
         weighted = columns(lacking & seen)
-        return Pattern(goal, asked, observed, required, sources, weighted, self._supplied, rounded)
+        return Pattern(goal, asked, observed, required, sources, weighted, supplied, rounded)
 
     def stream(self, function: Callable[[Chunk], Result]) -> Iterator[Result]:
         """The function of each chunk of rows, in order."""
         sizes = self.engine.model.sizes
-        scopes = [*self._supplied, self._question.targets]
-        cells = len(sizes) + sum(prod(map(sizes.__getitem__, scope)) for scope in scopes)
+        cells = len(sizes) + prod(sizes[target] for target in self._question.targets)
+        if self.factors:
+            cells += self.factors.cells + 4 * int(self.factors.solved)
         share = min(max(self.price / 8, _THREADED_PRICE / 2), _CHUNK_PRICE)
         chunks, memory = [], 0.0
         for rows, plan, price in self._groups:
@@ -132,42 +134,61 @@ class Batch:
             if isinstance(plan, Contraction):
                 size += -size % plan.needs.width
             memory = max(memory, plan.memory)
-            chunks += [Chunk(rows[at : at + size], plan) for at in range(0, len(rows), size)]
+            chunks += [(rows[at : at + size], plan) for at in range(0, len(rows), size)]
         fits = 3 * thread_count() * memory < self._memory_limit
-        return stream(function, chunks, self.price > _THREADED_PRICE and fits)
 
-    def inputs(self, chunk: Chunk, weights: Array | None = None) -> tuple[Inputs, Array | float]:
-        """With the powers of two that were taken out of the densities."""
-        rows, plan = chunk
-        states = np.zeros((len(self.engine.model.sizes), len(rows)), np.int32)
+        def answer(rows_and_plan: tuple[Integers, Contraction | EachRow]) -> Result:
+            rows, plan = rows_and_plan
+            pieces = self.factors.pieces(self.positions[rows]) if self.factors else None
+            return function(Chunk(rows, plan, pieces))
+
+        return stream(answer, chunks, self.price > _THREADED_PRICE and fits)
+
+    def inputs(
+        self, chunk: Chunk, model: Model, weights: Array | None = None
+    ) -> tuple[Inputs, Array | float]:
+        """With the powers of two that were taken out of the Gaussians' factors."""
+        rows = chunk.rows
+        states = np.zeros((len(model.sizes), len(rows)), np.int32)
         is_run = (np.diff(rows) == 1).all()
         states[self._columns] = (
             self._codes[:, rows[0] : rows[-1] + 1] if is_run else self._codes.take(rows, axis=1)
         )
-        supplied, exponents = {}, 0.0
-        needed = set(self.densities)
-        if needed and isinstance(plan, Contraction):
-            needed &= set(plan.factors())
-        for variable in sorted(needed):
-            logs = self.densities[variable].logs(rows) / log(2)
-            highest = logs.max(axis=0)
-            highest[highest == -inf] = 0
-            supplied[variable] = logs - highest
-            exponents += highest
-        return Inputs(states, supplied, weights), exponents
+        inputs = Inputs(states, {}, weights)
+        if self.factors and chunk.pieces:
+            return self.factors.added_to(inputs, model, chunk.pieces)
+        return inputs, 0.0
 
     def outcome(
         self, chunk: Chunk, model: Model | None = None, weights: Array | None = None
     ) -> Outcome:
         """``model`` stands in for the engine's own, with other numbers in its tables."""
         model = model or self.engine.model
-        inputs, exponents = self.inputs(chunk, weights)
+        inputs, exponents = self.inputs(chunk, model, weights)
         outcome = execute(model, chunk.plan, inputs)
         costly = np.flatnonzero(np.isnan(outcome.totals[0]))
-        for alike in by_gaps(list(self._gaps[:, chunk.rows[costly]])) if len(costly) else ():
-            places = costly[alike]
+        for places in self._with_like_gaps(chunk, costly):
             rows = chunk.rows[places]
             plan = self._grouping().with_one_plan(rows, self._pattern_of(rows)).plan
-            outcome.replace_rows(places, execute(model, plan, inputs.select(places)))
+            again = inputs.select(places)
+            if not self._share_scopes:
+                [logs] = again.supplied.values()
+                again = again._replace(supplied=by_factor(model, logs, plan.pattern.supplied))
+            outcome.replace_rows(places, execute(model, plan, again))
         outcome.totals[1] += exponents
+        if self.factors:  # a density too small even for a logarithm
+            outcome.totals[0, exponents == -inf] = 0
         return outcome
+
+    def means_and_sds(self, chunk: Chunk, transforms: Mapping[int, Transform]) -> dict[int, Array]:
+        """As from ``GaussianFactors``."""
+        if not (self.factors and chunk.pieces):
+            return {}
+        outcome = self.outcome(chunk)
+        return self.factors.means_and_sds(self.engine.model, chunk.pieces, outcome, transforms)
+
+    def _with_like_gaps(self, chunk: Chunk, places: Integers) -> list[Integers]:
+        """Groups of these places in the chunk, each of which can have one plan."""
+        if not (self._share_scopes and len(places)):
+            return list(places[:, None])
+        return [places[alike] for alike in by_gaps(list(self._gaps[:, chunk.rows[places]]))]

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from functools import partial
-from math import fsum, prod
+from math import fsum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet._support.arrays import Array
 from bnet.inference.batch.batch import Batch, Chunk, RowQuestion
-from bnet.inference.batch.gaussian_factors import SolvedPairs, weighted_solutions
 from bnet.inference.batch.rows import Rows
 from bnet.inference.flat import Scope
-from bnet.inference.model import Model, Regression
+from bnet.inference.model import Model
 from bnet.inference.planning.pattern import BELIEFS
 from bnet.model.moments import Moments
 
@@ -22,7 +21,7 @@ class _Counted(NamedTuple):
 
     log_likelihood: float
     counts: Array
-    gaussians: list[tuple[int, Moments, Array]]
+    gaussians: dict[int, tuple[Moments, Array]]
 
 
 class Expectation:
@@ -67,7 +66,7 @@ class Expectation:
             for counted in batch.stream(partial(self._count, model, batch)):
                 logs.append(counted.log_likelihood)
                 counts += counted.counts
-                for variable, moments, weight in counted.gaussians:
+                for variable, (moments, weight) in counted.gaussians.items():
                     found[variable] += moments
                     measured[variable] += weight
         found |= {variable: model.table_in(counts, variable) for variable in discrete}
@@ -76,30 +75,7 @@ class Expectation:
     def _count(self, model: Model, batch: Batch, chunk: Chunk) -> _Counted:
         weights = self._weights[batch.positions[chunk.rows]]
         outcome = batch.outcome(chunk, model, weights)
-        gaussians = []
-        for factor, pairs, shares in weighted_solutions(batch, chunk, outcome):
-            pair_weights = shares * weights[pairs.rows]
-            for v in factor.wanted:
-                gaussians.append((v, *_moments(v, model.gaussians[v], pairs, pair_weights)))
+        gaussians = {}
+        if batch.factors and chunk.pieces:
+            gaussians = batch.factors.family_moments(model, chunk.pieces, outcome, weights)
         return _Counted(float(outcome.log_totals() @ weights), outcome.sums, gaussians)
-
-
-def _moments(
-    gaussian: int, regression: Regression, pairs: SolvedPairs, weights: Array
-) -> tuple[Moments, Array]:
-    """Those of the family's means, plus the covariances of its gaps; and the measured weight."""
-    family = (*regression.continuous_parents, gaussian)
-    solution, shape = pairs.solution, regression.parameters.shape[1:]
-    configurations = regression.configuration(pairs.states)
-    groups, _, *means = np.broadcast_arrays(configurations, weights, *map(solution.mean, family))
-
-    def by_configuration(values: Array) -> Array:
-        return np.bincount(groups, values, prod(shape)).astype(float).reshape(shape)
-
-    moments = Moments.of(means, groups, shape, weights)
-    if unknown := [place for place, v in enumerate(family) if v in solution.block.unknowns]:
-        covariances = solution.covariance([family[place] for place in unknown]) * weights
-        for i, line in zip(unknown, covariances, strict=True):
-            for j, values in zip(unknown, line, strict=True):
-                moments.scatter[..., i, j] += by_configuration(values)
-    return moments, by_configuration(weights * solution.is_measured(gaussian))

@@ -155,7 +155,7 @@ class FrameQuestions:
 
         def fill(slab: slice, rows: Rows) -> None:
             if variable is None:
-                table[:, slab] = rows.moments((target,), with_sd=True, in_units=True)[target]
+                table[:, slab] = rows.moments((target,), in_units=True)[target]
                 impossible[slab] = np.isnan(table[0, slab])
                 return
             found = np.empty((len(variable.states), rows.count)) if numbers else table[:, slab]
@@ -199,7 +199,7 @@ class FrameQuestions:
                     fills[index] = np.full(count, GAP, codes.dtype)
                 np.copyto(fills[index][slab], codes, where=rows.codes[index] == GAP)
             if gappy := tuple([s for s, column in rows.numbers.items() if np.isnan(column).any()]):
-                for index, (mean, _) in filled.moments(gappy, with_sd=False, in_units=True).items():
+                for index, (mean, _) in filled.moments(gappy, in_units=True).items():
                     np.copyto(means[index][slab], mean, where=np.isnan(rows.numbers[index]))
             for index in reopened:
                 means[index][slab] = filled.medians(index)

@@ -1,189 +1,220 @@
-"""Factors for many rows of measurements, with different values missing in each."""
+"""What the measurements of many rows say of the discrete variables, with different gaps in each."""
 
-from collections.abc import Iterator, Mapping
-from math import inf, prod
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from math import inf, nan, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Integers
 from bnet._support.limits import CELL_BYTES
 from bnet.data.frames.columns import GAP, Codes
-from bnet.inference.batch.batch import Batch, Chunk, RowQuestion
-from bnet.inference.batch.grouping import RowTooLarge, by_gaps
-from bnet.inference.engine import Engine
-from bnet.inference.execution.executor import Outcome
+from bnet.inference.batch.grouping import RowTooLarge
+from bnet.inference.execution.executor import Inputs, Outcome
 from bnet.inference.flat import Scope
-from bnet.inference.gaussian.solution import Solution, States
+from bnet.inference.gaussian.equations import NEVER, Equations, strides_of
+from bnet.inference.gaussian.pieces import NOWHERE, Columns, Pieces, find_pieces
+from bnet.inference.gaussian.row_passes import (
+    COMPONENT_WIDTH,
+    COMPONENTS,
+    FACTORS,
+    SUMS,
+    Pass,
+    run_pass,
+)
+from bnet.inference.gaussian.solution import out_of_range
 from bnet.inference.model import Model
-from bnet.inference.planning.gaussian_blocks import Block, Request
-from bnet.inference.planning.pattern import BELIEFS
 from bnet.model.measurements.transform import Transform
+from bnet.model.moments import Moments
 
-_CHUNK_CELLS = 2**21
-_MOST_SOLVED = 1024  # configurations of a block's parents, for a typical row
-_MOST_STORED = 4096
-
-
-class SolvedPairs(NamedTuple):
-    """Pairs of a configuration and a row, solved together."""
-
-    configurations: NDArray[np.intp]
-    rows: NDArray[np.intp]
-    states: States
-    solution: Solution
+_MOST_SHARED_CELLS = 256  # in one table
+_CELLS_SPLIT_AT_ONCE = 2**15
+_PRICE_PER_MEMBER = 60
 
 
-class RowFactor:
-    """A block's table for some rows, on those of its discrete parents that any row lacks."""
+@dataclass(frozen=True)
+class GaussianFactors:
+    """Rows share their factors' scopes if all their pieces have hosts. Others have their own."""
 
-    def __init__(
-        self,
-        model: Model,
-        block: Block,
-        codes: Mapping[int, Codes],
-        numbers: Mapping[int, Array],
-        wanted: Scope,
-    ) -> None:
-        self._model = model
-        self.block = block
-        parents = block.discrete_parents
-        self._codes = {parent: codes[parent] for parent in parents if parent in codes}
-        self.gap_shares = {
-            parent: np.mean(self._codes.get(parent, GAP) == GAP) for parent in parents
-        }
-        self.scope = tuple([parent for parent in parents if self.gap_shares[parent]])
-        self._shape = [model.sizes[parent] for parent in self.scope]
-        self.configurations = prod(self._shape)
-        involved = set(block.equations)
-        for gaussian in block.equations:
-            involved.update(model.gaussians[gaussian].continuous_parents)
-        self._numbers = {gaussian: numbers[gaussian] for gaussian in involved.intersection(numbers)}
-        self.wanted = [gaussian for gaussian in block.equations if gaussian in wanted]
-        self.cells = block.cells(involved if self.wanted else ())
+    equations: Equations
+    columns: Columns
+    supplied: tuple[Scope, ...]
+    """Each shared factor's scope, and then the Gaussian that stands for it."""
+    cells: int
+    """The most that the factors of one row have."""
+    solved: float
+    """The number of equations that are solved for a typical row."""
+    is_shared: bool = True
 
-    def solved_per_row(self) -> float:
-        """How many configurations agree with a typical row."""
-        sizes = self._model.sizes
-        return prod(1.0 + float(share) * (sizes[v] - 1) for v, share in self.gap_shares.items())
+    @property
+    def price(self) -> float:
+        """Of one row, in multiplications."""
+        return _PRICE_PER_MEMBER * self.equations.mean_width * self.solved
 
-    def parents_to_split_by(self) -> list[int]:
-        """Enough of the parents that rows seldom lack for it to be narrow where they are known."""
-        chosen, configurations = [], self.configurations
-        for parent in sorted(self.scope, key=self.gap_shares.__getitem__):
-            if configurations > _MOST_STORED and self.gap_shares[parent] < 1:
-                chosen.append(parent)
-                configurations //= self._model.sizes[parent]
-        return chosen
+    def pieces(self, rows: Integers) -> Pieces:
+        return find_pieces(self.equations, self.columns, rows)
 
-    def logs(self, chunk: Integers) -> Array:
-        logs = np.full((self.configurations, len(chunk)), -inf)
-        for pairs in self.solve(chunk):
-            logs[pairs.configurations, pairs.rows] = pairs.solution.log_density
-        return logs
+    def supplied_for(self, rows: Integers) -> tuple[Scope, ...]:
+        """As ``supplied``, but with its own scopes for a single row that has them."""
+        if self.is_shared or len(rows) > 1:
+            return self.supplied
+        line = self.pieces(rows).scopes[0, 1:].tolist()
+        families = []
+        for (gaussian,) in self.supplied:
+            if length := line[0]:
+                families.append((*line[1 : 1 + length], gaussian))
+                line = line[1 + length :]
+        return tuple(families)
 
-    def solve(self, chunk: Integers) -> Iterator[SolvedPairs]:
-        """A row is solved only for the configurations that agree with its discrete values."""
-        count = len(chunk)
-        codes = {parent: column[chunk] for parent, column in self._codes.items()}
-        agrees = np.ones((*self._shape, count), bool)
-        for axis, parent in enumerate(self.scope):
-            if parent in codes:
-                column = codes.pop(parent)
-                every_state = np.arange(self._shape[axis])[:, None]
-                np.moveaxis(agrees, axis, -2)[...] &= (column == every_state) | (column == GAP)
-        all_configurations, all_rows = agrees.reshape(-1, count).nonzero()
-        step = max(_CHUNK_CELLS // self.cells, 1)
-        for start in range(0, len(all_rows), step):
-            configurations = all_configurations[start : start + step]
-            rows = all_rows[start : start + step]
-            states = {parent: column[rows] for parent, column in codes.items()}
-            if self.scope:
-                free_states = np.unravel_index(configurations, self._shape)
-                states.update(zip(self.scope, free_states, strict=True))
-            values = {v: column[chunk[rows]].astype(float) for v, column in self._numbers.items()}
-            solution = Solution(self._model, self.block, states, values)
-            yield SolvedPairs(configurations, rows, states, solution)
+    def added_to(self, inputs: Inputs, model: Model, pieces: Pieces) -> tuple[Inputs, Array]:
+        """The inputs with the rows' factors, and the powers of two that were taken out of those."""
+        logs = np.zeros((self.cells, len(pieces.rows)))
+        self._run(model, pieces, Pass(FACTORS, self.is_shared, logs, np.zeros(0)))
+        self._check(model, logs[0])
+        if self.is_shared:
+            return inputs._replace(supplied=by_factor(model, logs[1:], self.supplied)), logs[0]
+        supplied = {self.supplied[0][0]: logs[1:]}
+        return inputs._replace(supplied=supplied, scopes=pieces.scopes[:, 1:].copy()), logs[0]
+
+    def family_moments(
+        self, model: Model, pieces: Pieces, outcome: Outcome, weights: Array
+    ) -> dict[int, tuple[Moments, Array]]:
+        """For each Gaussian, the moments that the rows are expected to give its family, and how
+        much of their weight is from rows that measure it."""
+        starts = self.equations.sum_starts
+        sums = self._weighted_pass(SUMS, starts[-1], model, pieces, outcome, weights)
+        found = {}
+        for number, gaussian in enumerate(self.equations.variables.tolist()):
+            if self.equations.roles[number] == NEVER:
+                continue
+            regression = model.gaussians[gaussian]
+            shape = regression.parameters.shape[1:]
+            width = len(regression.continuous_parents) + 1
+            lines = sums[starts[number] : starts[number + 1]].reshape(*shape, -1)
+            lower = lines[..., 2 + width :].reshape(*shape, width, width)
+            scatter = lower + np.tril(lower, -1).swapaxes(-1, -2)
+            moments = Moments(lines[..., 0], lines[..., 2 : 2 + width], scatter)
+            found[gaussian] = moments, lines[..., 1]
+        return found
+
+    def means_and_sds(
+        self, model: Model, pieces: Pieces, outcome: Outcome, transforms: Mapping[int, Transform]
+    ) -> dict[int, Array]:
+        """For each Gaussian, a line of means and a line of sds, or NaN in an impossible row.
+
+        Only wanted gaps are worked out: as scores, unless they have one of the ``transforms``.
+        """
+        gaussians = self.equations.variables.tolist()
+        count = len(pieces.rows)
+        size = COMPONENT_WIDTH * int(pieces.solved.sum())
+        found = self._weighted_pass(COMPONENTS, size, model, pieces, outcome, np.ones(count))
+        numbers, places, weights, means, variances = found.reshape(-1, COMPONENT_WIDTH).T
+        for number, gaussian in enumerate(gaussians):
+            if gaussian in transforms and len(at := np.flatnonzero(numbers == number)):
+                means[at], sds = transforms[gaussian].moments(means[at], variances[at] ** 0.5)
+                variances[at] = sds**2
+        values = self.columns.values.take(pieces.rows, axis=1)
+        cells = (numbers * count + places).astype(np.intp)
+        mixed = Moments.of([means], cells, values.shape, weights)
+        within = np.bincount(cells, weights * variances, values.size).reshape(values.shape)
+        sd = np.sqrt(np.maximum(mixed.scatter[..., 0, 0] + within, 0))
+        lines = np.stack([np.where(np.isnan(values), mixed.mean[..., 0], values), sd], axis=1)
+        lines[..., outcome.totals[0] == 0] = nan
+        return dict(zip(gaussians, lines, strict=True))
+
+    def _weighted_pass(
+        self, goal: int, size: int, model: Model, pieces: Pieces, outcome: Outcome, weights: Array
+    ) -> Array:
+        """Each configuration weighs as much as its row, times its probability there."""
+        beliefs = np.vstack([outcome.totals[0] > 0, outcome.answers])
+        job = Pass(goal, self.is_shared, beliefs * weights, np.zeros(size))
+        found = self._run(model, pieces, job)
+        self._check(model, found)
+        return found
+
+    def _run(self, model: Model, pieces: Pieces, job: Pass) -> Array:
+        equations = self.equations
+        return run_pass(equations, equations.parameters(model), self.columns, pieces, job)
+
+    def _check(self, model: Model, numbers: Array) -> None:
+        if not (numbers < inf).all():
+            raise out_of_range(model, sorted(self.equations.variables.tolist()))
 
 
-def mixed_batches(
-    engine: Engine,
-    question: RowQuestion,
+def by_factor(model: Model, logs: Array, supplied: Sequence[Scope]) -> dict[int, Array]:
+    """Split factors that lie end to end. The last keeps any cells that are left over."""
+    cells = [prod(model.sizes[variable] for variable in family) for family in supplied]
+    tables = np.split(logs, list(accumulate(cells[:-1])))
+    return {family[-1]: table for family, table in zip(supplied, tables, strict=False)}
+
+
+def gaussian_factors(
+    model: Model,
+    equations: Equations,
     codes: Mapping[int, Codes],
     numbers: Mapping[int, Array],
     count: int,
     memory_limit: float,
-) -> Iterator[Batch]:
-    """Batches whose Gaussians have become factors.
+) -> Iterator[tuple[Integers, GaussianFactors]]:
+    """The rows that share their factors' scopes, and then the others, with like sizes together."""
+    shared = _shared_factors(model, equations, codes, numbers, count)
+    everyone = np.arange(count)
+    is_shared, cells, solved = np.empty(count, bool), np.empty(count), np.empty(count)
+    step = _CELLS_SPLIT_AT_ONCE // (len(equations.variables) + 1) + 1
+    for start in range(0, count, step):
+        rows = slice(start, start + step)
+        pieces = shared.pieces(everyone[rows])
+        is_shared[rows] = pieces.unhosted == 0
+        cells[rows] = pieces.cells
+        solved[rows] = pieces.solved
+    needed = CELL_BYTES * (4 * cells + equations.has_wanted * solved)
+    if needed.max() > memory_limit:
+        raise RowTooLarge(int(needed.argmax()), needed.max(), memory_limit)
 
-    A column with missing values links the Gaussians around it in every row, or adds an axis to
-    their factor. If that makes a factor too wide, the rows are split by its gaps.
-    """
-    pending: list[NDArray[np.intp]] = [np.arange(count)]
-    while pending:
-        rows = pending.pop()
-        selection = slice(None) if len(rows) == count else rows
-        row_codes = {variable: column[selection] for variable, column in codes.items()}
-        row_numbers = {gaussian: column[selection] for gaussian, column in numbers.items()}
-        missing = {gaussian: np.isnan(column) for gaussian, column in row_numbers.items()}
-        seen = {v: column for v, column in row_numbers.items() if not missing[v].all()}
-        known = {gaussian for gaussian in seen if not missing[gaussian].any()}
-        is_partial = question.tables is not None and question.goal == BELIEFS
-        sources = question.moments if is_partial else {*seen, *question.moments}
-        factors = {
-            block.key: RowFactor(engine.model, block, row_codes, seen, question.moments)
-            for block in engine.blocks(Request(tuple(sorted(sources)), tuple(sorted(known))))
-        }
-        costly = [factor for factor in factors.values() if factor.solved_per_row() > _MOST_SOLVED]
-        gaps = [missing[v] for factor in costly for v in factor.block.unknowns if v in seen]
-        if not gaps:
-            parents = {v for factor in factors.values() for v in factor.parents_to_split_by()}
-            gaps = [row_codes[parent] == GAP for parent in sorted(parents)]
-        if gaps:
-            pending += [rows[group] for group in by_gaps(gaps)]
-            continue
-        cells = max((max(f.cells, 4 * f.configurations) for f in factors.values()), default=0)
-        if CELL_BYTES * cells > memory_limit:
-            raise RowTooLarge(int(rows[0]), CELL_BYTES * cells, memory_limit)
-        yield Batch(engine, question, row_codes, rows, memory_limit, factors)
+    if is_shared.any():
+        yield everyone[is_shared], replace(shared, solved=solved[is_shared].mean())
+    stand_ins = tuple([(gaussian,) for gaussian in sorted(equations.variables.tolist())])
+    magnitudes = np.log2(np.maximum(cells, _MOST_SHARED_CELLS / 2)) // 2
+    for magnitude in np.unique(magnitudes[~is_shared]):
+        alike = everyone[~is_shared & (magnitudes == magnitude)]
+        sizes = int(cells[alike].max()), solved[alike].mean()
+        yield alike, GaussianFactors(equations, shared.columns, stand_ins, *sizes, is_shared=False)
 
 
-def weighted_solutions(
-    batch: Batch, chunk: Chunk, outcome: Outcome
-) -> Iterator[tuple[RowFactor, SolvedPairs, Array]]:
-    """The solutions of the wanted blocks, with each configuration's probability given its row."""
-    for variable, factor in batch.densities.items():
-        if isinstance(factor, RowFactor) and factor.wanted:
-            beliefs = outcome.for_supplied(variable, factor.configurations)
-            for pairs in factor.solve(chunk.rows):
-                yield factor, pairs, beliefs[pairs.configurations, pairs.rows]
+def _shared_factors(
+    model: Model,
+    equations: Equations,
+    codes: Mapping[int, Codes],
+    numbers: Mapping[int, Array],
+    count: int,
+) -> GaussianFactors:
+    """A table for each Gaussian, on those of its discrete parents that any row lacks."""
+    gaussians = equations.variables.tolist()
+    values = np.empty((len(gaussians), count))
+    for number, gaussian in enumerate(gaussians):
+        values[number] = numbers.get(gaussian, nan)
+    states = np.zeros((len(model.sizes), count), np.int32)
+    lacking = set()
+    for parent in set(equations.parents.tolist()):
+        states[parent] = codes.get(parent, GAP)
+        if states[parent].min() == GAP:
+            lacking.add(parent)
 
-
-def moments(
-    batch: Batch, chunk: Chunk, with_sd: bool, transforms: Mapping[int, Transform]
-) -> dict[int, Array]:
-    """Each wanted variable's mean and, if asked for, its sd in each row; NaN if impossible.
-
-    They are those of its scores, unless it has one of the ``transforms``.
-    """
-    outcome = batch.outcome(chunk)
-    count = len(chunk.rows)
-    components: dict[int, list[tuple[Any, ...]]] = {}
-    for factor, pairs, weights in weighted_solutions(batch, chunk, outcome):
-        for gaussian in factor.wanted:
-            transform = transforms.get(gaussian)
-            centre = pairs.solution.mean(gaussian)
-            sd = pairs.solution.sd(gaussian) if with_sd or transform else np.zeros(1)
-            if transform:
-                centre, sd = transform.moments(centre, sd)
-            part = np.broadcast_arrays(pairs.rows, weights, centre, sd)
-            components.setdefault(gaussian, []).append(part)
-    found = {}
-    for gaussian, parts in components.items():
-        rows, weights, means, sds = map(np.concatenate, zip(*parts, strict=True))
-        mean = np.bincount(rows, weights * means, count)
-        mean += np.bincount(rows, weights * (means - mean[rows]), count)  # what rounding lost
-        variance = np.bincount(rows, weights * (sds**2 + (means - mean[rows]) ** 2), count)
-        found[gaussian] = np.where(outcome.totals[0] == 0, np.nan, [mean, np.sqrt(variance)])
-    return found
+    host_of: dict[Scope, int] = {}
+    hosts, starts, strides = [], [], []
+    cells = 1  # for what lacks no discrete parent
+    for number, gaussian in enumerate(gaussians):
+        parents = model.gaussians[gaussian].discrete_parents
+        scope = tuple(sorted(lacking.intersection(parents)))
+        shape = [model.sizes[parent] for parent in scope]
+        stride_of = dict(zip(scope, strides_of(shape), strict=True))
+        strides += [stride_of.get(parent, 0) for parent in parents]
+        starts.append(cells)
+        if scope and scope not in host_of and prod(shape) <= _MOST_SHARED_CELLS:
+            host_of[scope] = number
+            cells += prod(shape)
+        hosts.append(host_of.get(scope, NOWHERE))
+    columns = Columns(values, states, *(np.array(a, np.int64) for a in (hosts, starts, strides)))
+    supplied = tuple([(*scope, gaussians[host]) for scope, host in host_of.items()])
+    return GaussianFactors(equations, columns, supplied, cells, len(gaussians))

@@ -17,6 +17,7 @@ from bnet._support.limits import format_bytes
 from bnet.errors import Option, TooLarge
 from bnet.inference.engine import Engine
 from bnet.inference.execution.executor import BYTES_PER_MULTIPLICATION, MOST_COST_IN_LOOPS, EachRow
+from bnet.inference.flat import Packed
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.ordering import HOPELESS_COST, PRICE_ALONG_ROWS
 from bnet.inference.planning.pattern import Pattern
@@ -91,9 +92,17 @@ class Grouping(NamedTuple):
             else:
                 loners.append(rows)
         if loners:
-            most_cost = min(MOST_COST_IN_LOOPS, self.memory_limit / BYTES_PER_MULTIPLICATION)
-            each_row = EachRow(whole.network, pattern, most_cost, min(alone, most_cost))
-            yield Group(np.concatenate(loners), each_row, alone)
+            yield self._each_row(np.concatenate(loners), whole.network, pattern, alone)
+
+    def each_alone(self) -> Group:
+        """All the rows, each of which brings the scopes of its own supplied factors."""
+        everyone = np.arange(len(self.positions))
+        pattern = self.pattern_of(everyone)
+        return self._each_row(everyone, self.engine.flat(()), pattern, self._price_alone())
+
+    def _each_row(self, rows: Integers, network: Packed, pattern: Pattern, price: float) -> Group:
+        most_cost = min(MOST_COST_IN_LOOPS, self.memory_limit / BYTES_PER_MULTIPLICATION)
+        return Group(rows, EachRow(network, pattern, most_cost, min(price, most_cost)), price)
 
     def with_one_plan(self, rows: Integers, pattern: Pattern) -> Group:
         """For rows that have the same gaps."""

@@ -13,12 +13,14 @@ from bnet._support.arrays import Array, Integers
 from bnet.data.frames.columns import GAP, Codes
 from bnet.errors import ImpossibleEvidence
 from bnet.inference.batch.batch import Batch, Chunk, RowQuestion
-from bnet.inference.batch.gaussian_factors import mixed_batches, moments
+from bnet.inference.batch.gaussian_factors import gaussian_factors
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.exact.explanation import MOST_COST_BY_NAME, most_probable
 from bnet.inference.execution.executor import EachRow, execute
 from bnet.inference.flat import Scope
+from bnet.inference.gaussian.equations import Equations
+from bnet.inference.planning.gaussian_blocks import Request
 from bnet.inference.planning.pattern import BELIEFS, BEST, BEST_IN_ORDER, JOINT
 
 MOST_GAPS_IN_GATE = 16
@@ -37,10 +39,28 @@ class Rows:
 
     def batches(self, question: RowQuestion) -> Iterator[Batch]:
         engine, codes, count, limit = self.engine, self.codes, self.count, self.memory_limit
-        if self.numbers or question.moments:
-            yield from mixed_batches(engine, question, codes, self.numbers, count, limit)
+        if count and not (self.numbers or question.moments):
+            yield Batch(engine, question, codes, np.arange(count), limit)
         elif count:
-            yield Batch(engine, question, codes, np.arange(count), limit, {})
+            equations = self._equations(question)
+            for rows, factors in gaussian_factors(
+                engine.model, equations, codes, self.numbers, count, limit
+            ):
+                kept = codes if len(rows) == count else {v: codes[v][rows] for v in codes}
+                yield Batch(engine, question, kept, rows, limit, factors)
+
+    def _equations(self, question: RowQuestion) -> Equations:
+        """Those of the Gaussians that bear on the question."""
+        gaps = {gaussian: np.isnan(column) for gaussian, column in self.numbers.items()}
+        sources = set(question.moments)
+        if question.tables is None or question.goal != BELIEFS:
+            sources.update(gaussian for gaussian in gaps if not gaps[gaussian].all())
+        known = [gaussian for gaussian in sorted(gaps) if not gaps[gaussian].any()]
+        blocks = self.engine.blocks(Request(tuple(sorted(sources)), tuple(known)))
+        if question.targets:  # a block whose discrete parents are known changes no posterior
+            complete = {variable for variable, codes in self.codes.items() if codes.min() != GAP}
+            blocks = tuple([b for b in blocks if not complete.issuperset(b.discrete_parents)])
+        return Equations.of(self.engine.model, blocks, question.moments)
 
     def _fill(
         self, question: RowQuestion, out: NDArray[Any], answer: Callable[[Batch, Chunk], Array]
@@ -84,12 +104,12 @@ class Rows:
         found[lacking] = variable.require_numbers().quantiles(table, 0.5)
         return found
 
-    def moments(self, gaussians: Scope, with_sd: bool, in_units: bool = False) -> dict[int, Array]:
+    def moments(self, gaussians: Scope, in_units: bool = False) -> dict[int, Array]:
         """For each Gaussian, a line of means and a line of sds, or NaN in an impossible row."""
         transforms = self.engine.model.transforms if in_units else {}
 
         def answer(batch: Batch, chunk: Chunk) -> Array:
-            by_gaussian = moments(batch, chunk, with_sd, transforms)
+            by_gaussian = batch.means_and_sds(chunk, transforms)
             return np.array([by_gaussian[gaussian] for gaussian in gaussians])
 
         found = np.empty((len(gaussians), 2, self.count))
@@ -150,7 +170,8 @@ class Rows:
             if len(tied):
                 pattern = chunk.plan.pattern._replace(goal=BEST_IN_ORDER)
                 by_name = EachRow(chunk.plan.network, pattern, MOST_COST_BY_NAME)
-                again = execute(self.engine.model, by_name, batch.inputs(chunk)[0].select(tied))
+                inputs, _ = batch.inputs(chunk, self.engine.model)
+                again = execute(self.engine.model, by_name, inputs.select(tied))
                 cheap = again.totals[0] > 0
                 outcome.answers[:, tied[cheap]] = again.answers[:, cheap]
             outcome.answers[-1] = outcome.totals[0] > 0

@@ -114,7 +114,7 @@ def _beliefs_by_row(question: Question, rows: Rows) -> list[Belief]:
     if any(regression.discrete_parents for regression in model.gaussians.values()):
         return []
     (name,) = model.names([target])
-    means, sds = rows.moments((target,), with_sd=True)[target][..., None]
+    means, sds = rows.moments((target,))[target][..., None]
     return [Mixture(name, np.ones(1), mean, sd) for mean, sd in zip(means, sds, strict=True)]
 
 

@@ -13,6 +13,7 @@ from bnet._support.threads import map_in_order, thread_count
 from bnet.inference.execution.loops import plan_and_run_each_row, run_from_python
 from bnet.inference.execution.matrices import multiply_as_matrices
 from bnet.inference.execution.memory import StateCodes
+from bnet.inference.execution.row_scopes import RowScopes
 from bnet.inference.execution.transfers import TRUSTED
 from bnet.inference.flat import Packed, Records
 from bnet.inference.model import Model
@@ -40,6 +41,7 @@ _LEAST_LOG = -1000
 _PRICE_OF_LOGS = 150  # of a multiplication and a sum in the loops
 
 _NOTHING, _NO_COLUMNS, _ONE_ROW = np.zeros(0), np.zeros((0, 0)), np.ones(1)
+_NO_SCOPES = np.zeros((0, 0), np.int64)
 _NO_TOTALS = np.array([[1.0], [0.0]])
 
 
@@ -53,6 +55,8 @@ class Inputs(NamedTuple):
     earlier: "Outcome | None" = None
     """From the same plan, which then need not make the tables that do not vary again. Its
     workspace is used in place, so two threads must not share it."""
+    scopes: RowScopes = _NO_SCOPES
+    """For ``EachRow``. With these, one supplied table holds all of a row's factors, end to end."""
 
     def select(self, rows: Integers) -> "Inputs":
         supplied = {
@@ -60,7 +64,8 @@ class Inputs(NamedTuple):
             for factor, logs in self.supplied.items()
         }
         weights = None if self.weights is None else self.weights[rows]
-        return Inputs(self.states.take(rows, axis=1), supplied, weights)
+        scopes = self.scopes[rows] if len(self.scopes) else self.scopes
+        return Inputs(self.states.take(rows, axis=1), supplied, weights, scopes=scopes)
 
 
 class EachRow(NamedTuple):
@@ -149,7 +154,8 @@ class QuickPosteriors:
         totals, answers = _NO_TOTALS.copy(), np.zeros((self._sizes[target], 1))
         sources, outputs = (*self._tables, states, _ONE_ROW), (totals, answers, _NOTHING)
         asked = self._variables[target : target + 1]
-        run(self._network, self._roles, asked, JOINT, MOST_COST_IN_LOOPS, sources, outputs, False)
+        question = self._roles, asked, JOINT
+        run(self._network, _NO_SCOPES, *question, MOST_COST_IN_LOOPS, sources, outputs, False)
         return answers.ravel() if _is_ample(totals) else None
 
 
@@ -181,7 +187,7 @@ def _lost_digits(plan: Contraction | EachRow, outcome: Outcome) -> bool:
 def _run(
     model: Model, plan: Contraction | EachRow, inputs: Inputs, in_logs: bool, rescale: bool = False
 ) -> Outcome:
-    states, tables, weights, earlier = inputs
+    states, tables, weights, earlier, scopes = inputs
     rows, pattern = states.shape[1], plan.pattern
     supplied, starts = _NO_COLUMNS, model.none_supplied
     if tables:
@@ -205,7 +211,7 @@ def _run(
         count = len(model.sizes)
         run = fastest(plan_and_run_each_row, (_WORK_PER_VARIABLE * count + plan.usual_cost) * rows)
         question = pattern.roles(count), np.array(pattern.asked, np.int64), pattern.goal
-        run(plan.network, *question, float(plan.most_cost), sources, outputs, in_logs)
+        run(plan.network, scopes, *question, float(plan.most_cost), sources, outputs, in_logs)
     else:
         kept = earlier if earlier and earlier.in_logs == in_logs else None
         workspace = kept.workspace if kept else np.empty(plan.needs.workspace)

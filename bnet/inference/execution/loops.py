@@ -9,6 +9,7 @@ from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import kernel
 from bnet.inference.execution.memory import Outputs, RowBlock, Share, Sources
 from bnet.inference.execution.products import multiply, new_scratch
+from bnet.inference.execution.row_scopes import RowScopes, with_scopes
 from bnet.inference.execution.traceback import decide
 from bnet.inference.execution.transfers import (
     add_to_totals,
@@ -99,7 +100,8 @@ def _largest_factor(steps: Records) -> int:
 
 @kernel
 def plan_and_run_each_row(
-    network: Packed,
+    shared_network: Packed,
+    scopes: RowScopes,
     shared_roles: Integers,
     asked: Integers,
     goal: int,
@@ -113,7 +115,7 @@ def plan_and_run_each_row(
     A weighted variable is observed in some rows. A finding that cannot change the answer is
     required only if its table can rule it out.
     """
-    sizes = unpack_network(network).sizes
+    sizes = unpack_network(shared_network).sizes
     sources, totals = Sources(*source_arrays), Outputs(*output_arrays).totals
     roles = unfilled(len(shared_roles))
     zero = -inf if in_logs else 0.0
@@ -131,6 +133,9 @@ def plan_and_run_each_row(
                     entry += sizes[variable]
                 role ^= REQUIRED if entry >= end else 0
             roles[variable] = role
+        network = shared_network
+        if len(scopes):
+            network = with_scopes(network, scopes[row], roles, sources.supplied_starts)
         program, needs = write_program(network, roles, asked, goal, 0, 1, QUICK_ATTEMPTS)
         cost, steps, _, cells = needs[:4]
         if cost > most_cost:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bnet._support.arrays import Array
 
-_NEGLIGIBLE = 1e-150  # its square would have lost digits
+NEGLIGIBLE = 1e-150  # its square would have lost digits
 _MANY_CASES = 64
 
 
@@ -19,7 +19,7 @@ class Rotation:
     """
 
     def __init__(self, column: Array) -> None:
-        self._column = column * (np.abs(column) > _NEGLIGIBLE)
+        self._column = column * (np.abs(column) > NEGLIGIBLE)
         norms = np.sqrt(_running_sums(self._column * self._column))
         self.norm: Array = norms[-1]
         is_empty = norms == 0

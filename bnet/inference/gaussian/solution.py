@@ -5,7 +5,7 @@ at a time, as in a sparse QR factorisation. Every array has the cases as its las
 length 1 where they all agree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf, log, pi
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet._support.arrays import Array
+from bnet._support.labels import listing
 from bnet.errors import InvalidArgument
 from bnet.inference.flat import Scope
 from bnet.inference.gaussian.rotations import Rotation, triangulate
@@ -22,7 +23,7 @@ from bnet.inference.planning.gaussian_blocks import Block, Front
 States: TypeAlias = Mapping[int, int | NDArray[np.integer]]
 """The state of each discrete variable: one for all cases, or one for each."""
 
-_HALF_LOG_TAU = log(2 * pi) / 2
+HALF_LOG_TAU = log(2 * pi) / 2
 
 
 class Conditional(NamedTuple):
@@ -49,7 +50,7 @@ class _Equations(NamedTuple):
 
 
 class Solution:
-    """The posterior of a block's unknowns. In the measured ``values``, NaN is a missing value.
+    """The posterior of a block's unknowns.
 
     Attributes
     ----------
@@ -70,7 +71,6 @@ class Solution:
         self.conditionals: list[Conditional] = []
         self.anchors = dict(values)
         self._model = model
-        self._missing: dict[int, NDArray[np.bool_]] = {}
         self._offsets: dict[int, Array] = {}
         self._covariances: dict[int, Array] = {}
         with np.errstate(all="ignore"):
@@ -84,12 +84,7 @@ class Solution:
             for fully_measured in equations.values():
                 self._count_noise(fully_measured.residuals)
         if not (self.log_density < inf).all():
-            raise self._out_of_range()
-
-    def is_measured(self, variable: int) -> bool | NDArray[np.bool_]:
-        if variable in self._missing:
-            return ~self._missing[variable]
-        return variable not in self.block.unknowns
+            raise out_of_range(model, [block.key])
 
     def mean(self, variable: int) -> Array:
         if variable not in self.block.unknowns:
@@ -120,46 +115,29 @@ class Solution:
         parameters = regression.at(states)
         prediction = regression.predict(parameters, self.anchors)
         sd = parameters[1]
-        is_unknown = variable in self.block.unknowns
-        anchor = self.anchors.get(variable)
-        if anchor is None:
-            anchor = prediction
-        elif is_unknown:  # in some of the cases
-            self._missing[variable] = np.isnan(anchor)
-            anchor = np.where(self._missing[variable], prediction, anchor)
-        self.anchors[variable] = anchor
-        self.log_density = self.log_density - (np.log(sd) + _HALF_LOG_TAU)
+        anchor = self.anchors.setdefault(variable, prediction)
+        self.log_density = self.log_density - (np.log(sd) + HALF_LOG_TAU)
 
         coefficients = {
             parent: parameters[place] / -sd
             for place, parent in enumerate(regression.continuous_parents, 2)
             if parent in self.block.unknowns
         }
-        if is_unknown:
+        if variable in self.block.unknowns:
             coefficients[variable] = 1 / sd
         matrix = np.array([list(coefficients.values())])
         return _Equations(tuple(coefficients), matrix, ((anchor - prediction) / sd)[None])
 
     def _eliminate(self, front: Front, parts: Sequence[_Equations]) -> _Equations:
         """Record the pivot's conditional, and return the equations that are left without it."""
-        missing = self._missing.get(front.pivot)
-        matrix, residuals = _stack(front, parts, 1 if missing is None else len(missing))
-        # Where the pivot is measured its column is zero, and the rotation changes nothing.
-        rotate = Rotation(matrix[:, 0] if missing is None else matrix[:, 0] * missing)
+        matrix, residuals = _stack(front, parts)
+        rotate = Rotation(matrix[:, 0])
         weights, matrix = rotate(matrix[:, 1:])
         intercept, residuals = rotate(residuals)
         sd = 1 / rotate.norm
-        log_integral = _HALF_LOG_TAU - np.log(rotate.norm)
-        if missing is not None:
-            sd = np.where(missing, sd, 0)
-            log_integral = np.where(missing, log_integral, 0)
-        self.log_density = self.log_density + log_integral
+        self.log_density = self.log_density + (HALF_LOG_TAU - np.log(rotate.norm))
         self.conditionals.append(Conditional(front, intercept * -sd, weights * -sd, sd))
 
-        if missing is not None and not (has_unknowns := matrix.any(axis=(1, 2))).all():
-            self._count_noise(residuals[~has_unknowns])
-            matrix = matrix[has_unknowns]
-            residuals = residuals[has_unknowns]
         width = len(front.separator)
         if len(matrix) > (2 * width + 2 if width else 0):  # a few spare ones cost less to carry
             matrix, residuals, noise = triangulate(matrix, residuals)
@@ -179,27 +157,27 @@ class Solution:
                 cross = (inner * weights).sum(axis=1)
                 variance = sd * sd + (cross * weights).sum(axis=0)
         except FloatingPointError:
-            raise self._out_of_range() from None
+            raise out_of_range(self._model, [self.block.key]) from None
         table = np.empty((len(inner) + 1, len(inner) + 1, len(variance)))
         table[0, 0] = variance
         table[0, 1:] = table[1:, 0] = cross
         table[1:, 1:] = inner
         self._covariances[front.pivot] = table
 
-    def _out_of_range(self) -> InvalidArgument:
-        (name,) = self._model.names([self.block.key])
-        return InvalidArgument(
-            f"The values or variances around {name!r} pass the range of floating-point numbers. "
-            "Check the weights, and the units of the evidence."
-        )
+
+def out_of_range(model: Model, gaussians: Iterable[int]) -> InvalidArgument:
+    return InvalidArgument(
+        f"The values or variances around {listing(model.names(gaussians))} pass the range of "
+        "floating-point numbers. Check the weights, and the units of the evidence."
+    )
 
 
-def _stack(front: Front, parts: Sequence[_Equations], least_cases: int) -> tuple[Array, Array]:
+def _stack(front: Front, parts: Sequence[_Equations]) -> tuple[Array, Array]:
     """One matrix with a column for the pivot and each of its separator, and its residuals."""
     scope = (front.pivot, *front.separator)
     # An unknown that nothing constrains gets one empty equation, and so an infinite variance.
     height = sum([len(part.matrix) for part in parts]) or 1
-    matrix_cases = max([least_cases, *[part.matrix.shape[-1] for part in parts]])
+    matrix_cases = max([1, *[part.matrix.shape[-1] for part in parts]])
     residual_cases = max([matrix_cases, *[part.residuals.shape[-1] for part in parts]])
     matrix = np.zeros((height, len(scope), matrix_cases))
     residuals = np.zeros((height, residual_cases))

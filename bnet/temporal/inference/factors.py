@@ -112,7 +112,7 @@ class TableGroup:
     def moments(self, gaussian: str, grid: CellGrid, memory_limit: float) -> Array:
         """A grid of means and a grid of sds, which are 0 in an impossible cell."""
         index = self._engine.model.indices[gaussian]
-        moments = self._rows(grid, memory_limit).moments((index,), with_sd=True)[index]
+        moments = self._rows(grid, memory_limit).moments((index,))[index]
         return np.nan_to_num(moments).reshape(2, *grid.shape)
 
     def _rows(self, grid: CellGrid, memory_limit: float) -> Rows:

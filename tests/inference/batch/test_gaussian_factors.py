@@ -24,9 +24,7 @@ def close(expected):
 @for_all(st.integers(0, 10**6))
 def test_rows_equal_the_slow_twin(route, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(gaussian_factors, "_MOST_SOLVED", rng.choice([1, 1024]))
-    monkeypatch.setattr(gaussian_factors, "_MOST_STORED", rng.choice([1, 4096]))
-    monkeypatch.setattr(gaussian_factors, "_CHUNK_CELLS", rng.choice([1000, 2**21]))
+    monkeypatch.setattr(gaussian_factors, "_MOST_SHARED_CELLS", rng.choice([1, 256]))
     net = random_mixed(seed, rng.integers(4), rng.integers(1, 7), zeros=rng.choice([0, 0.3]))
     names = rng.permutation(net.variables)[: rng.integers(2, len(net) + 2)].tolist()
     frame = net.sample(7, seed=seed)[names]
