@@ -26,7 +26,7 @@ from bnet.temporal.inference.factors import CellGrid
 from bnet.temporal.inference.forward_backward import Trellis
 from bnet.temporal.inference.links import Link, LinkFactor
 from bnet.temporal.inference.schedule import Schedule
-from bnet.temporal.inference.steps import Steps
+from bnet.temporal.inference.steps import Steps, gaps_in
 
 MOST_STEPS = 2**16
 MOST_CELLS = 2**21
@@ -50,15 +50,15 @@ class FactorCells:
     ) -> None:
         self.names, scope = factor
         shown = _shown_members(schedule, factor, steps)
-        first_alike = np.array(schedule.first_alike(self.names))
+        first_alike = schedule.first_alike(self.names)
         columns = [steps.column(name, rows) for name in shown]
-        columns += [steps.phases[rows]] if first_alike.any() else []
+        columns += [steps.phases[rows]] if any(first_alike) else []
         self._count = rows.stop - rows.start
         self._row_of_step = None
         if not any(column.dtype.kind == "f" for column in columns):
             columns, self._row_of_step = distinct_steps(columns, self._count)
         self._rows = len(columns[0]) if columns else 1
-        phases = first_alike.take(columns.pop()) if first_alike.any() else 0
+        phases = np.take(first_alike, columns.pop()) if any(first_alike) else 0
         findings = dict(zip(shown, columns, strict=True))
         radices = {n: radix_of(findings.get(n), steps.sizes[split_lag(n)[0]]) for n in scope}
 
@@ -70,8 +70,9 @@ class FactorCells:
                 name: digit + np.maximum(values[name], 0) if name in values else digit
                 for name, digit in digits.items()
             }
+            known = frozenset(n for n in values if n in digits or _is_whole(n, values[n], steps))
             self.grids.append(
-                CellGrid(self.names, phase, chosen, start, order, (size, count), values)
+                CellGrid(self.names, phase, chosen, start, order, (size, count), values, known)
             )
             start += size * count
         self.cells = slice(self.grids[0].start, start)
@@ -110,10 +111,10 @@ class FactorCells:
         return np.bincount(rows, minlength=self._rows)
 
     def _groups(
-        self, first_alike: Indices, phases: Indices | int, sizes: Radix
+        self, first_alike: list[int], phases: Indices | int, sizes: Radix
     ) -> Iterator[tuple[int, int, Selection, int]]:
         """Each phase and number of cells that some rows have, with those rows and their count."""
-        for phase in sorted(set(first_alike.tolist())):
+        for phase in sorted(set(first_alike)):
             for size in [sizes] if isinstance(sizes, int) else np.unique(sizes).tolist():
                 are_alike = (phases == phase) & (sizes == size)
                 if are_alike is True:
@@ -237,6 +238,10 @@ def split_into_blocks(
             borders = (np.flatnonzero(np.diff(totals // most_cells)) + rows.start + 1).tolist()
         blocks += [slice(*pair) for pair in pairwise([rows.start, *borders, rows.stop])]
     return blocks
+
+
+def _is_whole(name: str, values: NDArray[Any], steps: Steps) -> bool:
+    return split_lag(name)[0] in steps.complete or not gaps_in(values).any()
 
 
 def _count_cells(tables: Sequence[Sequence[str]], radices: Mapping[str, Radix]) -> Any:

@@ -35,6 +35,8 @@ class CellGrid(NamedTuple):
     columns: Mapping[str, NDArray[Any]]
     """Each cell's states and its row's findings, in shapes that broadcast to the grid's.
     A variable that nothing shows has no column."""
+    known: frozenset[str]
+    """The variables that have a value in every cell."""
 
     def part_of(self, all_cells: NDArray[Any]) -> NDArray[Any]:
         """A view in the grid's shape."""
@@ -50,9 +52,6 @@ class CellGrid(NamedTuple):
 
     def flat_columns(self) -> dict[str, NDArray[Any]]:
         return {n: np.broadcast_to(c, self.shape).ravel() for n, c in self.columns.items()}
-
-    def knows(self, name: str) -> bool:
-        return name in self.columns and not gaps_in(self.columns[name]).any()
 
 
 class TableGroup:
@@ -81,24 +80,24 @@ class TableGroup:
 
     def needs_inference(self, grid: CellGrid) -> bool:
         """Whether some parent is unknown, so that the factor is more than a table's entry."""
-        return not all(grid.knows(parent) for table in self.tables for parent in table.parents)
+        return not all(grid.known.issuperset(table.parents) for table in self.tables)
 
     def write_logs(self, grid: CellGrid, memory_limit: float, out: Array) -> None:
         """The natural log of each cell, with the remaining gaps summed out."""
         if self.needs_inference(grid) or any(isinstance(t, GateCPT) for t in self.tables):
             out[:] = self._rows(grid, memory_limit).log_likelihood().reshape(grid.shape)
             for root in self._roots:
-                out -= _log_entries(root, grid.columns, np.empty_like(out))
+                out -= _log_entries(root, grid, np.empty_like(out))
         elif shown := [table for table in self.tables if table.name in grid.columns]:
-            _log_entries(shown[0], grid.columns, out)
+            _log_entries(shown[0], grid, out)
             for table in shown[1:]:
-                out += _log_entries(table, grid.columns, np.empty_like(out))
+                out += _log_entries(table, grid, np.empty_like(out))
         else:
             out[:] = 0
 
     def completed(self, grid: CellGrid, memory_limit: float) -> CellGrid:
         """With the discrete gaps set to their jointly most probable states."""
-        unknown = [t.name for t in self.tables if t.variable and not grid.knows(t.name)]
+        unknown = [t.name for t in self.tables if t.variable and t.name not in grid.known]
         if not unknown:
             return grid
         gaps = dict.fromkeys(unknown, np.array(GAP, np.int32))
@@ -107,7 +106,7 @@ class TableGroup:
         indices = self._engine.model.indices
         # Any state will do in a cell that is impossible.
         best = {name: np.maximum(filled[indices[name]], 0).reshape(grid.shape) for name in unknown}
-        return grid._replace(columns={**grid.columns, **best})
+        return grid._replace(columns={**grid.columns, **best}, known=grid.known.union(best))
 
     def moments(self, gaussian: str, grid: CellGrid, memory_limit: float) -> Array:
         """A grid of means and a grid of sds, which are 0 in an impossible cell."""
@@ -123,21 +122,20 @@ class TableGroup:
         return Rows(self._engine, codes, prod(grid.shape), memory_limit, numbers=numbers)
 
 
-def _log_entries(table: Table, columns: Mapping[str, NDArray[Any]], out: Array) -> Array:
+def _log_entries(table: Table, grid: CellGrid, out: Array) -> Array:
     """Of a table whose parents are known. A gap in its own column gives 0."""
-    configuration = tuple(columns[parent.name] for parent in table.parent_variables)
-    values = columns[table.name]
-    with np.errstate(divide="ignore", over="ignore"):
-        if table.variable:
-            out[:] = np.log(table.values[(*configuration, values)])
-        else:
-            mean, sd, *weights = np.moveaxis(table.values[configuration], -1, 0)
-            for weight, parent in zip(weights, table.continuous_parents, strict=True):
-                mean = mean + weight * columns[parent]
-            np.subtract(values, mean, out=out)
-            out *= 0.5**0.5 / sd
-            out *= out
-            np.subtract(-np.log(sd) - log(2 * pi) / 2, out, out=out)
-    if (gaps := gaps_in(values)).any():
-        np.copyto(out, 0, where=gaps)
+    configuration = tuple(grid.columns[parent.name] for parent in table.parent_variables)
+    values = grid.columns[table.name]
+    if table.variable:
+        out[:] = np.log(table.values[(*configuration, values)])
+    else:
+        mean, sd, *weights = np.moveaxis(table.values[configuration], -1, 0)
+        for weight, parent in zip(weights, table.continuous_parents, strict=True):
+            mean = mean + weight * grid.columns[parent]
+        np.subtract(values, mean, out=out)
+        out *= 0.5**0.5 / sd
+        out *= out
+        np.subtract(-np.log(sd) - log(2 * pi) / 2, out, out=out)
+    if table.name not in grid.known:
+        np.copyto(out, 0, where=gaps_in(values))
     return out

@@ -60,10 +60,11 @@ class Sweep:
         arrays = np.empty(2 * cells + block.trellis.turns + 1)
         self._factors, self.counts = arrays[:cells], arrays[cells : 2 * cells]
         self._totals = arrays[2 * cells :]
-        self._peaks = [
-            factor.by_row([self._fill_in(grid, schedule, memory_limit) for grid in factor.grids])
-            for factor in block.factors
-        ]
+        with np.errstate(divide="ignore", over="ignore"):
+            self._peaks = [
+                factor.by_row([self._fill_in(g, schedule, memory_limit) for g in factor.grids])
+                for factor in block.factors
+            ]
         if mode == PLAIN:
             np.exp(self._factors, out=self._factors)
         if first is None:  # no table looks back from here, so any one cell will do

@@ -9,13 +9,13 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet._support.compiler import fastest, summing_kernel
-from bnet.data.frames.columns import combine
+from bnet.data.frames.columns import GAP, combine
 from bnet.data.frames.partitions import OnePartition, Partitions
 from bnet.dataset.cases import Cases
 from bnet.learning.parameters.e_step import EStep
 from bnet.learning.parameters.em_problem import EMProblem
 from bnet.learning.statistics.gaussians import GaussianFamily
-from bnet.learning.statistics.sufficient import Counts, Statistics, count_tables
+from bnet.learning.statistics.sufficient import Counts, Statistics
 from bnet.model.cpt import CPT
 from bnet.model.dynamic import split_lag
 from bnet.model.gaussian import Gaussian
@@ -163,20 +163,23 @@ class SequenceProblem(EMProblem):
 
 def _count(table: Table, grid: CellGrid, weights: Array) -> Any:
     """For a table whose parents are known in every cell. A gap in its own column adds nothing."""
-    name = table.name
-    family = GaussianFamily(name, table.parent_variables, table.continuous_parents)
     states = [grid.columns[parent] for parent in table.parent_states]
+    if table.variable:
+        shape = *table.values.shape[:-1], len(table.states) + 1  # a gap wraps round to the last
+        cells = np.ravel_multi_index((*states, grid.columns.get(table.name, GAP)), shape, "wrap")
+        cells = np.broadcast_to(cells, grid.shape)
+        return np.bincount(cells.ravel(), weights.ravel(), prod(shape)).reshape(shape)[..., :-1]
+    family = GaussianFamily(table.name, table.parent_variables, table.continuous_parents)
     are_hidden = all(column.shape == (prod(family.shape), 1) for column in states)
-    if not table.variable and states and are_hidden and grid.knows(name):
+    if states and are_hidden and table.name in grid.known:
         measurements = np.array([grid.columns[member] for member in family.continuous])
         order = combine(states, family.shape).ravel().argsort()
         return _weighted_moments(measurements, weights).regrouped(lambda array: array[order])
-    variables = {v.name: v for v in (*table.parent_variables, table.variable) if v}
-    with_gaps = frozenset([] if grid.knows(name) else [name])
-    cases = Cases(variables, grid.flat_columns(), weights.ravel(), weights.size, with_gaps)
-    if table.variable:
-        return count_tables(cases, {name: [*table.parents, name]}, [])[name]
-    return family.count(cases)
+    variables = {parent.name: parent for parent in table.parent_variables}
+    with_gaps = frozenset([table.name]) - grid.known
+    return family.count(
+        Cases(variables, grid.flat_columns(), weights.ravel(), weights.size, with_gaps)
+    )
 
 
 def _weighted_moments(columns: Array, weights: Array) -> Moments:
