@@ -21,7 +21,7 @@ from bnet.temporal.inference.steps import Steps
 from bnet.temporal.questions import StepQuestions, as_asked, belief_columns
 from bnet.temporal.sampling import Simulator
 from bnet.temporal.sequences import Sequences
-from bnet.temporal.switching import Ending, switching_moments
+from bnet.temporal.switching import Belief, node_of, switching_moments
 
 _ADVICE = " A forecast can also be estimated, with ", Option("method", "sampling"), "."
 
@@ -112,15 +112,24 @@ def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling
     random = np.random.default_rng(sampling.seeds)
     found = [np.zeros((len(table.states) or 2, 0))]
     for phases, ending in _endings(rows, rows.network.whole, ahead):
-        past = ending.draw(sampling.samples, random)
-        draws = simulator.run(phases, sampling.samples, random, past)
-        found.append(_summary(table, draws[table.name]))
+        chosen = random.choice(len(ending.chances), sampling.samples, p=ending.chances)
+        past = {node: codes[chosen] for node, codes in ending.states.items()}
+        if ending.gaussians:
+            normal = ending.means[0], ending.covariances[0]
+            numbers = random.multivariate_normal(*normal, sampling.samples, "ignore")
+            past |= zip(ending.gaussians, numbers.T, strict=True)
+        draws = simulator.run(phases, sampling.samples, random, past)[table.name]
+        if table.variable:
+            found.append(np.array([(draws == s).mean(axis=0) for s in range(len(table.states))]))
+        else:
+            draws = table.transform.numbers(draws) if table.transform else draws
+            found.append(np.array([draws.mean(axis=0), draws.std(axis=0)]))
     return np.hstack(found)
 
 
 def _endings(
     rows: StepQuestions, schedule: Schedule, ahead: int
-) -> Iterator[tuple[list[int], Ending]]:
+) -> Iterator[tuple[list[int], Belief]]:
     """For each sequence, the phases ahead and the belief in its last steps."""
     record, sequences = rows.network.record, rows.sequences
     rows.log_likelihoods()  # which names any step that has no answer
@@ -132,31 +141,30 @@ def _endings(
             progress.advance()
 
 
-def _ending(schedule: Schedule, steps: Steps, lags: int, memory_limit: float) -> Ending:
+def _ending(schedule: Schedule, steps: Steps, lags: int, memory_limit: float) -> Belief:
+    """All its components have the same Gaussians, since those are independent of its states."""
     past = NO_PAST
     means: dict[str, float] = {}
-    root = np.zeros((0, 0))
+    covariance = np.zeros((0, 0))
     if len(steps) and schedule.families.keys() - steps.complete:
         posterior = Posterior(schedule, steps, memory_limit)
         past, _ = posterior.as_past()
         if past.band:
-            means, root = posterior.kalman.last_unknowns(past.band)
+            means, covariance = posterior.kalman.last_unknowns(past.band)
     chances = np.exp(past.log_chances)
     possible = np.flatnonzero(chances)
-    states = {name: codes[possible] for name, codes in past.states.items()}
+    states = {node_of(name): codes[possible] for name, codes in past.states.items()}
     for name, column in steps.columns.items():
         for lag, value in enumerate(column[::-1][:lags], 1):
             if name in steps.sizes:
-                states.setdefault(lagged(name, lag), np.full(len(possible), value, np.intp))
+                states.setdefault((name, -lag), np.full(len(possible), value, np.intp))
             else:
                 means.setdefault(lagged(name, lag), value)
-    root = np.pad(root, [(0, len(means) - len(root)), (0, 0)])
-    return Ending(chances[possible] / chances.sum(), states, means, root)
-
-
-def _summary(table: Table, draws: Array) -> Array:
-    """As ``Posterior.beliefs``, from draws by sample and step."""
-    if table.variable:
-        return np.array([(draws == state).mean(axis=0) for state in range(len(table.states))])
-    numbers = table.transform.numbers(draws) if table.transform else draws
-    return np.array([numbers.mean(axis=0), numbers.std(axis=0)])
+    covariance = np.pad(covariance, (0, len(means) - len(covariance)))
+    return Belief(
+        chances[possible] / chances.sum(),
+        states,
+        list(map(node_of, means)),
+        np.tile(list(means.values()), (len(possible), 1)),
+        np.tile(covariance, (len(possible), 1, 1)),
+    )

@@ -90,18 +90,18 @@ class Simulator:
         phases: ArrayLike,
         count: int,
         random: np.random.Generator,
-        past: Mapping[str, NDArray[Any]],
+        past: Mapping[tuple[str, int], NDArray[Any]],
     ) -> dict[str, Array]:
-        """Each variable's codes or numbers, by sequence and step, after a ``past`` of such values
-        as ``Rain[t-1]``."""
-        lead = max((split_lag(name)[1] for name in past), default=0)
+        """Each variable's codes or numbers, by sequence and step, after any ``past`` values of
+        some variables at the steps below 0."""
+        lead = max((-time for _, time in past), default=0)
         phase_of_row = np.concatenate([np.full(lead, -1), phases]).astype(np.int64)
         shape = count, len(phase_of_row), self._width
         check_memory(2 * CELL_BYTES * prod(shape), self._memory_limit, "The sample", *_ADVICE)
         values = random.random(shape)
         values[..., self._gaussians] = random.standard_normal((*shape[:2], len(self._gaussians)))
-        for name, earlier in past.items():
-            values[:, lead - split_lag(name)[1], self._columns[split_lag(name)[0]]] = earlier
+        for (name, time), earlier in past.items():
+            values[:, lead + time, self._columns[name]] = earlier
         rows = values.reshape(-1, self._width)
         simulate = fastest(_simulate, 20 * rows.size)
         size = _CHUNK_CELLS // self._width + 1

@@ -133,17 +133,17 @@ class Kalman:
             band.covariances[other::count, (place - other) % count :: count] *= factor
 
     def last_unknowns(self, band: Band) -> tuple[dict[str, float], Array]:
-        """The means of those that the next step may read, and a root of their covariance."""
+        """The means of those that the next step may read, and their covariance."""
         count = self._past_lines
         lines = band.matrix[len(band.matrix) - count :]
         square = np.zeros((count, count))
         for line in range(count):
             square[line, line:] = lines[line, : count - line]
         unknown = np.flatnonzero(lines[:, 0])
-        root = np.asarray(np.linalg.inv(square[np.ix_(unknown, unknown)]), float)
+        root = np.linalg.inv(square[np.ix_(unknown, unknown)])
         names = [lagged(name, lag) for lag in range(self._lags, 0, -1) for name in self._places]
         means = root @ lines[unknown, -1]
-        return {names[line]: mean for line, mean in zip(unknown, means, strict=True)}, root
+        return {names[line]: mean for line, mean in zip(unknown, means, strict=True)}, root @ root.T
 
     def _column(self, name: str) -> int:
         variable, lag = split_lag(name)

@@ -7,11 +7,13 @@ ten linked variables would cost the square of their joint table, rather than a f
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from itertools import chain
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 from bnet.inference.planning.gaussian_blocks import linked_groups
 from bnet.model.dynamic import lagged, split_lag
+
+_FEW_PATTERNS = 64
 
 
 class LinkFactor(NamedTuple):
@@ -44,12 +46,22 @@ def plan_links(
     """
     earlier_names = dict(zip(a_step_later(kept), kept, strict=True))
     axes = kept | earlier_names.keys()
+
+    def are_small(names: tuple[str, ...]) -> bool:
+        """Whether these tables show few enough patterns of findings to share a factor."""
+        members = set().union(*(families[name] for name in names)) - axes
+        return prod(sizes.get(split_lag(name)[0], inf) for name in members) <= _FEW_PATTERNS
+
     # Tables that share any other unknown stay together, and the executor sums it out.
     local = {name: sorted(family & unknown - axes) for name, family in families.items()}
-    scopes = {
-        tuple(sorted(group)): axes & set().union(*(families[name] for name in group))
-        for group in linked_groups(local, sorted(local))
-    }
+    scopes: dict[tuple[str, ...], Set[str]] = {}
+    for group in map(tuple, map(sorted, linked_groups(local, sorted(local)))):
+        scope = axes & set().union(*(families[name] for name in group))
+        alike = [old for old in scopes if scopes[old] == scope and are_small(old + group)]
+        if alike:
+            del scopes[alike[0]]
+            group = alike[0] + group
+        scopes[group] = scope
 
     def left_after(names: tuple[str, ...]) -> set[str]:
         scope = scopes[names]

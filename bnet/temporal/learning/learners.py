@@ -363,13 +363,8 @@ def _select_variables(frame: Frame, sequences: Sequences, options: DataOptions) 
 
 
 def _check_children(parents: Parents, hidden: set[str]) -> None:
-    with_children = {
-        variable
-        for child, chosen in parents.items()
-        for variable, _ in map(split_lag, chosen)
-        if variable != child
-    }
-    if childless := hidden - with_children:
+    pairs = [(split_lag(parent)[0], child) for child in parents for parent in parents[child]]
+    if childless := hidden - {parent for parent, child in pairs if parent != child}:
         raise InvalidStructure(
             f"The hidden {listing(sorted(childless))} has no child but itself, "
             "so data says nothing about it."
