@@ -13,6 +13,7 @@ from bnet.model.measurements.transform import Transform
 from bnet.temporal.learning.series import Series
 
 _TINY = 1e-10
+_ENOUGH_ROWS = 10_000
 _LEAST_GAIN = 5  # in nats, from a logarithm
 _ROWS_PER_JOINT_COLUMN = 8
 _MOST_JOINT_COLUMNS = 60
@@ -27,19 +28,20 @@ def choose_logarithms(series: Series) -> dict[str, Transform]:
 
     A logarithm may bend a straight relation between columns, so a few columns choose together.
     """
-    names, numbers = _measurements(series)
-    transforms = list(map(_logarithm, numbers))
-    if not any(transforms) or not series.times.any():
+    names, numbers = _measurements(series, _sampled_steps(series, 1))
+    lowest = [float(np.fmin.reduce(series.cases.columns[name])) for name in names]
+    transforms = list(map(_logarithm, numbers, lowest))
+    if not any(transforms):
         return {}
     scores = numbers.copy()
     gains = np.full(len(names), -np.inf)
     for place, transform in enumerate(transforms):
         if transform:
             scores[place] = transform.scores(numbers[place])
-            slopes = transform.log_slopes(numbers[place, series.times > 0])
+            slopes = transform.log_slopes(numbers[place, 0])
             units = np.log(numbers[place].std() / scores[place].std())
             gains[place] = (slopes.sum() - _LEAST_GAIN) / len(slopes) + units
-    windows = _windows(np.array([numbers, scores]), series, 1)
+    windows = _standardised(np.array([numbers, scores]))
     chosen = np.concatenate(
         [_best_scales(windows[:, [place]], gains[[place]], [False]) for place in range(len(names))]
     )
@@ -49,9 +51,8 @@ def choose_logarithms(series: Series) -> dict[str, Transform]:
     return {name: transform for name, transform, is_chosen in found if transform and is_chosen}
 
 
-def _logarithm(numbers: Array) -> Transform | None:
+def _logarithm(numbers: Array, lowest: float) -> Transform | None:
     """If they are amounts. Those that include 0 are shifted by a typical one."""
-    lowest = float(numbers.min())
     if lowest < 0 or len(np.unique(numbers)) <= MOST_GRADES:
         return None
     return Transform(0.0 if lowest else -float(np.median(numbers[numbers > 0])), lowest)
@@ -82,23 +83,24 @@ def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases)
 
     Others would see only the mean of each interval, and it could not follow their numbers.
     """
-    names, numbers = _measurements(series)
+    steps = _sampled_steps(series, lags)
+    names, numbers = _measurements(series, steps)
 
-    def windows_of(numbers: Array) -> Array:
-        """Less what discrete columns with gaps explain, which only intervals can follow."""
+    def unexplained(numbers: Array) -> Array:
+        """By the discrete columns with gaps, which only intervals can follow."""
         for parent in sorted(series.unknown_switches):
-            states = series.cases.columns[parent].astype(np.intp) + 1
-            numbers = numbers - [_group_means(line, states) for line in numbers]
-        return _windows(numbers, series, lags)
+            states = series.cases.columns[parent][steps].astype(np.intp) + 1
+            numbers = numbers - _group_means(numbers, states)
+        return _standardised(numbers)
 
-    windows = windows_of(numbers)
+    windows = np.array(list(map(unexplained, numbers)))
     present = windows[:, 0]
     bearable = _MOST_CUT_LOSS * _error_variances(present, windows[:, 1:])
     for name in among:
         place = names.index(name)
         intervals = np.searchsorted(cut.variables[name].cuts or (), numbers[place], "right")
         past = windows[:, 1:].copy()
-        past[place] = windows_of(_group_means(numbers[place], intervals)[None])[0, 1:]
+        past[place] = unexplained(_group_means(numbers[place], intervals))[1:]
         errors = _error_variances(present, past)
         errors[place] = _error_variances(present[place], past[place])
         # What the intervals explain must also be learned, with a level and a spread for each.
@@ -109,7 +111,8 @@ def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases)
 
 
 def _group_means(numbers: Array, groups: Indices) -> Array:
-    return np.asarray(np.bincount(groups, numbers)[groups] / np.bincount(groups)[groups])
+    sums = np.bincount(groups.ravel(), numbers.ravel())
+    return np.asarray(sums[groups] / np.bincount(groups.ravel())[groups])
 
 
 def _error_variances(targets: Array, past: Array) -> Array:
@@ -124,12 +127,13 @@ def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
     A drifting column has too few independent values for a score to judge. So it must take a clear
     share off the error of the child's autoregression, both where that is fitted and in later steps.
     """
-    names, numbers = _measurements(series)
-    windows = _windows(numbers, series, lags)
-    squared_changes = ((windows[:, 0] - windows[:, 1]) ** 2).sum(axis=1)
+    steps = _sampled_steps(series, lags)
+    names, numbers = _measurements(series, steps)
+    windows = _standardised(numbers)
+    squared_changes = ((windows[:, 0] - windows[:, 1]) ** 2).mean(axis=1) * series.cases.rows
     independent_values = len(series.sequences.lengths) + squared_changes / 4
     drifting = np.flatnonzero(independent_values < _LEAST_INDEPENDENT_VALUES)
-    times = series.times[series.times >= lags]
+    times = series.times[steps[0]]
     is_early = times <= np.quantile(times, 2 / 3)
     if not len(drifting) or is_early.all():
         return
@@ -147,23 +151,21 @@ def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
                 yield names[parent], child
 
 
-def _measurements(series: Series) -> tuple[list[str], Array]:
+def _sampled_steps(series: Series, lags: int) -> Indices:
+    """Evenly spaced steps that can look back so far, and below each the steps that it sees."""
+    stride = series.cases.rows // _ENOUGH_ROWS + 1
+    is_taken = (series.times >= lags) & (series.times % stride == lags % stride)
+    return np.flatnonzero(is_taken) - np.arange(lags + 1)[:, None]
+
+
+def _measurements(series: Series, steps: Indices) -> tuple[list[str], Array]:
+    """Their names, and their numbers by column, lag and row."""
     names = sorted(series.cases.continuous)
-    columns = [bridged(series.cases.columns[name]) for name in names]
-    return names, np.reshape(columns, (len(names), series.cases.rows))
+    columns = [series.bridged(series.cases.columns[name])[steps] for name in names]
+    return names, np.reshape(columns, (len(names), *steps.shape))
 
 
-def bridged(column: Array) -> Array:
-    """With a straight line through each run of gaps."""
-    known = np.flatnonzero(~np.isnan(column))
-    if not len(known):
-        return np.zeros(len(column))
-    return np.asarray(np.interp(np.arange(len(column)), known, column[known]))
-
-
-def _windows(numbers: Array, series: Series, lags: int) -> Array:
-    """Standardised, by lag and by the steps that can look back so far."""
-    steps = np.flatnonzero(series.times >= lags) - np.arange(lags + 1)[:, None]
-    sds = numbers.std(axis=-1, keepdims=True)
-    windows = (numbers / np.where(sds > 0, sds, 1))[..., steps]
-    return np.asarray(windows - windows.mean(axis=-1, keepdims=True))
+def _standardised(windows: Array) -> Array:
+    """All lags of a column share its unit."""
+    sds = windows.std(axis=(-2, -1), keepdims=True)
+    return np.asarray((windows - windows.mean(axis=-1, keepdims=True)) / np.where(sds > 0, sds, 1))

@@ -23,7 +23,6 @@ from bnet.model.dynamic import DynamicRecord, split_lag
 from bnet.model.gaussian import Gaussian
 from bnet.model.provenance import Provenance, Trace
 from bnet.model.record import NetworkRecord, VariableInfo
-from bnet.temporal.learning.autoregression import bridged
 from bnet.temporal.learning.expectation import SequenceProblem
 from bnet.temporal.learning.families import (
     TimedFamily,
@@ -185,7 +184,7 @@ def with_hidden_gaussians(
         guide = measured[turn % len(measured)] if measured else random.standard_normal(cases.rows)
         if np.isnan(guide).all():
             raise DataError(f"No child of the hidden {name!r} has any value.")
-        guide = np.pad(bridged(guide), 1, "edge")
+        guide = np.pad(series.bridged(guide), 1, "edge")
         noise = np.diff(guide).std() / 4 * random.standard_normal(cases.rows)
         guesses[name] = (guide[:-2] + guide[1:-1] + guide[2:]) / 3 + noise
     with_gaps = cases.with_gaps.union(names)

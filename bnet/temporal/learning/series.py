@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from bnet._support.arrays import Indices
+from bnet._support.arrays import Array, Indices
 from bnet.data.frames.arrays import as_frame
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.partitioned import is_dask
@@ -29,6 +29,7 @@ WITHOUT_EM = (
     Option("missing", "available"),
     ".",
 )
+_FAR_APART = 1e3
 
 
 def in_memory(data: object) -> Frame:
@@ -83,6 +84,14 @@ class Series:
             if len(changes) and not changes.any():
                 found.append(name)
         return found
+
+    def bridged(self, column: Array) -> Array:
+        """With a line through each run of gaps, which is level at the ends of a sequence."""
+        known = np.flatnonzero(~np.isnan(column))
+        if len(known) in (0, len(column)):
+            return np.nan_to_num(column)
+        places = self.times + _FAR_APART * len(column) * self.sequences.numbers()
+        return np.asarray(np.interp(places, places[known], column[known]))
 
     def copies(self, originals: Mapping[str, str]) -> Cases:
         """Some columns by other names."""

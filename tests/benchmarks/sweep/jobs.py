@@ -114,6 +114,7 @@ TIME_CALLS = [
     "(timeline.save(folder / 'copy.json'), bnet.load(folder / 'copy.json'))",
     "bnet.fit_dynamic(timeline.edges, days, latent={'v0': 2}, max_iter=10)",
     "bnet.learn_dynamic(days)",
+    "bnet.update_dynamic(bnet.fit_dynamic([('v1[t-1]', 'v1')], days), days)",
 ]
 DECISION_CALLS = [
     "choice.solve()",
