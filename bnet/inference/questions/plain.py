@@ -8,7 +8,6 @@ finding reaches are kept.
 from functools import cached_property
 from itertools import count
 from math import inf, ldexp, nan
-from operator import getitem
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,16 +35,19 @@ _CELLS_PER_QUERY = 200  # the room that remembering a query takes
 class _AllAnswers(NamedTuple):
     target: tuple[Variable]
     cells: int
-    offsets: list[dict[Any, int]]
+    offsets: dict[str, dict[Any, int]]
     """For each finding, what each of its states adds to the number of a line."""
     posteriors: Array
     """A line for each case. NaN where the findings are impossible, or very rare."""
 
     def answer(self, given: dict[str, Any]) -> Distribution | None:
+        offsets, place = self.offsets, 0
         try:
-            line = self.posteriors[sum(map(getitem, self.offsets, given.values()))]
+            for name, state in given.items():
+                place += offsets[name][state]
         except KeyError:
             return None
+        line = self.posteriors[place]
         return Distribution(self.target, line) if line[0] >= 0 else None
 
 
@@ -79,6 +81,7 @@ class PlainQueries:
         self._engine = engine
         self._met: set[tuple[object, ...]] = set()
         self._prepared: dict[tuple[object, ...], _AllAnswers | _FixedTables | None] = {}
+        """By the numbers of the target and the findings, and by each way of writing those."""
         self._cells = 0
 
     def answer(self, name: object, given: Any) -> Distribution | None:
@@ -97,14 +100,17 @@ class PlainQueries:
             self._met.clear()
             self._prepared.clear()
             self._cells = 0
-        if key not in self._met:
-            self._met.add(key)
+        pattern = (target, *sorted(observed))
+        if pattern not in self._met:
+            self._met.add(pattern)
             self._cells += _CELLS_PER_QUERY
-        elif key not in self._prepared:
-            self._prepared[key] = prepared = _prepare(engine, target, observed)
-            if prepared:
-                self._cells += prepared.cells
-                return prepared.answer(given)
+        elif pattern not in self._prepared:
+            self._prepared[pattern] = prepared = _prepare(engine, target, observed)
+            self._cells += prepared.cells if prepared else 0
+        if prepared := self._prepared.get(pattern):
+            self._prepared[key] = prepared
+            self._cells += _CELLS_PER_QUERY
+            return prepared.answer(given)
         # The usual route keeps the causes of an absent effect apart.
         posterior = None if model.chains else self._quick.posterior(target, observed)
         return None if posterior is None else Distribution((model.variables[target],), posterior)
@@ -157,8 +163,8 @@ def _all_answers(plan: Contraction, evidence: Evidence, observed: dict[int, int]
     for axis in reversed(axes):
         strides[axis] = stride
         stride *= model.sizes[axis]
-    offsets = []
+    offsets = {}
     for finding in observed:
-        steps = count(0, strides.get(finding, 0))
-        offsets.append(dict(zip(model.variables[finding].states, steps, strict=False)))
+        variable, steps = model.variables[finding], count(0, strides.get(finding, 0))
+        offsets[variable.name] = dict(zip(variable.states, steps, strict=False))
     return _AllAnswers((model.variables[target],), lines.size, offsets, lines)

@@ -1,6 +1,8 @@
 """A query that returns is answered as it was the first time, faults included."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
+from unittest.mock import Mock
 
 import pytest
 
@@ -27,6 +29,17 @@ def test_a_known_pattern_still_checks_its_states():
         for state in (True, 2):
             with pytest.raises(bnet.UnknownState):
                 net.query("B", {"A": state})
+
+
+@pytest.mark.usefixtures("route")
+def test_findings_in_any_order_are_one_pattern(monkeypatch):
+    monkeypatch.setattr(plain, "_prepare", prepare := Mock(wraps=plain._prepare))
+    net = grid(3, state_count=3)
+    for case in forward_sample(net, 4)[["g0_1", "g2_1", "g2_2"]].to_dict("records"):
+        expected = net.query(["g1_1"], case).to_numpy()
+        for findings in permutations(case.items()):
+            assert net.query("g1_1", dict(findings)).to_numpy() == exactly(expected)
+    assert prepare.call_count == 1
 
 
 @pytest.mark.usefixtures("route")
