@@ -53,9 +53,8 @@ def sheet_blocks(path: Path, options: ReadOptions, known: Set[str]) -> Iterator[
 
     def records(first: int) -> Iterator[FileRow]:
         for number, row in enumerate(rows[first - 1 :], first):
-            yield FileRow(
-                number, [cell if type(cell) is str else _text(cell, mark) for cell in row]
-            )
+            cells = [cell if type(cell) is str else _text(cell, mark) for cell in row]
+            yield FileRow(number, cells)
 
     filled = (record for record in records(options.header or 1) if record.filled)
     layout = TableLayout(list(islice(filled, HEAD_ROWS)), "row", options, known)

@@ -12,9 +12,7 @@ _FITS_IN_ANY_FONT = 20  # characters, so that Graphviz need not measure the node
 def plain_node(
     name: Sequence[str], look: Look, notes: Sequence[str], is_diamond: bool
 ) -> dict[str, str]:
-    texts = [*name]
-    if notes:
-        texts.append(f"({', '.join(notes)})")
+    texts = [*name, f"({', '.join(notes)})"] if notes else name
     least = max(width(text, NAME_SIZE) for text in texts) + 20
     attributes = {
         "label": "\\n".join(map(escape, texts)),

@@ -50,10 +50,6 @@ class Setting:
         """As the file has it, but for comments and layout."""
         return f"{self.key} = {self.source.verbatim(self.text)};"
 
-    @property
-    def string(self) -> str:
-        return self.source.string(self.text)
-
     def inside_list(self) -> str:
         """The text between the parentheses of a list."""
         text = self.text.strip()
@@ -96,6 +92,9 @@ class Section:
 
     def word(self, key: str) -> str:
         return self.values[key].text.strip() if key in self.values else ""
+
+    def string(self, key: str) -> str:
+        return self.source.string(self.word(key))
 
     def words(self, key: str) -> list[str]:
         """Those of a list, if it is set."""

@@ -46,9 +46,6 @@ class NeticaNode:
             entries.pop()
         return source.labels(entries)
 
-    def text(self, key: str) -> str:
-        return self.fields[key].string if key in self.fields else ""
-
     def levels(self) -> WordList:
         return replace(self.fields["levels"].flattened(), title=f"'levels' of {self.name!r}")
 

@@ -4,11 +4,11 @@ Of the fields, titles, positions and levels are read, and the rest are kept.
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 from bnet._support.labels import listing
 from bnet.errors import TooLarge, warn
 from bnet.formats.common.faults import clipped, unsupported
-from bnet.formats.common.outline import Cells, Family
 from bnet.formats.common.sections import Section
 from bnet.formats.common.source_text import Source, text_in
 from bnet.formats.common.word_lists import first_names, level_names, to_count
@@ -19,17 +19,8 @@ from bnet.formats.dne.tables import table_field, table_of
 from bnet.formats.exchange import note
 from bnet.formats.exchange.comments import Span, comments_in
 from bnet.formats.exchange.file_outline import FileOutline
-from bnet.formats.exchange.node import (
-    SPELLING,
-    FileNode,
-    Kept,
-    NodeKind,
-    Subject,
-    are_only_cuts,
-    position_in,
-)
+from bnet.formats.exchange.node import SPELLING, FileNode, Kept, NodeKind, Subject, position_in
 from bnet.formats.exchange.records import Record
-from bnet.model.cuts import as_number
 
 MAX_STATES = 1_000_000  # in all nodes: 'numstates' can ask for billions in a few bytes
 
@@ -91,12 +82,8 @@ def read(content: bytes, encoding: str | None) -> Record:
     spans = (Span(node.section.start, node.section.end, name) for name, node in nodes.items())
     outline.add_comments(c for c in comments_in(source, spans) if c.text.strip() != SIGNATURE)
 
-    def read_table(family: Family) -> Cells:
-        node = nodes[family.name]
-        is_utility = outline.nodes[family.name].kind == "utility"
-        return _utilities(node, family) if is_utility else table_of(node, family)
-
-    record = outline.network(read_table, (lambda t: steps_from(t, nodes)) if is_dynamic else None)
+    steps = partial(steps_from, nodes=nodes) if is_dynamic else None
+    record = outline.network(lambda family: table_of(nodes[family.name], family), steps)
     chance = [name for name, node in outline.nodes.items() if node.kind == "chance"]
     if blank := [name for name in chance if table_field(nodes[name]) is None]:
         warn(f"The file has no table for {listing(blank)}. As in Netica, every row is uniform.")
@@ -129,12 +116,6 @@ def _connect(
     return is_dynamic
 
 
-def _utilities(node: NeticaNode, family: Family) -> Cells:
-    if "functable" not in node.fields:
-        raise node.section.fault("there is no 'functable'. Make it a table in Netica.")
-    return family.full_table(node.fields["functable"].flattened())
-
-
 def _states(node: NeticaNode, room: int) -> list[str]:
     """Named by 'states', or else by their titles, their levels or their numbers."""
     continuous = node.word("discrete") == "FALSE"
@@ -160,16 +141,16 @@ def _states(node: NeticaNode, room: int) -> list[str]:
 
 
 def _read_fields(node: NeticaNode, found: FileNode) -> None:
-    found.title = node.text("title")
-    found.description = node.text("comment")
+    found.title = node.section.string("title")
+    found.description = node.section.string("comment")
     pairs = zip(found.states, node.labels("statetitles"), strict=False)
     found.state_titles = {state: title for state, title in pairs if title}
     if found.states and node.word("discrete") == "FALSE":
-        found.bounds = list(map(as_number, node.levels().words))
+        found.bounds = list(map(float, node.section.words("levels")))
     _keep_spellings(node, found)
     for key, value in node.fields.items():
         if key not in _WRITTEN_ANEW:
-            is_spelling = key in _SPELLINGS or (key == "levels" and are_only_cuts(found.bounds))
+            is_spelling = key in _SPELLINGS or (key == "levels" and found.has_open_ends)
             scope = _SPELLINGS.get(key) or _SCOPES.get(key, "")
             place = SPELLING if is_spelling else "node"
             found.kept.append(Kept.of(value, place, scope))
@@ -197,7 +178,7 @@ def _keep_spellings(node: NeticaNode, found: FileNode) -> None:
 def _read_inner(section: Section, found: FileNode) -> None:
     for key, value in section.values.items():
         if key == note.KEY:
-            found.note = value.string
+            found.note = section.string(key)
         elif key == "center" and not found.position and (point := position_in(value.text)):
             found.position = point
         else:

@@ -25,6 +25,10 @@ def table_field(node: NeticaNode) -> Setting | None:
 
 
 def table_of(node: NeticaNode, family: Family) -> Cells:
+    if node.word("kind") == "UTILITY":
+        if "functable" not in node.fields:
+            raise node.section.fault("there is no 'functable'. Make it a table in Netica.")
+        return family.full_table(node.fields["functable"].flattened())
     value = table_field(node)
     if value is None:
         return _uniform_table(node, family)

@@ -124,9 +124,5 @@ def _fields(
         yield "functable", parenthesised(node.values[..., 0], ", ", _NEXT_ROW)
     elif node.kind == "chance" and "functable" not in kept:
         yield "probs", parenthesised(node.values, ", ", _NEXT_ROW)
-    if node.title and "title" not in kept:
-        node.title = writable(node.title)
-        yield "title", quoted(node.title)
-    if node.description and "comment" not in kept:
-        node.description = writable(node.description)
-        yield "comment", quoted(node.description)
+    for key, text in node.written_texts(writable, "title", "comment").items():
+        yield key, quoted(text)

@@ -131,12 +131,9 @@ def check_kinds(record: Record, title: str, holds: Collection[str]) -> None:
     for name, source in nodes_of(record).items():
         if type(source) is Gaussian:
             if source.transform:
-                raise Fault(
-                    f"{title} cannot hold the transform of the skewed {name!r}. Save as .json, "
-                    "which can, or fit with ",
-                    Option("transform", False),
-                    ".",
-                )
+                problem = f"{title} cannot hold the transform of the skewed {name!r}."
+                advice = (" Save as .json, which can, or fit with ", Option("transform", False))
+                raise Fault(problem, *advice, ".")
             if "gaussian" not in holds:
                 raise Fault(f"{title} cannot hold the Gaussian {name!r}. Save as .json or .net.")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import inf
 from typing import cast
@@ -88,9 +88,21 @@ class SavedNode(FileNode):
             self._meant[DESCRIPTIONS.index("state_titles")] = list(meant.items())
             self.state_titles = meant if shows_titles else {}
 
+    def written_texts(
+        self, writable: Callable[[str], str], title_key: str, description_key: str
+    ) -> dict[str, str]:
+        """By key, the nearest that the format can hold, unless the file's own spelling is kept."""
+        texts = {}
+        if self.title and title_key not in self.spellings:
+            self.title = texts[title_key] = writable(self.title)
+        if self.description and description_key not in self.spellings:
+            self.description = texts[description_key] = writable(self.description)
+        return texts
+
     def remember(self, known: Iterable[str]) -> None:
         """Give a decision an edge from all that is known when it is made."""
-        if (parents := list(dict.fromkeys([*self.parents, *known]))) != self.parents:
+        parents = list(dict.fromkeys([*self.parents, *known]))
+        if parents != self.parents and "parents" not in self.spellings:
             self._entries["parents"] = parents, self.parents
             self.parents = parents
 
@@ -228,8 +240,7 @@ class Document:
         for name in record.decisions:
             node = self.nodes[self._ids[name]]
             given = node.parents
-            if "parents" not in node.spellings:
-                node.remember(known)
+            node.remember(known)
             known += [*given, node.id]
 
 

@@ -57,6 +57,12 @@ class FileNode:
     note: str = ""
     """What bnet wrote beside the node, because the format has no place for it."""
 
+    @property
+    def has_open_ends(self) -> bool:
+        """Whether its cuts say all that its bounds do."""
+        bounds = self.bounds
+        return cuts_within(bounds) is not None and min(-bounds[0], bounds[-1]) >= LARGEST
+
 
 def texts_at(extras: Iterable[Extra], *places: str) -> list[str]:
     return [extra.text for extra in extras if extra.place in places]
@@ -91,8 +97,3 @@ def cuts_within(bounds: Sequence[float]) -> Cuts | None:
     cuts = [nextafter(end, inf) if start == end else end for start, end in pairwise(bounds[:-1])]
     rises = all(map(isfinite, cuts)) and all(low < high for low, high in pairwise(cuts))
     return tuple(cuts) if rises else None
-
-
-def are_only_cuts(bounds: Sequence[float]) -> bool:
-    """Whether the cuts say all that the bounds do, because the outer intervals are open."""
-    return cuts_within(bounds) is not None and min(-bounds[0], bounds[-1]) >= LARGEST

@@ -54,14 +54,10 @@ def keep_properties(texts: Iterable[str], place: str, scope: Subject = "") -> li
 
 def properties_of(node: SavedNode, writable: Callable[[str], str], quote: str = "") -> list[str]:
     """Those of its variable. ``writable`` gives the nearest text that the format can hold."""
-    texts = []
-    if node.description and "description" not in node.spellings:
-        shown = writable(node.description)
-        node.description = "" if shown == node.id else shown
-        texts.append(f"description = {quote}{shown}{quote}")
-    if node.title and "label" not in node.spellings:
-        node.title = writable(node.title)
-        texts.append(f"label = {quote}{node.title}{quote}")
+    described = node.written_texts(writable, "label", "description")
+    texts = [f"{key} = {quote}{text}{quote}" for key, text in described.items()]
+    if described.get("description") == node.id:  # which is read as none
+        node.description = ""
     if node.position:
         texts.append(f"position = ({', '.join(map(number_text, node.position))})")
     for extra in node.extras:

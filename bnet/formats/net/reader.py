@@ -14,15 +14,7 @@ from bnet.formats.common.word_lists import first_names, level_names
 from bnet.formats.exchange import note
 from bnet.formats.exchange.comments import ON_TABLE, Span, comments_in
 from bnet.formats.exchange.file_outline import FileOutline
-from bnet.formats.exchange.node import (
-    SPELLING,
-    FileNode,
-    Kept,
-    NodeKind,
-    Subject,
-    are_only_cuts,
-    position_in,
-)
+from bnet.formats.exchange.node import SPELLING, FileNode, Kept, NodeKind, Subject, position_in
 from bnet.formats.exchange.records import Record
 from bnet.formats.net.clones import steps_from
 from bnet.formats.net.continuous import read_gaussian
@@ -181,7 +173,7 @@ def _read_attributes(section: Section, node: FileNode) -> None:
         if key == "states":
             _keep_states(section, node)
         elif key == note.KEY:
-            node.note = value.string
+            node.note = section.string(key)
         elif key == "position" and (point := position_in(value.text)):
             node.position = point
         elif key in ("label", "HR_Desc"):
@@ -194,7 +186,7 @@ def _read_attributes(section: Section, node: FileNode) -> None:
             state_titles[int(title[1])] = text_within(value.source.verbatim(value.text))
             node.kept.append(Kept.of(value, SPELLING, "state titles"))
         elif key in ("subtype", "state_values"):
-            place = SPELLING if are_only_cuts(node.bounds) else "node"
+            place = SPELLING if node.has_open_ends else "node"
             node.kept.append(Kept.of(value, place, "states"))
         else:
             node.kept.append(Kept.of(value, "node"))
@@ -204,8 +196,7 @@ def _read_attributes(section: Section, node: FileNode) -> None:
 def _keep_states(section: Section, node: FileNode) -> None:
     """Mark a list that bnet would write otherwise: with ids, or with labels where it has none."""
     states = tuple(node.states)
-    listed = section.source.verbatim(section.word("states"))
-    if "subtype" in section.values and not listed.strip('(",) '):
+    if "subtype" in section.values and not any(_labels(section.values["states"])):
         node.kept.append(Kept(SPELLING, "states", UNLABELLED, "states"))
     elif NET.states.state_ids(states) != states:
         node.kept.append(Kept(SPELLING, "states", "", "states"))
@@ -228,7 +219,7 @@ def _read_settings(sections: Iterable[Section], outline: FileOutline[int]) -> No
             if key != TOP:
                 is_empty = value.statement.endswith(('= "";', "= ();"))
                 outline.kept.append(Kept.of(value, SPELLING if is_empty else "net"))
-            elif abs(given := as_number(value.string)) <= LARGEST:
+            elif abs(given := as_number(section.string(key))) <= LARGEST:
                 top = given
         if section.keyword == "class":
             outline.kept.append(Kept(SPELLING, "class", section.header.split()[-1]))

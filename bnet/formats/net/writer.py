@@ -75,10 +75,8 @@ def _sections(document: Document, clones: Mapping[str, Table], top: int) -> Iter
 
 def _attributes(document: Document, node: SavedNode, top: int) -> list[str]:
     kept = _kept(document, node, SPELLING, "node") if node.extras else {}
-    fields = {}
-    if node.title and "label" not in kept:
-        node.title = writable(node.title)
-        fields["label"] = quoted(node.title)
+    texts = node.written_texts(writable, "label", "HR_Desc")
+    fields = {key: quoted(text) for key, text in texts.items()}
     if node.position:
         x, y = node.position = rounded(node.position)
         fields["position"] = f"({x} {top - y})"
@@ -87,9 +85,6 @@ def _attributes(document: Document, node: SavedNode, top: int) -> list[str]:
     if node.bounds:  # pyAgrum does not read the word infinity, and no number lies beyond these
         bounds = map(number_text, [-LARGEST, *node.bounds[1:-1], LARGEST])
         fields |= {"subtype": "interval", "state_values": f"({' '.join(bounds)})"}
-    if node.description and "HR_Desc" not in kept:
-        node.description = writable(node.description)
-        fields["HR_Desc"] = quoted(node.description)
     if node.state_titles and not any(key.startswith("HR_State_") for key in kept):
         node.state_titles = {state: writable(text) for state, text in node.state_titles.items()}
         for number, state in enumerate(node.states):

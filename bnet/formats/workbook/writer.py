@@ -1,7 +1,7 @@
 """From a network to a workbook: what goes in its cells."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import product
 from math import fsum
 
 from bnet._support.files import Fault
@@ -47,8 +47,7 @@ def _check_contents(record: NetworkRecord) -> None:
     for name, table in record.tables.items():
         if not all(str(label).strip() for label in (name, *table.states)):
             raise Fault(f"A workbook cannot hold a blank label, as {name!r} has. Save as .json.")
-        parts = table.gate.strengths if isinstance(table, GateCPT) else [table.values]
-        count += sum(numbers.size for numbers in parts)
+        count += (table.gate.rows[1:] if isinstance(table, GateCPT) else table.values).size
     if count > MOST_NUMBERS:
         raise TooLarge(
             f"It has {count:,} numbers, and the limit for a workbook is {MOST_NUMBERS:,}. "
@@ -83,13 +82,13 @@ def _gate_section(table: GateCPT, names: Names, heading: str) -> TableSection:
         for parent in table.parent_variables
         for state in parent.states
     ]
-    numbers = list(chain.from_iterable(rows.tolist() for rows in gate.strengths))
+    leak, *numbers = gate.rows.tolist()
     if gate.kind == "k_of_n":
         kind, template = layout.K_OF_N.format(gate.k), layout.COUNTS_AS
     else:
         kind, template = layout.GATES[gate.kind], layout.PROBABILITY
         keys.append((layout.LEAK, None))
-        numbers.append(gate.leak.tolist())
+        numbers.append(leak)
     columns = [template.format(caption(table.variable, table.states[at])) for at in gate.levels]
     # The lowest level is left out if reading would find it again, to the last digit.
     is_implied = len(columns) > 1 and all(row[0] == 1 - fsum(row[1:]) for row in numbers)

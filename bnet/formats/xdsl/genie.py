@@ -123,9 +123,8 @@ def _describe(element: Element, node: SavedNode) -> None:
     node.title = markup.writable(node.title)
     comment = markup.writable(node.description)
     old_comment = parts["comment"].text or "" if "comment" in parts else ""
-    comment = (
-        old_comment if description_in(old_comment) == comment else comment.replace("\n", "\\n")
-    )
+    is_unchanged = description_in(old_comment) == comment
+    comment = old_comment if is_unchanged else comment.replace("\n", "\\n")
     node.description = description_in(comment)
     corners = ""
     if node.position:

@@ -15,16 +15,7 @@ from bnet.formats.exchange.node import SPELLING, FileNode, Kept, NodeKind
 from bnet.formats.exchange.records import Record
 from bnet.formats.xdsl.noisymax import read_gate
 from bnet.formats.xdsl.plate import Plate
-from bnet.formats.xdsl.syntax import (
-    APP,
-    FRAME,
-    READ_ELEMENTS,
-    XDSL,
-    box_in,
-    description_in,
-    genie_in,
-    parents_in,
-)
+from bnet.formats.xdsl.syntax import APP, FRAME, READ_ELEMENTS, XDSL, parents_in, read_genie
 from bnet.formats.xdsl.weights import SUM, weights_of
 from bnet.model.cuts import as_number
 from bnet.model.table import Table
@@ -68,10 +59,7 @@ def read(content: bytes, encoding: str | None) -> Record:
     weights = weights_of(sums, [n.id for n in outline.nodes.values() if n.kind == "utility"])
     is_dynamic = "dynamic" in document or bool(root.xpath("*/*/@dynamic"))
     plate = Plate(document, definitions, outline) if is_dynamic else None
-    genie = genie_in(root)
-    if genie is not None:
-        _read_layout(genie, outline.nodes)
-    app = "" if genie is None else genie.get("app", "")
+    app = read_genie(root, outline.nodes)
     _keep_frame(document, app, outline)
     outline.mentions_nodes |= bool(sums)
     # aGrUM orders its tables against the format, and signs its files.
@@ -173,16 +161,3 @@ def _table(
 
 def _list(parts: Children, tag: str) -> WordList:
     return markup.list_in(parts.one(tag), f"<{tag}>")
-
-
-def _read_layout(genie: Element, nodes: Mapping[str, FileNode]) -> None:
-    for element in genie.iter("{*}node"):
-        if node := nodes.get(element.get("id", "")):
-            for part in element.iterchildren("{*}name", "{*}comment", "{*}position"):
-                kind = markup.name_of(part)
-                if kind == "name":
-                    node.title = part.text or ""
-                elif kind == "comment":
-                    node.description = description_in(part.text or "")
-                elif box := box_in(part):
-                    node.position = box[0]

@@ -1,12 +1,13 @@
 """What XDSL can hold: SMILE's ids, GeNIe's boxes and texts, and the parts that are kept."""
 
 import re
+from collections.abc import Mapping
 
 from bnet._support.files import Fault
 from bnet.formats.common import markup
 from bnet.formats.common.markup import Children, Element
 from bnet.formats.exchange.dialect import Dialect, IdRule
-from bnet.formats.exchange.node import Centre, position_from
+from bnet.formats.exchange.node import Centre, FileNode, position_from
 from bnet.model.record import Extra
 
 READ_ELEMENTS = {
@@ -57,6 +58,24 @@ XDSL = Dialect(
 
 def genie_in(root: Element) -> Element | None:
     return root.find("{*}extensions/{*}genie")
+
+
+def read_genie(root: Element, nodes: Mapping[str, FileNode]) -> str:
+    """Give the nodes their titles, descriptions and positions. Return who wrote the file."""
+    genie = genie_in(root)
+    if genie is None:
+        return ""
+    for element in genie.iter("{*}node"):
+        if node := nodes.get(element.get("id", "")):
+            for part in element.iterchildren("{*}name", "{*}comment", "{*}position"):
+                kind = markup.name_of(part)
+                if kind == "name":
+                    node.title = part.text or ""
+                elif kind == "comment":
+                    node.description = description_in(part.text or "")
+                elif box := box_in(part):
+                    node.position = box[0]
+    return genie.get("app", "")
 
 
 def description_in(text: str) -> str:

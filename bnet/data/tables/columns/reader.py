@@ -210,7 +210,8 @@ class ColumnReader:
         words = len(labels) - len(numbers)
         figures = set(filter(_WITH_UNIT.fullmatch, labels))
         if _MARKED_NUMBER.fullmatch(word) and not _CODE.fullmatch(word):
-            figures.update(label for label in labels if _is_marked_fraction(label, self._decimal))
+            fractions = (label for label in labels if label.count(self._decimal) == 1)  # no dates
+            figures.update(filter(_MARKED_NUMBER.fullmatch, fractions))
         if 2 * len(figures) > max(len(labels), _FEW_LABELS):
             return True
         if any(self._decimal in number for number in numbers):
@@ -306,11 +307,6 @@ class ColumnReader:
             else:
                 spelt.append(number if number and self._is_measured else label)
         return pa.array(spelt, TEXT)
-
-
-def _is_marked_fraction(label: str, decimal: str) -> bool:
-    """Two decimal marks make a date or a version."""
-    return label.count(decimal) == 1 and bool(_MARKED_NUMBER.fullmatch(label))
 
 
 def _tidied(label: str) -> str:
