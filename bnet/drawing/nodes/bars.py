@@ -34,7 +34,7 @@ def belief_bars(labels: Sequence[str], values: Array, is_ordered: bool, colour: 
         ink = INK if is_ordered or len(group) == 1 else MUTED
         bar = _bar_cell(max(round(value * _LENGTH), int(value > 0)), colour)
         number = cell(text, colour=ink, right=True, gap=4)
-        rows.append([cell(label, colour=ink), element("td", width=_GAP), bar, number, SLACK])
+        rows.append([cell(label, colour=ink), bar, number, SLACK])
     return table(rows)
 
 
@@ -71,4 +71,4 @@ def _bar_cell(filled: int, colour: str) -> str:
     ]
     # The fixed size stops a wide node from stretching its bars: all share one scale.
     bar = table([parts], width=_LENGTH, height=_THICKNESS, fixedsize="true", align="right")
-    return element("td", bar, width=_LENGTH, align="right")
+    return element("td", bar, width=_GAP + _LENGTH, align="right")
