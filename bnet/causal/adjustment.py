@@ -1,11 +1,11 @@
 """The back-door and front-door criteria: which variables to adjust for."""
 
-from collections.abc import Mapping, Set
-from itertools import combinations
+from collections.abc import Set
+from functools import cache
 
 from bnet.errors import TooLarge
 from bnet.graphs.dag import Parents, ancestors, topological_order
-from bnet.graphs.separation import d_separated
+from bnet.graphs.separation import MoralGraph, d_separated
 
 MOST_SETS = 10_000
 
@@ -73,17 +73,23 @@ def minimal_sets(
     Each leads to others, by moving past one of its members (Kloks and Kratsch's method).
     """
     candidates = _candidates(parents, treatment, outcome, hidden)
-    graph = _moral_graph(
-        _without_effects_of(parents, {treatment}), {treatment, outcome}, candidates
-    )
-    if outcome in graph[treatment]:
+    back_doors = _without_effects_of(parents, {treatment})
+    graph = MoralGraph(back_doors, ancestors(back_doors, [treatment, outcome]))
+    kept = candidates | {treatment, outcome}
+
+    @cache
+    def neighbours(name: str) -> frozenset[str]:
+        """A path through variables that cannot be adjusted for counts as an edge."""
+        return graph.boundary(name, kept - {name})
+
+    if outcome in neighbours(treatment):
         return []
-    pending = [_boundary(graph, outcome, graph[treatment])]
+    pending = [graph.boundary(outcome, neighbours(treatment))]
     found = set(pending)
     while pending:
         separator = pending.pop()
-        for name in separator - graph[outcome]:
-            other = _boundary(graph, outcome, separator | graph[name])
+        for name in separator - neighbours(outcome):
+            other = graph.boundary(outcome, separator | neighbours(name))
             if other not in found:
                 found.add(other)
                 pending.append(other)
@@ -108,33 +114,3 @@ def _blocks_back_doors(
 
 def _without_effects_of(parents: Parents, causes: Set[str]) -> Parents:
     return {name: [p for p in family if p not in causes] for name, family in parents.items()}
-
-
-def _moral_graph(parents: Parents, ends: Set[str], kept: Set[str]) -> dict[str, set[str]]:
-    """Of the ends' ancestors. Any that is not ``kept`` is left out, with its neighbours joined."""
-    graph: dict[str, set[str]] = {name: set() for name in ancestors(parents, ends)}
-
-    def join(names: Set[str]) -> None:
-        for a, b in combinations(names, 2):
-            graph[a].add(b)
-            graph[b].add(a)
-
-    for name in graph:
-        join({name, *parents[name]})
-    for name in graph.keys() - kept - ends:
-        neighbours = graph.pop(name)
-        join(neighbours)
-        for other in neighbours:
-            graph[other].remove(name)
-    return graph
-
-
-def _boundary(graph: Mapping[str, Set[str]], start: str, barrier: Set[str]) -> frozenset[str]:
-    """The part of the barrier that a walk from ``start`` runs into."""
-    reached = {start}
-    pending = [start]
-    while pending:
-        new = graph[pending.pop()] - reached
-        reached |= new
-        pending += new - barrier
-    return frozenset(reached & barrier)

@@ -7,6 +7,37 @@ from bnet.errors import InvalidArgument
 from bnet.graphs.dag import Parents, ancestors
 
 
+class MoralGraph:
+    """The members of each family are joined. Only the families are kept, since listing their pairs
+    would take quadratic time."""
+
+    def __init__(self, parents: Parents, names: Set[str]) -> None:
+        """Over the ``names``, which include all their ancestors."""
+        self._parents = parents
+        self._families = {name: [name] for name in names}  # each is known by its child
+        for child in names:
+            for parent in parents[child]:
+                self._families[parent].append(child)
+
+    def reached(self, start: Set[str], barrier: Set[str]) -> set[str]:
+        """By a walk that stops at the members of the ``barrier``, and includes those it meets."""
+        reached = set(start)
+        pending = list(start - barrier)
+        crossed: set[str] = set()
+        while pending:
+            for child in self._families[pending.pop()]:
+                if child not in crossed:
+                    crossed.add(child)
+                    new = {child, *self._parents[child]} - reached
+                    reached |= new
+                    pending += new - barrier
+        return reached
+
+    def boundary(self, start: str, barrier: Set[str]) -> frozenset[str]:
+        """The part of the barrier that a walk from ``start`` runs into."""
+        return frozenset(self.reached({start}, barrier) & barrier)
+
+
 def are_independent(
     parents: Parents, names: Names, a: OneOrMore, b: OneOrMore, given: OneOrMore | None
 ) -> bool:
@@ -28,7 +59,8 @@ def d_separated(parents: Parents, a: Set[str], b: Set[str], given: Set[str]) -> 
     """
     if shared := (a & b) - given:
         raise InvalidArgument(f"{listing(sorted(shared))} is on both sides of the question.")
-    return _reached(parents, ancestors(parents, a | b | given), a, given).isdisjoint(b)
+    graph = MoralGraph(parents, ancestors(parents, a | b | given))
+    return graph.reached(a, given).isdisjoint(b - given)
 
 
 def requisite(parents: Parents, names: Set[str], given: Set[str]) -> set[str]:
@@ -38,26 +70,8 @@ def requisite(parents: Parents, names: Set[str], given: Set[str]) -> set[str]:
     ['c', 'd']
     """
     relevant = ancestors(parents, names | given)
-    reached = _reached(parents, relevant, names, given)
+    reached = MoralGraph(parents, relevant).reached(names, given) - given
     return {name for name in relevant if name in reached or not reached.isdisjoint(parents[name])}
-
-
-def _reached(parents: Parents, relevant: Set[str], start: Set[str], given: Set[str]) -> set[str]:
-    """By a walk that avoids ``given``, in the moral graph of the ``relevant`` variables."""
-    families = {child: {child, *parents[child]} - given for child in relevant}
-    memberships: dict[str, list[str]] = {name: [] for name in relevant}
-    for child, family in families.items():
-        for member in family:
-            memberships[member].append(child)
-    # A family is crossed once, since joining its members in pairs takes quadratic time.
-    reached = set(start - given)
-    pending = list(reached)
-    while pending:
-        for child in memberships[pending.pop()]:
-            new = families.pop(child, set()) - reached
-            reached |= new
-            pending += new
-    return reached
 
 
 def with_markov_blankets(parents: Parents, names: Set[str]) -> set[str]:
