@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +15,13 @@ from bnet.data.frames.columns import Codes, combine
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.counting import SparseCounts
 from bnet.learning.statistics.neighbours.bits import Bits, as_bits, count_bits, pack_bits
-from bnet.learning.statistics.neighbours.scatter import count_weighted, sum_products
+from bnet.learning.statistics.neighbours.scatter import count_weighted
 
 _MOST_BITS_PER_VARIABLE = 32
 
 
-class Scaling(NamedTuple):
-    """What standardises the continuous columns: a shift, and then a factor."""
-
-    centres: Array
-    factors: Array
-
-
 class NeighbourCounter:
-    """Over one part of the rows, without gaps. Variables are numbered within their kind."""
+    """Over one part of the rows, without gaps. Only the discrete variables are numbered."""
 
     def __init__(
         self, codes: Sequence[Codes], sizes: Sequence[int], weights: Array | None, compiles: bool
@@ -38,18 +31,14 @@ class NeighbourCounter:
         self._starts = np.array([0, *accumulate(sizes)])
         self._width = sum(sizes)
         self._bits: Bits | None = None
-        self._numbers = np.empty((0, 0))
 
     @classmethod
-    def of(cls, cases: Cases, compiles: bool, scaling: Scaling | None = None) -> Self:
-        """The ``scaling`` is for any continuous columns."""
+    def of(cls, cases: Cases, compiles: bool) -> Self:
         codes, sizes = [cases.columns[n] for n in cases.variables], cases.shape(cases.variables)
         counter = cls(codes, sizes, cases.weights, compiles)
         few_states = sum(sizes) <= _MOST_BITS_PER_VARIABLE * len(sizes)
         if compiles and few_states and cases.weights is None:
             counter._bits = pack_bits(codes, sizes)
-        if scaling:
-            counter._numbers = _standardised(cases, scaling)
         return counter
 
     def among(self, variables: Sequence[int]) -> "NeighbourCounter":
@@ -102,22 +91,6 @@ class NeighbourCounter:
                 np.add.at(counts.ravel(), first_columns + columns, self._weights)
         return SparseCounts(seen, counts.reshape(-1, states, self._width))
 
-    def products(self, discrete: Sequence[int], continuous: Sequence[int]) -> list[Array]:
-        """The two results of ``sum_products``, in which the continuous variable -1 is a column
-        of ones. Without discrete parents, the first is empty."""
-        shape = [self._sizes[parent] for parent in discrete]
-        cells = np.zeros(self._rows, np.int32)
-        if discrete:
-            cells[:] = combine([self._codes[parent] for parent in discrete], shape)
-        members, width = len(continuous), self._numbers.shape[1]
-        crosses = np.zeros((prod(shape) if discrete else 0, members + 1, width))
-        pairs = -(-members * (members + 1) // 8) * 4  # a multiple of 4 runs in vector instructions
-        by_state = np.zeros((prod(shape), self._width, pairs))
-        family = np.array(continuous) % width
-        add_up = compiled(sum_products) if self._compiles else sum_products
-        add_up(cells, family, self._numbers, self._state_columns, self._weights, crosses, by_state)
-        return [crosses, by_state]
-
     def _is_sparse(self, configurations: int, states: int) -> bool:
         """Whether to count only the configurations that have rows."""
         return configurations * states > max(8 * states, self._rows, 256)
@@ -139,12 +112,3 @@ class NeighbourCounter:
     @cached_property
     def _weights(self) -> Array:
         return np.ones(self._rows) if self._given_weights is None else np.array(self._given_weights)
-
-
-def _standardised(cases: Cases, scaling: Scaling) -> Array:
-    """The continuous columns, and then a column of ones."""
-    numbers = np.ones((cases.rows, len(cases.continuous) + 1))
-    for place, name in enumerate(cases.continuous):
-        numbers[:, place] = cases.columns[name] - scaling.centres[place]
-    numbers[:, :-1] *= scaling.factors
-    return numbers

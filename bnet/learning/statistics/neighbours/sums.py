@@ -10,7 +10,8 @@ from bnet.data.frames.partitions import OnePartition
 from bnet.dataset.cases import Cases
 from bnet.learning.batches import in_batches
 from bnet.learning.statistics.counting import SparseCounts
-from bnet.learning.statistics.neighbours.counter import NeighbourCounter, Scaling
+from bnet.learning.statistics.neighbours.counter import NeighbourCounter
+from bnet.learning.statistics.neighbours.products import NeighbourProducts, Scaling
 
 _CELLS_PER_TRIP = 2**23
 
@@ -21,19 +22,29 @@ class Request(NamedTuple):
     discrete: tuple[int, ...]
     continuous: tuple[int, ...] = ()
 
-    def answer(self, counter: NeighbourCounter) -> object:
-        return counter.products(*self) if self.continuous else counter.counts(self.discrete)
+
+class _Part:
+    """One part of the rows, ready for both kinds of request."""
+
+    def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None) -> None:
+        self.counter = NeighbourCounter.of(cases, compiles)
+        if scaling:
+            self.products = NeighbourProducts(cases, scaling, compiles)
+
+    def answer(self, request: Request) -> object:
+        if request.continuous:
+            return self.products.of_family(*request)
+        return self.counter.counts(request.discrete)
 
 
 class Sums:
     """Rows in several parts stay where they are, and one round trip answers many requests."""
 
     def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None = None) -> None:
-        new_counter = partial(NeighbourCounter.of, compiles=compiles, scaling=scaling)
-        self._parts = cases.partitions.map(new_counter).kept()
-        self._local: NeighbourCounter | None = None
-        if isinstance(self._parts, OnePartition):
-            self._local = self._parts.value
+        self._parts = cases.partitions.map(
+            partial(_Part, compiles=compiles, scaling=scaling)
+        ).kept()
+        self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._sizes, self._rows = cases.shape(cases.variables), cases.rows
         self._fetched: dict[Request, object] = {}
 
@@ -42,21 +53,19 @@ class Sums:
         if self._local:
             return count
         trip = next(in_batches(requests, self._cells, _CELLS_PER_TRIP))
-        answers = self._parts.total(lambda counter: [one.answer(counter) for one in trip])
+        answers = self._parts.total(lambda part: list(map(part.answer, trip)))
         self._fetched = dict(zip(trip, answers, strict=True))
         return len(trip)
 
     def counts(self, family: Sequence[int]) -> SparseCounts:
-        if self._local:
-            return self._local.counts(family)
         return cast(SparseCounts, self._fetch(Request(tuple(family))))
 
     def products(self, request: Request) -> list[Array]:
-        if self._local:
-            return self._local.products(*request)
         return cast(list[Array], self._fetch(request))
 
     def _fetch(self, request: Request) -> object:
+        if self._local:
+            return self._local.answer(request)
         if request not in self._fetched:
             self.prefetch([request], 1)
         return self._fetched[request]

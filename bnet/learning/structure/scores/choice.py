@@ -6,7 +6,7 @@ from bnet._support import compiler
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.neighbours.bits import count_bits
-from bnet.learning.statistics.neighbours.scatter import sum_products
+from bnet.learning.statistics.neighbours.products import sum_products
 from bnet.learning.structure.scores.conditional import ConditionalGaussianScorer
 from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import FamilyScores, NoRows, Scorer

@@ -5,23 +5,21 @@ from collections.abc import Sequence
 from math import inf, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnet._support.arrays import Array, Integers
-from bnet._support.labels import Names
+from bnet._support.arrays import Array
+from bnet._support.compiler import compiled
 from bnet.dataset.cases import Cases
 from bnet.errors import ColumnName, TooLarge
 from bnet.learning.statistics.neighbours.sums import Request
-from bnet.learning.statistics.regression import NOISE, LeastSquares, greatest_likelihoods
 from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import WORK_PER_FAMILY, Family, Scorer
 from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.gaussian import Standardised
+from bnet.learning.structure.scores.least_squares import neighbour_likelihoods
 
 MOST_CONFIGURATIONS = 2**12
 """A search gives no Gaussian more configurations of discrete parents than this."""
 
-_BLOCK_CELLS = 2**22
 _INTERCEPT = -1
 
 
@@ -30,135 +28,82 @@ class ConditionalGaussianScorer(Scorer):
 
     def __init__(self, cases: Cases, score: Score, compiles: bool) -> None:
         self._score, self._rows, self._names = score, cases.rows, list(cases.columns)
-        self._is_gaussian = np.array([name not in cases.variables for name in self._names])
-        # Each variable's place among those of its own kind.
-        places = Names(list(cases.variables)).places | Names(cases.continuous).places
-        self._places = [places[name] for name in self._names]
+        by_kind = {name: place for place, name in enumerate([*cases.variables, *cases.continuous])}
+        self._places = [by_kind[name] for name in self._names]
+        """Each variable's place when the discrete ones come first."""
+        self._by_variable = np.array(self._places)
+        self._first_gaussian = len(cases.variables)
 
         columns = Standardised.of(cases)
         self._total = cases.total_weight * score.unit
         self._offsets = -self._total / 2 * columns.log_variances
-        self._products = self._total * np.pad(columns.correlations, (0, 1))
-        self._products[_INTERCEPT, _INTERCEPT] = self._total
+        self._products = cases.total_weight * np.pad(columns.correlations, (0, 1))
+        self._products[_INTERCEPT, _INTERCEPT] = cases.total_weight
         self._discrete = DiscreteScorer(cases, score, compiles, columns.scaling)
-        self.varies = np.empty(len(self._names), bool)
-        self.varies[self._is_gaussian] = columns.scaling.factors > 0
-        self.varies[~self._is_gaussian] = self._discrete.varies
+        self._kernel = compiled(neighbour_likelihoods) if compiles else neighbour_likelihoods
+        self._sizes = np.append(self._discrete.sizes, np.ones(len(cases.continuous)))
+        self._is_input = np.arange(len(self._names)) >= self._first_gaussian
+        varies = np.append(self._discrete.varies, columns.scaling.factors > 0)
+        self.varies = varies[self._by_variable]
 
     def neighbours(self, child: int, parents: Sequence[int]) -> Array:
-        request = self._request(child, parents)
+        if self._places[child] >= self._first_gaussian:
+            return self._of_gaussian(child, parents)[self._by_variable]
+        discrete, _ = self._by_kind(parents)
         scores = np.full(len(self._names), -inf)
-        if not self._is_gaussian[child]:
-            *discrete, place = request.discrete
-            scores[~self._is_gaussian] = self._discrete.neighbours(place, discrete)
-            return scores
-
-        crosses, by_state = self._sums(request)
-        scores[self._is_gaussian] = self._toggling_gaussians(request, crosses)
-        scores[~self._is_gaussian] = self._toggling_discrete(request, crosses, by_state)
-        if parents:  # lines that need over half the rows fit them by accident
-            configurations, members = prod(self._shape(request.discrete)), len(request.continuous)
-            needed = np.full(len(scores), configurations * members)
-            needed[~self._is_gaussian] = (
-                configurations * (members - 1) * np.array(self._discrete.sizes)
-            )
-            needed[[child, *parents]] = 0
-            scores[needed > self._total / 2] = -inf
-        return scores
+        scores[: self._first_gaussian] = self._discrete.neighbours(self._places[child], discrete)
+        return scores[self._by_variable]
 
     def ceiling(self, child: int, parents: Sequence[int]) -> float:
-        if self._is_gaussian[child]:
+        if self._places[child] >= self._first_gaussian:
             return inf
         discrete, continuous = self._by_kind(parents)
         return -inf if continuous else self._discrete.ceiling(self._places[child], discrete)
 
     def work(self, child: int, parents: Sequence[int]) -> float:
-        return 10 * WORK_PER_FAMILY + self._rows * len(self._names)
+        return 4 * WORK_PER_FAMILY + self._rows * len(self._names)
 
     def prefetch(self, families: Sequence[Family]) -> int:
         requests = (self._request(child, sorted(parents)) for child, parents in families)
         return self._discrete.sums.prefetch(requests, len(families))
 
     def _by_kind(self, parents: Sequence[int]) -> tuple[list[int], list[int]]:
-        discrete = [self._places[parent] for parent in parents if not self._is_gaussian[parent]]
-        return discrete, [self._places[parent] for parent in parents if self._is_gaussian[parent]]
-
-    def _shape(self, discrete: Sequence[int]) -> list[int]:
-        return [self._discrete.sizes[parent] for parent in discrete]
+        """Each is numbered among those of its own kind."""
+        places, first = [self._places[parent] for parent in parents], self._first_gaussian
+        return [at for at in places if at < first], [at - first for at in places if at >= first]
 
     def _request(self, child: int, parents: Sequence[int]) -> Request:
-        discrete, continuous = self._by_kind(parents)
-        if not self._is_gaussian[child]:
-            return self._discrete.request(self._places[child], discrete)
-        configurations = prod(self._shape(discrete))
+        discrete, continuous = self._by_kind([*parents, child])
+        if self._places[child] < self._first_gaussian:
+            return self._discrete.request(discrete[-1], discrete[:-1])
+        configurations = prod([self._discrete.sizes[parent] for parent in discrete])
         if configurations > MOST_CONFIGURATIONS:  # only the user's own edges can make it so
             raise TooLarge(
                 "The required and start edges give ",
                 ColumnName(self._names[child]),
                 f" {configurations:,} configurations, and a search allows {MOST_CONFIGURATIONS:,}.",
             )
-        return Request(tuple(discrete), (_INTERCEPT, *continuous, self._places[child]))
+        return Request(tuple(discrete), (_INTERCEPT, *continuous))
 
-    def _sums(self, request: Request) -> tuple[Array, Array]:
-        """The family's products with every continuous column, and with itself in every state."""
+    def _of_gaussian(self, child: int, parents: Sequence[int]) -> Array:
+        """The scores of its neighbours, with the discrete variables first."""
+        request = self._request(child, parents)
         crosses, by_state = self._discrete.sums.products(request)
-        if request.discrete:
-            crosses = crosses * self._score.unit
-        else:
-            lines = self._products[list(request.continuous)]
-            crosses = np.vstack([lines, self._products.diagonal()])[None]
-        size = len(request.continuous)
-        low, high = np.sort(np.indices((size, size)), axis=0)
-        unpacked = by_state.transpose(2, 0, 1)[high * (high + 1) // 2 + low]
-        return crosses, unpacked * self._score.unit
+        continuous, discrete = np.array(request.continuous), np.array(request.discrete, np.int64)
+        if not request.discrete:
+            crosses = np.vstack([self._products[continuous], self._products.diagonal()])[None]
+        unit, starts = self._score.unit, self._discrete.starts
+        sums = crosses * unit, by_state * unit
+        scores = self._kernel(*sums, continuous, discrete, starts, self._total)
 
-    def _toggling_discrete(self, request: Request, crosses: Array, by_state: Array) -> Array:
-        """The score with each discrete column as one more parent, or one fewer if it is one."""
-        family, shape = list(request.continuous), self._shape(request.discrete)
-        size = len(family)
-        configurations = prod(shape) * np.array(self._discrete.sizes, float)
-        fits = self._fits(family[-1], by_state, self._discrete.starts[:-1])
-        inner = crosses[:, :-1][:, :, family].reshape(*shape, size, size)
-        for axis, parent in enumerate(request.discrete):
-            fewer = inner.sum(axis).reshape(-1, 1, size, size).transpose(2, 3, 0, 1)
-            fits[parent] = self._fits(family[-1], fewer, np.arange(1)).item()
-            configurations[parent] = prod(shape) // shape[axis]
-        fits -= self._score.gaussian_cost(configurations, size - 2)
-        return np.where(configurations > MOST_CONFIGURATIONS, -inf, fits)
-
-    def _toggling_gaussians(self, request: Request, crosses: Array) -> Array:
-        """The score with each continuous column as one more parent, or one fewer if it is one."""
-        family, count = list(request.continuous), len(self._offsets)
-        size, inputs, child = len(family), family[1:-1], family[-1]
-        crosses = crosses.transpose(1, 0, 2)
-        slots = np.array([*range(size - 1), size])  # the new parent comes just before the child
-        inner = crosses[:-1][:, :, family].transpose(0, 2, 1)[..., None]
-        left_out = np.zeros((size + 1, 1, count), bool)
-        left_out[range(1, size - 1), 0, inputs] = True
-        left_out[size - 1, 0, family[1:]] = True
-        fits, step = np.empty(count), max(_BLOCK_CELLS // (inner.size * 2), 1)
-        for start in range(0, count, step):
-            block = slice(start, min(start + step, count))
-            sums = np.empty((size + 1, size + 1, crosses.shape[1], block.stop - start))
-            sums[slots[:, None], slots] = inner
-            sums[slots, size - 1] = sums[size - 1, slots] = crosses[:-1, :, block]
-            sums[size - 1, size - 1] = crosses[-1, :, block]
-            fits[block] = self._fits(child, sums, np.arange(sums.shape[-1]), left_out[..., block])
-
-        input_counts = np.full(count, len(inputs) + 1.0)
-        input_counts[inputs], input_counts[child] = len(inputs) - 1, len(inputs)
-        configurations = np.full(count, float(crosses.shape[1]))
-        return fits - self._score.gaussian_cost(configurations, input_counts)
-
-    def _fits(
-        self,
-        child: int,
-        sums: Array,
-        starts: Integers,
-        left_out: NDArray[np.bool_] | bool = False,
-    ) -> Array:
-        """``sums`` has the axes (member, member, configuration, column), and is overwritten."""
-        diagonal = np.arange(len(sums))
-        fit = LeastSquares(sums, np.where(left_out, inf, NOISE * sums[diagonal, diagonal]))
-        fits = greatest_likelihoods(sums[0, 0], fit.residual, fit.rank - 1, starts, 1, NOISE)
-        return np.asarray(fits + self._offsets[child])
+        # 1 for a variable that joins the parents, and -1 for one that leaves.
+        changes = np.ones(len(scores))
+        changes[[self._places[parent] for parent in parents]] = -1
+        changes[self._places[child]] = 0
+        configurations = (len(by_state) * self._sizes**changes).round()
+        inputs = len(continuous) - 2 + changes * self._is_input
+        scores += self._offsets[continuous[-1]] - self._score.gaussian_cost(configurations, inputs)
+        scores[configurations > MOST_CONFIGURATIONS] = -inf
+        if parents:  # lines that need over half the rows fit them by accident
+            scores[(changes > 0) & (configurations * (inputs + 1) > self._total / 2)] = -inf
+        return scores

@@ -9,7 +9,7 @@ from bnet._support.arrays import Array
 from bnet._support.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, format_bytes
 from bnet.dataset.cases import Cases
 from bnet.errors import ColumnName, Option, TooLarge
-from bnet.learning.statistics.neighbours.counter import Scaling
+from bnet.learning.statistics.neighbours.products import Scaling
 from bnet.learning.statistics.neighbours.sums import Request, Sums
 from bnet.learning.structure.scores.families import WORK_PER_FAMILY, Family, Scorer
 from bnet.learning.structure.scores.formulas import Score

@@ -10,7 +10,7 @@ from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import compiled, kernel
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.gaussians import GaussianFamily
-from bnet.learning.statistics.neighbours.counter import Scaling
+from bnet.learning.statistics.neighbours.products import Scaling
 from bnet.learning.statistics.regression import (
     NOISE,
     column_variances,

@@ -11,6 +11,7 @@ from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import select_columns
 from bnet.learning.structure.scores.choice import family_scores
 from bnet.learning.structure.scores.formulas import ScoreOptions
+from bnet.learning.structure.scores.given import family_statistics
 from tests import reference
 from tests.benchmarks import bnlearn
 from tests.gaussian_reference import kinds, random_mixed
@@ -56,6 +57,23 @@ def test_every_neighbour_has_the_score_of_the_plain_formula(seed):
     for other in range(len(names)):
         toggled = [names[parent] for parent in ({other} ^ parents) - {child}]
         assert scores[other] == approx(plain_bic(repeated, "c", toggled), rel=1e-9)
+
+
+@pytest.mark.parametrize("rows", [12, 60, 1500])
+def test_neighbours_agree_with_given_families_where_columns_are_degenerate(rows):
+    frame = balanced(rows, 3, rows).assign(one=1.5)
+    frame["sum"] = frame["a"] + 2 * frame["c"]
+    frame["part"] = frame["e"] * frame["b"].cat.codes
+    cases = select_columns(frame, DataOptions(continuous=["one", "part"])).cases
+    names, score = list(cases.columns), ScoreOptions("bic").for_cases(cases)
+    families, rng = family_scores(cases, score, np.inf), np.random.default_rng(0)
+    for child in ["sum", "part", "c"] * 4:
+        parents = set(rng.choice(names, 4).tolist()) - {child}
+        scores = families.neighbours(names.index(child), frozenset(map(names.index, parents)))
+        for other in np.flatnonzero(np.isfinite(scores)):
+            toggled = sorted(({names[other]} ^ parents) - {child})
+            expected = family_statistics(cases, {child: toggled})[child].score(score)
+            assert scores[other] == approx(expected, rel=1e-6)
 
 
 @pytest.mark.skipif(not bnlearn.INSTALLED, reason="Rscript is not on the PATH")
