@@ -4,8 +4,7 @@ Inside this file the columns of a family are the first axes of an array, with th
 """
 
 from collections.abc import Sequence
-from math import log, pi
-from typing import Any
+from math import pi
 
 import numpy as np
 from numpy.typing import NDArray
@@ -211,35 +210,16 @@ def log_likelihood(moments: Moments, values: Array) -> float:
     return float(-0.5 * (squares / variance + moments.weight * np.log(2 * pi * variance)).sum())
 
 
-def greatest_likelihoods(
-    weight: Array, residual: Array, rank: Array, starts: Any, variance: float, floor: float
-) -> Array:
-    """For many families of one child. The arrays have the axes (configuration, column), and a
-    family is a run of columns that begins at one of the ``starts``.
-
-    A configuration with no variance is charged as a typical one, so it gains nothing by being
-    small. If most rows are spent on parameters, it is charged the child's whole ``variance``.
-    """
-
-    def by_family(array: Array) -> Array:
-        return np.add.reduceat(array.sum(axis=0), starts)
-
-    varies = residual > 0
-    total = by_family(weight)
-    logs = np.log(np.where(varies, residual, 1) / np.where(varies, weight, 1))
-    fits = by_family(weight * logs) + total * (log(2 * pi) + 1)
-    if not varies.all():
-        freedom = by_family(np.maximum(weight - rank - 1, 0))
-        least = np.where(2 * freedom >= total, floor, max(variance, floor))
-        borrowed = np.maximum(by_family(residual) / np.maximum(freedom, 1), least)
-        fits += by_family(weight * ~varies) * np.log(borrowed)
-    return -0.5 * fits
-
-
 def greatest_likelihood(moments: Moments) -> float:
+    """A configuration with no variance is charged as a typical one, so it gains nothing by being
+    small. If most rows are spent on parameters, it is charged the child's whole variance."""
     whole, fit = moments.merged(), LeastSquares.of(moments)
     variance = float(column_variances(whole)[-1])
-    arrays = moments.weight, fit.residual * bool(variance), fit.rank
-    weight, residual, rank = (array.reshape(-1, 1) for array in arrays)
-    floor = least_variance(variance, whole.mean[-1])
-    return float(greatest_likelihoods(weight, residual, rank, [0], variance, floor).item())
+    weight, residual = moments.weight.ravel(), fit.residual * bool(variance)
+    freedom = np.maximum(weight - fit.rank - 1, 0).sum()
+    least = least_variance(variance, whole.mean[-1])
+    if 2 * freedom < weight.sum():
+        least = max(variance, least)
+    variances = np.full(len(weight), max(residual.sum() / max(freedom, 1), least))
+    np.divide(residual, weight, out=variances, where=residual > 0)
+    return float(-weight @ (np.log(2 * pi * variances) + 1) / 2)
