@@ -20,6 +20,7 @@ TOLERANCE = 1e-6
 
 _RESTARTS_FOR_HIDDEN = 4
 _TIE_PER_ROW = 1e-7
+_STEPS_PER_LEAP = 3
 _FIRST_LEAP = 4.0
 _LONGEST_LEAP = 1e4
 
@@ -33,6 +34,8 @@ class EMSettings:
     memory_limit: float = DEFAULT_MEMORY_LIMIT
     most_cost: float = inf
     """An iteration that would take more operations is refused."""
+    least_gain: float = -inf
+    """A climb also ends when a round of steps raises its objective by less than this share."""
 
 
 class Climb(NamedTuple):
@@ -128,6 +131,9 @@ def _climb(problem: EMProblem, start: Array, settings: EMSettings, progress: Pro
         log_likelihoods.append(step.log_likelihood)
         objectives.append(step.objective)
         converged = iterations > 1 and problem.change(counts, step.expected) <= settings.tol
+        if len(objectives) > _STEPS_PER_LEAP:
+            gain = step.objective - objectives[-1 - _STEPS_PER_LEAP]
+            converged |= gain < settings.least_gain * abs(step.objective)
         counts = accepted = step.expected
         path.append(accepted)
         held_count = problem.gaussians.held_count
@@ -136,7 +142,7 @@ def _climb(problem: EMProblem, start: Array, settings: EMSettings, progress: Pro
         if starts_again := problem.gaussians.held_count > held_count:
             converged = False
             path = []
-        is_leap = len(path) == 3
+        is_leap = len(path) == _STEPS_PER_LEAP
         if is_leap:
             counts = _leap(np.array(path), problem.discrete.cells, longest_leap)
             path = []

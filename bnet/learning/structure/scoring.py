@@ -30,6 +30,7 @@ from bnet.network import Structure, read_structure
 _MOST_DENSE_CELLS = 2**20
 _QUICK_COST = 100_000_000
 _ROUGH_TOLERANCE = 0.01
+_LEAST_GAIN = 1e-7  # the likelihood settles long before the rows of a table that have few cases
 
 
 def score(
@@ -121,7 +122,7 @@ def score(
     priced = chosen.for_cases(cases)
     asked = declared.methods.keys() if declared.method is None else cases.columns.keys()
     cut_for_graph = [n for n in measured.continuous if n in cases.variables and n not in asked]
-    total = _score_graph(structure.parents, cases, priced, EMSettings())
+    total = _score_graph(structure.parents, cases, priced, EMSettings(least_gain=_LEAST_GAIN))
     return total + log_jacobian(cases) + _log_densities(measured, cases, cut_for_graph, priced)
 
 
@@ -132,7 +133,8 @@ def score_if_quick(
 
     A ``rough`` one stops EM early, and so is a little too low.
     """
-    settings = EMSettings(tol=_ROUGH_TOLERANCE if rough else TOLERANCE, most_cost=_QUICK_COST)
+    tolerance = _ROUGH_TOLERANCE if rough else TOLERANCE
+    settings = EMSettings(tol=tolerance, most_cost=_QUICK_COST, least_gain=_LEAST_GAIN)
     try:
         return _score_graph(parents, cases, options.for_cases(cases), settings)
     except (DataError, TooLarge):
