@@ -38,12 +38,19 @@ class Test(NamedTuple):
     given: tuple[str, ...]
 
 
-class _Part(NamedTuple):
-    test: Test
-    strata: Strata
-    """Of the given measurements, then b's features, then a's."""
-    factors: Array
-    """What standardised each of those."""
+class _Regression(NamedTuple):
+    """A test, with its variables by their roles. If either end is measured, that one is a."""
+
+    strata: tuple[str, ...]
+    """The given variables that are discrete."""
+    inputs: tuple[str, ...]
+    """The given measurements."""
+    b: str
+    a: str
+
+    @property
+    def regressed(self) -> tuple[str, ...]:
+        return (*self.inputs, self.b, self.a)
 
 
 class RegressionTests:
@@ -57,47 +64,69 @@ class RegressionTests:
 
     def __call__(self, tests: Sequence[Test]) -> list[Sequence[float]]:
         """The statistic, degrees of freedom and p-value of each."""
-        # A test is the same from either end. If either is measured, that one becomes a.
-        places = self._places
-        tests = [Test(*(a, b) if places[a] < places[b] else (b, a), given) for a, b, given in tests]
-        found: dict[Test, Sequence[float]] = dict.fromkeys(tests, _UNTESTABLE)
+        regressions = list(map(self._as_regression, tests))
+        found: dict[_Regression, Sequence[float]] = dict.fromkeys(regressions, _UNTESTABLE)
         parts = chain.from_iterable(map(self._parts, self._sharing_strata(list(found))))
-        for batch in in_batches(parts, lambda part: part.strata.scatter.size, _CELLS_PER_BATCH):
-            alike: dict[Layout, dict[Test, Strata]] = {}
-            for part in batch:
-                layout = self._layout(part.test)
-                is_curved = layout.inputs and not layout.is_measured
-                strata = self._by_propensities(part) if is_curved else part.strata
-                alike.setdefault(layout, {})[part.test] = strata
+        for batch in in_batches(parts, lambda part: part[1].scatter.size, _CELLS_PER_BATCH):
+            alike: dict[Layout, dict[_Regression, Strata]] = {}
+            for test, strata in batch:
+                widths = self._widths[test.b], self._widths[test.a]
+                layout = Layout(len(test.inputs), *widths, test.a not in self._cases.variables)
+                alike.setdefault(layout, {})[test] = strata
             for layout, some in alike.items():
                 found.update(zip(some, weigh_evidence([*some.values()], layout), strict=True))
-        return [found[test] for test in tests]
+        return [found[test] for test in regressions]
 
-    def _sharing_strata(self, tests: Sequence[Test]) -> list[list[Test]]:
+    def _as_regression(self, test: Test) -> _Regression:
+        """It is the same from either end."""
+        a, b, given = test
+        strata = tuple([name for name in given if name in self._cases.variables])
+        inputs = tuple([name for name in given if name not in strata])
+        return _Regression(strata, inputs, *sorted([a, b], key=self._places.__getitem__)[::-1])
+
+    def _is_curved(self, test: _Regression) -> bool:
+        """The chance of a state is no straight line in the measurements."""
+        return bool(test.inputs) and test.a in self._cases.variables
+
+    def _sharing_strata(self, tests: Sequence[_Regression]) -> list[list[_Regression]]:
         """Those that can be tested, in groups that have the same strata and the same rows."""
-        groups: dict[object, list[Test]] = {}
+        groups: dict[object, list[_Regression]] = {}
         for test in tests:
-            a, b, given = test
-            if a not in given and b not in given and self._widths[a] and self._widths[b]:
-                with_gaps = self._cases.with_gaps.intersection((a, b, *given))
-                groups.setdefault((self._discrete(test), with_gaps), []).append(test)
+            given, ends = {*test.strata, *test.inputs}, {test.a, test.b}
+            if given.isdisjoint(ends) and self._widths[test.a] and self._widths[test.b]:
+                with_gaps = self._cases.with_gaps & (given | ends)
+                propensities: tuple[str, ...] = ()
+                if self._is_curved(test):  # one measurement has the same intervals for any ends
+                    propensities = test.inputs if len(test.inputs) == 1 else test.regressed
+                groups.setdefault((test.strata, with_gaps, propensities), []).append(test)
         return list(groups.values())
 
-    def _parts(self, tests: Sequence[Test]) -> Iterator[_Part]:
-        """One pass over the rows serves a group of tests, or as many of them as it can hold."""
-        names = list(dict.fromkeys(chain.from_iterable(map(self._regressed, tests))))
-        discrete, width = self._discrete(tests[0]), sum(self._widths[name] for name in names)
-        cells = width * max(self._cases.rows, width * prod(self._cases.shape(discrete)))
+    def _parts(self, tests: Sequence[_Regression]) -> Iterator[tuple[_Regression, Strata]]:
+        """The strata of each test in a group, if it has any rows."""
+        first = tests[0]
+        cases = self._cases.only([*first.strata, *_regressed_in(tests)])
+        intervals: list[str] = []
+        if self._is_curved(first):
+            cases, intervals = self._with_propensities(cases, first)
+        return self._in_passes(cases, [*first.strata, *intervals], tests)
+
+    def _in_passes(
+        self, cases: Cases, discrete: Sequence[str], tests: Sequence[_Regression]
+    ) -> Iterator[tuple[_Regression, Strata]]:
+        """One pass over the rows serves as many tests as it can hold."""
+        names = _regressed_in(tests)
+        width = sum(self._widths[name] for name in names)
+        cells = width * max(cases.rows, width * prod(cases.shape(discrete)))
         if len(tests) > 1 and (width > _MOST_SHARED_FEATURES or cells > _CELLS_PER_BATCH):
-            yield from self._parts(tests[: len(tests) // 2])
-            yield from self._parts(tests[len(tests) // 2 :])
+            yield from self._in_passes(cases, discrete, tests[: len(tests) // 2])
+            yield from self._in_passes(cases, discrete, tests[len(tests) // 2 :])
             return
-        (rows, scatter), factors = self._strata(self._cases, discrete, names)
+        (rows, scatter), _ = self._strata(cases, discrete, names)
         columns = iter(range(width))
         features = {name: list(islice(columns, self._widths[name])) for name in names}
         for test in tests if len(rows) else ():
-            at = np.array([column for name in self._regressed(test) for column in features[name]])
-            yield _Part(test, Strata(rows, scatter[:, at[:, None], at]), factors[at])
+            at = np.array([column for name in test.regressed for column in features[name]])
+            yield test, Strata(rows, scatter[:, at[:, None], at])
 
     def _strata(
         self, cases: Cases, discrete: Sequence[str], names: Sequence[str]
@@ -115,53 +144,55 @@ class RegressionTests:
                 rows = rows.take(np.flatnonzero(~rows.gaps(*rows.with_gaps)))
             columns = [feature for name in names for feature in _features(rows, name, positions)]
             strata = combine([rows.columns[name] for name in discrete], shape) if shape else None
-            return Moments.of(columns, strata, (prod(shape),), rows.weights)
+            by_row = np.stack(columns, axis=1, dtype=float)  # a stratum's rows are quick to gather
+            return Moments.of(by_row.T, strata, (prod(shape),), rows.weights)
 
         moments = cases.only([*discrete, *names]).total(of_partition)
         factors, has_rows = standardising_factors(moments.merged()), moments.weight > 0
         scatter = moments.scatter[has_rows] * np.outer(factors, factors)
         return Strata(moments.weight[has_rows], scatter), factors
 
-    def _by_propensities(self, part: _Part) -> Strata:
-        """The chance of a state is no straight line in the measurements. So the strata are divided
-        further, by intervals of the sum of measurements that best predicts each side."""
-        names = self._regressed(part.test)
-        measured, inputs = names[:-2], len(names) - 2
-        afforded = part.strata.rows.mean() / (_ROWS_PER_PARAMETER * (inputs + 1))
+    def _with_propensities(self, cases: Cases, test: _Regression) -> tuple[Cases, list[str]]:
+        """Add columns that divide the strata further, and name them. They are intervals of the sum
+        of measurements that best predicts each end."""
+        strata, factors = self._strata(cases, test.strata, test.regressed)
+        inputs = len(test.inputs)
+        afforded = (strata.rows.mean() if len(strata.rows) else 0) / (
+            _ROWS_PER_PARAMETER * (inputs + 1)
+        )
         bins = int(min(afforded ** (1 / min(inputs, 2)), _MOST_INTERVALS))
         if bins < 2:
-            return part.strata
+            return cases, []
 
-        scatter = part.strata.scatter.sum(axis=0)
-        inverse = np.linalg.pinv(scatter[:inputs, :inputs], NOISE)
-        sides = np.split(scatter[:inputs, inputs:], [self._widths[part.test.b]], axis=1)
-        directions = {}
-        for number, crosses in enumerate(sides[:inputs]):
-            best_predicted = np.linalg.eigh(crosses.T @ inverse @ crosses)[1][:, -1]
-            slopes = part.factors[:inputs] * (inverse @ crosses @ best_predicted)
-            directions[f"\0propensity {number}"] = slopes * np.sign(slopes[0] or 1)
+        slopes = _best_predictors(strata.scatter.sum(axis=0), inputs, self._widths[test.b])
+        names = [f"\0propensity {end}" for end in range(len(slopes))]
+        slopes = slopes * factors[:inputs]
 
         def with_sums(rows: Cases) -> dict[str, Array]:
-            numbers = np.array([rows.columns[name] for name in measured])
-            return rows.columns | {name: slopes @ numbers for name, slopes in directions.items()}
+            numbers = np.array([rows.columns[name] for name in test.inputs])
+            return rows.columns | dict(zip(names, slopes @ numbers, strict=True))
 
-        discrete = self._discrete(part.test)
-        cases = self._cases.only([*discrete, *names]).changed(with_sums)
-        cuts = find_cuts(cases, dict.fromkeys(directions, "quantile"), bins=bins)
+        cases = cases.changed(with_sums)
+        cuts = find_cuts(cases, dict.fromkeys(names, "quantile"), bins=bins)
         intervals = {name: CutVariable(name, found) for name, found in cuts.items()}
-        cases = with_cuts(cases, intervals, "available")
-        return self._strata(cases, [*discrete, *intervals], names)[0]
+        return with_cuts(cases, intervals, "available"), names
 
-    def _discrete(self, test: Test) -> tuple[str, ...]:
-        return tuple(name for name in test.given if name in self._cases.variables)
 
-    def _regressed(self, test: Test) -> list[str]:
-        return [*(name for name in test.given if name not in self._cases.variables), test.b, test.a]
+def _best_predictors(scatter: Array, inputs: int, of_b: int) -> Array:
+    """For b and for a, the slopes of the inputs that best predict some mix of its features."""
+    if inputs == 1:
+        return np.ones((1, 1))
+    inverse = np.linalg.pinv(scatter[:inputs, :inputs], NOISE)
+    found = []
+    for crosses in np.split(scatter[:inputs, inputs:], [of_b], axis=1):
+        best_predicted = np.linalg.eigh(crosses.T @ inverse @ crosses)[1][:, -1]
+        slopes = inverse @ crosses @ best_predicted
+        found.append(slopes * np.sign(slopes[0] or 1))
+    return np.array(found)
 
-    def _layout(self, test: Test) -> Layout:
-        inputs = len(test.given) - len(self._discrete(test))
-        is_measured = test.a not in self._cases.variables
-        return Layout(inputs, self._widths[test.b], self._widths[test.a], is_measured)
+
+def _regressed_in(tests: Sequence[_Regression]) -> list[str]:
+    return list(dict.fromkeys(name for test in tests for name in test.regressed))
 
 
 def _features(rows: Cases, name: str, positions: Mapping[str, Array]) -> list[Array]:
@@ -170,4 +201,4 @@ def _features(rows: Cases, name: str, positions: Mapping[str, Array]) -> list[Ar
         return [column]
     if name in positions:
         return [positions[name].take(column)]
-    return [(column == state).astype(float) for state in range(1, *rows.shape([name]))]
+    return [column == state for state in range(1, *rows.shape([name]))]

@@ -6,7 +6,7 @@ from math import inf, prod
 
 import numpy as np
 
-from bnet._support.arrays import Array
+from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import compiled
 from bnet.dataset.cases import Cases
 from bnet.errors import ColumnName, TooLarge
@@ -31,7 +31,7 @@ class ConditionalGaussianScorer(Scorer):
         by_kind = {name: place for place, name in enumerate([*cases.variables, *cases.continuous])}
         self._places = [by_kind[name] for name in self._names]
         """Each variable's place when the discrete ones come first."""
-        self._by_variable = np.array(self._places)
+        self._by_variable: Integers = np.array(self._places)
         self._first_gaussian = len(cases.variables)
 
         columns = Standardised.of(cases)
