@@ -1,6 +1,8 @@
 """Beliefs about the steps after the last row of each sequence."""
 
 from collections.abc import Iterator
+from itertools import groupby, islice
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -21,8 +23,9 @@ from bnet.temporal.inference.steps import Steps
 from bnet.temporal.questions import StepQuestions, as_asked, belief_columns
 from bnet.temporal.sampling import Simulator
 from bnet.temporal.sequences import Sequences
-from bnet.temporal.switching import Belief, node_of, switching_moments
+from bnet.temporal.switching import Belief, Node, node_of, switching_moments
 
+_BATCH_CELLS = 2**22
 _ADVICE = " A forecast can also be estimated, with ", Option("method", "sampling"), "."
 
 
@@ -99,11 +102,22 @@ def _filtered_on(rows: StepQuestions, past: Schedule, target: str, ahead: int) -
 
 
 def _with_switching(rows: StepQuestions, schedule: Schedule, target: str, ahead: int) -> Array:
+    """Sequences that end alike go together, as far as their components stay few."""
+    sizes = [schedule.sizes.get(name, 1) for name in schedule.families]
+    window = rows.network.record.lags + 1
+    most_together = _BATCH_CELLS // (prod(sizes) ** window * (len(sizes) * window) ** 2) + 1
     found = [np.zeros((2, 0))]
-    for phases, ending in _endings(rows, schedule, ahead):
+    for (phases, *_), alike in groupby(_endings(rows, schedule, ahead), _layout):
         future = [schedule.in_order(phase) for phase in phases]
-        found.append(switching_moments(target, future, ending, rows.memory_limit))
+        remaining = (ending for _, ending in alike)
+        while endings := list(islice(remaining, most_together)):
+            found.append(switching_moments(target, future, endings, rows.memory_limit))
     return np.hstack(found)
+
+
+def _layout(start: tuple[list[int], Belief]) -> tuple[list[int], list[Node], set[Node]]:
+    phases, ending = start
+    return phases, ending.gaussians, set(ending.states)
 
 
 def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling) -> Array:
@@ -112,12 +126,7 @@ def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling
     random = np.random.default_rng(sampling.seeds)
     found = [np.zeros((len(table.states) or 2, 0))]
     for phases, ending in _endings(rows, rows.network.whole, ahead):
-        chosen = random.choice(len(ending.chances), sampling.samples, p=ending.chances)
-        past = {node: codes[chosen] for node, codes in ending.states.items()}
-        if ending.gaussians:
-            normal = ending.means[0], ending.covariances[0]
-            numbers = random.multivariate_normal(*normal, sampling.samples, "ignore")
-            past |= zip(ending.gaussians, numbers.T, strict=True)
+        past = ending.draw(sampling.samples, random)
         draws = simulator.run(phases, sampling.samples, random, past)[table.name]
         if table.variable:
             found.append(np.array([(draws == s).mean(axis=0) for s in range(len(table.states))]))

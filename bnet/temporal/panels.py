@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Indices
 from bnet._support.labels import ColumnKey
 from bnet.data.frames.frame import Frame
+from bnet.dataset.integers import has_fractions, span
 from bnet.errors import ColumnName, DataError, Option
 from bnet.temporal.sequences import Sequences
 
@@ -99,15 +100,14 @@ def _units(
 
 
 def _has_fractions(frame: Frame, name: ColumnKey) -> bool:
-    numbers = frame.numbers(name)
-    if numbers is None or numbers.dtype.kind != "f":
-        return False
-    return bool((np.floor(numbers) < numbers).any())
+    return (numbers := frame.numbers(name)) is not None and has_fractions(numbers)
 
 
 def _is_label(frame: Frame, name: ColumnKey) -> bool:
+    if (numbers := frame.numbers(name)) is not None:
+        return not has_fractions(numbers) and span(numbers) > 0
     try:
-        return not _has_fractions(frame, name) and len(frame.column(name).values) > 1
+        return len(frame.column(name).values) > 1
     except DataError:  # such as for lists
         return False
 

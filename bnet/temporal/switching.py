@@ -5,20 +5,22 @@ the components that later tables cannot tell apart leaves every mean and covaria
 """
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
 from bnet._support.limits import CELL_BYTES, check_memory
 from bnet.model.dynamic import split_lag
 from bnet.model.moments import Moments
 from bnet.model.table import Table
-from bnet.temporal.inference.posterior import mean_and_sd
 
 Node: TypeAlias = tuple[str, int]
 """A variable and its step, where 0 is the first of the future."""
 
+_SEQUENCE: Node = ("", 0)
+"""A state that keeps the components of each sequence apart."""
 _COPIES = 4  # of the covariances, while components are merged
 
 
@@ -31,33 +33,62 @@ class Belief(NamedTuple):
     means: Array
     covariances: Array
 
+    def draw(self, count: int, random: np.random.Generator) -> dict[Node, NDArray[Any]]:
+        """If all components have the same Gaussians."""
+        chosen = random.choice(len(self.chances), count, p=self.chances)
+        sds = np.sqrt(self.covariances[0].diagonal())
+        units = np.where(sds > 0, sds, 1)  # so that large variances do not drown small ones
+        variances, directions = np.linalg.eigh(self.covariances[0] / np.outer(units, units))
+        noise = random.standard_normal((count, len(sds))) * np.sqrt(variances.clip(0))
+        numbers = self.means[0] + sds * (noise @ directions.T)
+        draws = dict(zip(self.gaussians, numbers.T, strict=True))
+        return draws | {node: codes[chosen] for node, codes in self.states.items()}
+
 
 def switching_moments(
-    target: str, future: Sequence[Sequence[Table]], ending: Belief, memory_limit: float
+    target: str, future: Sequence[Sequence[Table]], endings: Sequence[Belief], memory_limit: float
 ) -> Array:
-    """A mean and an sd for each step of the ``future``, whose tables come parents first."""
+    """A mean and an sd for each ending and each step of the ``future``, whose tables come parents
+    first. The endings are about the same variables."""
     turns: list[tuple[Table, int, set[Node]]] = []
-    needed: set[Node] = set()
+    needed = {_SEQUENCE}
     for time in reversed(range(len(future))):
         for table in reversed(future[time]):
             if (table.name, time) in needed or table.name == target:
                 turns.append((table, time, needed))
                 needed = needed - {(table.name, time)} | {node_of(p, time) for p in table.parents}
 
-    mixture = _merged(ending, needed)
-    found = np.zeros((2, len(future)))
+    mixture = _merged(_stacked(endings), needed)
+    found = np.zeros((2, len(endings), len(future)))
     for table, time, needed_later in reversed(turns):
         count = len(mixture.chances) * (len(table.states) or 1)
         cells = count * (len(mixture.states) + _COPIES * (len(mixture.gaussians) + 1) ** 2)
         check_memory(CELL_BYTES * cells, memory_limit, "The exact forecast")
         mixture = (_with_states if table.variable else _with_gaussian)(mixture, table, time)
         if table.name == target:
-            sds = np.sqrt(mixture.covariances[:, -1, -1])
-            found[:, time] = mean_and_sd(
-                mixture.chances, mixture.means[:, -1], sds, table.transform
-            )
+            found[..., time] = _means_and_sds(mixture, table)
         mixture = _merged(mixture, needed_later)
-    return found
+    return found.reshape(2, -1)
+
+
+def _stacked(beliefs: Sequence[Belief]) -> Belief:
+    chances, states, gaussians, means, covariances = zip(*beliefs, strict=True)
+    joined = {node: np.concatenate([each[node] for each in states]) for node in states[0]}
+    joined[_SEQUENCE] = np.arange(len(beliefs)).repeat(list(map(len, chances)))
+    return Belief(
+        np.concatenate(chances), joined, gaussians[0], np.vstack(means), np.vstack(covariances)
+    )
+
+
+def _means_and_sds(mixture: Belief, table: Table) -> tuple[Array, Array]:
+    """Of the newest Gaussian in each sequence, in its own units."""
+    means, sds = mixture.means[:, -1], np.sqrt(mixture.covariances[:, -1, -1])
+    if table.transform:
+        means, sds = table.transform.moments(means, sds)
+    sequences = mixture.states[_SEQUENCE]
+    centres = np.bincount(sequences, mixture.chances * means)
+    squares = sds**2 + (means - centres[sequences]) ** 2
+    return np.asarray(centres), np.sqrt(np.bincount(sequences, mixture.chances * squares))
 
 
 def node_of(name: str, time: int = 0) -> Node:

@@ -252,6 +252,7 @@ def test_series_that_only_drift_are_not_linked():
         return {(split_lag(a)[0], b) for a, b in edges if split_lag(a)[0] != b}
 
     assert ("A", "Echo") in links()
+    assert ("E", "B") in links(required=[("E[t-1]", "B")])
     assert 2 * len(links()) < len(links(score="bic"))
 
 

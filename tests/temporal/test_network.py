@@ -86,6 +86,15 @@ def test_forecasts_under_switching_have_the_moments_of_the_unrolled_mixture(seed
         assert_allclose(net.forecast(name, rows, 2), expected, atol=1e-9)
 
 
+def test_a_switching_forecast_of_a_panel_is_that_of_each_sequence():
+    net = random_dynamic(1, discrete=2, gaussians=2)
+    rows = net.sample(4, sequences=6, seed=0).drop(index=[1, 2, 3])
+    rows.loc[[11, 14], "D0"] = None
+    each = [net.forecast("G1", part, 3) for _, part in rows.groupby("sequence")]
+    together = net.forecast("G1", rows, 3, sequence="sequence")
+    assert_allclose(together[["mean", "sd"]], pd.concat(each))
+
+
 @pytest.mark.parametrize("shape", [{"discrete": 3}, {"discrete": 1, "gaussians": 2, "switches": 0}])
 def test_sampled_forecasts_approach_exact_ones(shape):
     net = random_dynamic(4, **shape)

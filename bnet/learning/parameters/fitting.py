@@ -181,17 +181,7 @@ def fit(
     known = structure if isinstance(structure, BayesianNetwork) else None
     alpha = check_alpha(alpha)
     check_transform(transform)
-    if prior_weight is not None:
-        prior_weight = check_non_negative("prior_weight", prior_weight)
-        if known is None or alpha is not None:
-            raise InvalidArgument(
-                Option("prior_weight"),
-                " takes the prior from a network's tables, in place of ",
-                Option("alpha"),
-                ". Pass a network as the structure, and leave ",
-                Option("alpha"),
-                " out.",
-            )
+    prior_weight = check_prior_weight(prior_weight, alpha, known is not None, "network")
     settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
     options = DataOptions(
         ignore=ignore,
@@ -230,6 +220,22 @@ def fit(
     if known is None:
         return fitted
     return BayesianNetwork(known.record.refitted(gates.closed(fitted.record, cases)))
+
+
+def check_prior_weight(
+    weight: float | None, alpha: float | None, has_tables: bool, kind: str
+) -> float | None:
+    """``kind`` is what to call a structure that has tables."""
+    if weight is not None and (alpha is not None or not has_tables):
+        raise InvalidArgument(
+            Option("prior_weight"),
+            " takes the prior from a network's tables, in place of ",
+            Option("alpha"),
+            f". Pass a {kind} as the structure, and leave ",
+            Option("alpha"),
+            " out.",
+        )
+    return None if weight is None else check_non_negative("prior_weight", weight)
 
 
 def hidden_variables(

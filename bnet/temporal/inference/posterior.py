@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Array, Indices
 from bnet.data.frames.columns import GAP, code_type
 from bnet.model.dynamic import split_lag
-from bnet.model.measurements.transform import Transform
 from bnet.temporal.inference.blocks import FactorCells
 from bnet.temporal.inference.cells import Radix, cells_of, digits_of
 from bnet.temporal.inference.forward_backward import BEST, LOGS, PLAIN
@@ -168,7 +167,11 @@ class Posterior:
         found = np.zeros((2, len(self._steps)))
         transform = self._schedule.step[self._target].transform
         for rows, weights, means, sds in self.components():
-            found[:, rows] = mean_and_sd(weights, means, sds, transform)
+            if transform:
+                means, sds = transform.moments(means, sds)
+            mean = (weights * means).sum(axis=0)
+            mean += (weights * (means - mean)).sum(axis=0)  # what rounding lost
+            found[:, rows] = mean, np.sqrt((weights * (sds**2 + (means - mean) ** 2)).sum(axis=0))
         return found
 
     def best_path(self) -> dict[str, NDArray[Any]]:
@@ -184,14 +187,3 @@ class Posterior:
             for name, codes in states.items():
                 path[name][sweep.block.rows] = codes
         return path
-
-
-def mean_and_sd(
-    weights: Array, means: Array, sds: Array, transform: Transform | None
-) -> tuple[Array, Array]:
-    """Of a mixture in its own units, whose components lie along the first axis."""
-    if transform:
-        means, sds = transform.moments(means, sds)
-    mean = (weights * means).sum(axis=0)
-    mean += (weights * (means - mean)).sum(axis=0)  # what rounding lost
-    return mean, np.sqrt((weights * (sds**2 + (means - mean) ** 2)).sum(axis=0))

@@ -11,7 +11,7 @@ from bnet._support.labels import listing
 from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import Declared
-from bnet.errors import DataError, InvalidArgument, InvalidStructure, Option, TooLarge
+from bnet.errors import InvalidArgument, Option, TooLarge
 from bnet.graphs.dag import Parents
 from bnet.learning.parameters.em import EMSettings, best_run
 from bnet.learning.statistics.gaussians import column_moments
@@ -164,30 +164,3 @@ def _with_typical_starts(
             )
             gaussians[timed.key] = gaussians[timed.key].with_prior(typical, 2 + weights, columns)
     return before.with_families(gaussians)
-
-
-def with_hidden_gaussians(
-    series: Series, parents: Parents, names: Collection[str], seeds: np.random.SeedSequence
-) -> Series:
-    """EM starts a hidden Gaussian as a blurred copy of a child, which sets its units."""
-    cases = series.cases
-    random = np.random.default_rng(seeds)
-    guesses = {}
-    for turn, name in enumerate(sorted(names)):
-        children = sorted(c for c in parents if name in (split_lag(p)[0] for p in parents[c]))
-        if discrete := [child for child in children if child in cases.variables]:
-            raise InvalidStructure(
-                f"The discrete {discrete[0]!r} cannot have the hidden Gaussian {name!r} as a "
-                f"parent. Give {name!r} a number of states instead."
-            )
-        measured = [cases.columns[child] for child in children if child in cases.columns]
-        guide = measured[turn % len(measured)] if measured else random.standard_normal(cases.rows)
-        if np.isnan(guide).all():
-            raise DataError(f"No child of the hidden {name!r} has any value.")
-        guide = np.pad(series.bridged(guide), 1, "edge")
-        noise = np.diff(guide).std() / 4 * random.standard_normal(cases.rows)
-        guesses[name] = (guide[:-2] + guide[1:-1] + guide[2:]) / 3 + noise
-    with_gaps = cases.with_gaps.union(names)
-    return replace(
-        series, cases=replace(cases, columns=cases.columns | guesses, with_gaps=with_gaps)
-    )

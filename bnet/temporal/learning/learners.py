@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from bnet._support.labels import Names, OneOrMore, as_names, listing
+from bnet._support.labels import Names, OneOrMore, listing
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_non_negative
 from bnet.any_network import Network, wrong_kind
 from bnet.data.frames.frame import Frame
@@ -19,12 +19,12 @@ from bnet.dataset.cuts.columns import cut_for_edges
 from bnet.dataset.options import DataOptions, Declared, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import MOST_COLUMNS, Selection, declared_for, select_columns
-from bnet.errors import InvalidArgument, InvalidStructure, Option, TooLarge, WrongType, warn
-from bnet.graphs.dag import Edge, Parents, parents_in
+from bnet.errors import InvalidArgument, Option, TooLarge, WrongType, warn
+from bnet.graphs.dag import Edge, parents_in
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.estimation import em_settings
-from bnet.learning.parameters.fitting import Latent, hidden_variables
+from bnet.learning.parameters.fitting import Latent, check_prior_weight
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import Constraints, EdgeOptions
@@ -33,12 +33,13 @@ from bnet.learning.structure.scores.formulas import ScoreName, ScoreOptions
 from bnet.learning.structure.search.budget import Budget
 from bnet.learning.structure.search.strategies import Strongest
 from bnet.learning.transforms.mapping import check_transform
-from bnet.model.dynamic import DynamicRecord, check_step, lagged, longest_lag, split_lag
+from bnet.model.dynamic import check_step, lagged, longest_lag, split_lag
 from bnet.model.structure import StructureRecord
 from bnet.temporal.clocks import checked_clocks, checked_sequences
 from bnet.temporal.learning.autoregression import choose_logarithms
 from bnet.temporal.learning.edges import search_edges, step_parents
-from bnet.temporal.learning.estimation import Estimation, fit_tables, with_hidden_gaussians
+from bnet.temporal.learning.estimation import Estimation, fit_tables
+from bnet.temporal.learning.hidden import check_children, read_latent, with_hidden_gaussians
 from bnet.temporal.learning.series import Series, in_memory
 from bnet.temporal.learning.whole_numbers import with_counts_as_numbers
 from bnet.temporal.network import DynamicNetwork
@@ -126,8 +127,7 @@ def fit_dynamic(
     alpha = check_alpha(alpha)
     check_transform(transform)
     settings = em_settings(missing, max_iter, tol, restarts, seed, memory_limit)
-    if prior_weight is not None:
-        prior_weight = _checked_prior_weight(prior_weight, known, alpha)
+    prior_weight = check_prior_weight(prior_weight, alpha, known is not None, "DynamicNetwork")
     options = DataOptions(
         discrete=discrete,
         continuous=continuous,
@@ -137,24 +137,13 @@ def fit_dynamic(
         sample_weight=sample_weight,
     )
     frame = in_memory(data).with_aliases(known.names.titles if known else {})
-    structure = StructureRecord(dict.fromkeys(parents, ()))
-    if known:
-        structure = known.first_step.structure
+    structure = known.first_step.structure if known else StructureRecord(dict.fromkeys(parents, ()))
     declared = declared_for(structure, frame, options)
     names = Names(list(parents), frame.aliases)
-    if not isinstance(latent, Mapping):
-        latent = dict.fromkeys(as_names(latent, "latent"))
-    gaussians = {
-        names.resolve(name)
-        for name, kind in latent.items()
-        if (isinstance(kind, str) and kind == "continuous")
-        or (kind is None and known and not known.step[names.resolve(name)].variable)
-    }
-    others = {name: kind for name, kind in latent.items() if names.resolve(name) not in gaussians}
-    variables = hidden_variables(others, names, declared.fixed)
+    variables, gaussians = read_latent(latent, names, declared, known)
     hidden = {*variables, *gaussians}
     if prior_weight is None:
-        _check_children(parents, hidden)
+        check_children(parents, hidden)
 
     observed = [name for name in parents if name not in hidden]
     cases = with_hidden(read_cases(frame, observed, declared, sample_weight), variables)
@@ -360,25 +349,3 @@ def _select_variables(frame: Frame, sequences: Sequences, options: DataOptions) 
     if sequences.column_name is not None:
         clocks.add(str(sequences.column_name))
     return select_columns(frame, options, without=clocks)
-
-
-def _check_children(parents: Parents, hidden: set[str]) -> None:
-    pairs = [(split_lag(parent)[0], child) for child in parents for parent in parents[child]]
-    if childless := hidden - {parent for parent, child in pairs if parent != child}:
-        raise InvalidStructure(
-            f"The hidden {listing(sorted(childless))} has no child but itself, "
-            "so data says nothing about it."
-        )
-
-
-def _checked_prior_weight(weight: float, known: DynamicRecord | None, alpha: float | None) -> float:
-    if known is None or alpha is not None:
-        raise InvalidArgument(
-            Option("prior_weight"),
-            " takes the prior from a network's tables, in place of ",
-            Option("alpha"),
-            ". Pass a DynamicNetwork as the edges, and leave ",
-            Option("alpha"),
-            " out.",
-        )
-    return check_non_negative("prior_weight", weight)
