@@ -12,8 +12,10 @@ from bnet.learning.batches import in_batches
 from bnet.learning.statistics.counting import SparseCounts
 from bnet.learning.statistics.neighbours.counter import NeighbourCounter
 from bnet.learning.statistics.neighbours.products import NeighbourProducts, Scaling
+from bnet.learning.statistics.neighbours.recent import RecentCounts
 
 _CELLS_PER_TRIP = 2**23
+_COSTLY_PASS = 3_000_000  # rows times states, from which counts are worth keeping
 
 
 class Request(NamedTuple):
@@ -47,6 +49,10 @@ class Sums:
         self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._sizes, self._rows = cases.shape(cases.variables), cases.rows
         self._fetched: dict[Request, object] = {}
+        self._counter: NeighbourCounter | RecentCounts | None = self._local and self._local.counter
+        # Sums of weights would be rounded differently as threads kept different tables.
+        if self._local and not cases.is_weighted and cases.rows * sum(self._sizes) > _COSTLY_PASS:
+            self._counter = RecentCounts(self._local.counter, self._sizes, cases.rows)
 
     def prefetch(self, requests: Iterable[Request], count: int) -> int:
         """Get ready for the first of ``count`` requests, and say for how many."""
@@ -58,6 +64,8 @@ class Sums:
         return len(trip)
 
     def counts(self, family: Sequence[int]) -> SparseCounts:
+        if self._counter:
+            return self._counter.counts(family)
         return cast(SparseCounts, self._fetch(Request(tuple(family))))
 
     def products(self, request: Request) -> list[Array]:

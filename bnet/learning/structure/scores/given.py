@@ -36,12 +36,13 @@ class CountedFamily:
     def score(self, score: Score, without: Collection[str] = ()) -> float:
         """On the same rows, as if some parents were absent. The price of edges is left out."""
         absent = tuple(at for at, one in enumerate(self.variables) if one.name in without)
-        kept, counts = [v for v in self.variables if v.name not in without], self.counts.sum(absent)
+        kept = [variable for variable in self.variables if variable.name not in without]
         has_trend = self.may_use_order and len(kept) > 1 and any(map(is_scale, kept))
-        if not (score.uses_order and has_trend and counts.any()):
+        if not (score.uses_order and has_trend and self.counts.any()):
+            counts = self.counts.sum(absent)
             return table_score(score).of_table(counts, prod(counts.shape[:-1]))
         if len(absent) > 1:
-            return CountedFamily(kept, counts, self.may_use_order).score(score)
+            return CountedFamily(kept, self.counts.sum(absent), self.may_use_order).score(score)
         *parents, child = range(len(self.variables))
         if score not in self._with_order:
             scorer = SmoothScorer(self._trends, score, compiles=False)

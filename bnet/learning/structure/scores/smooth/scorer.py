@@ -60,6 +60,7 @@ class SmoothScorer(Scorer):
         coarse = DiscreteScorer(trends.coarse, score, compiles)
         self._tables = FamilyScores(replace(score, edge_price=0), [coarse] * len(self._sizes))
         self._terms: dict[int, _Terms] = {}
+        self._corrections: dict[Family, Array] = {}
 
     def neighbours(self, child: int, parents: Sequence[int]) -> Array:
         gains = np.maximum(
@@ -87,10 +88,13 @@ class SmoothScorer(Scorer):
         gains = self._regressed(child, parents)
         if self._is_scale[child]:
             return gains
-        labels = sorted(self._labels(parents))
-        table = self._tables.neighbours(child, frozenset(labels)) - self._coarse_alone[child]
-        correction = table - self._regressed(child, labels)
-        return gains + np.where(self._is_scale, correction[child], correction)
+        labels = self._labels(parents)
+        if (child, labels) not in self._corrections:
+            table = self._tables.neighbours(child, labels) - self._coarse_alone[child]
+            is_same = len(labels) == len(parents)
+            extra = table - (gains if is_same else self._regressed(child, sorted(labels)))
+            self._corrections[child, labels] = np.where(self._is_scale, extra[child], extra)
+        return gains + self._corrections[child, labels]
 
     def _regressed(self, child: int, parents: Sequence[int]) -> Array:
         if child not in self._terms:
