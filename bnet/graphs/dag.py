@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import graphlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bnet._support.labels import is_name, plain
@@ -87,18 +85,8 @@ def has_parents_first(parents: Parents) -> bool:
 
 
 def check_acyclic(parents: Parents) -> None:
-    """Take leaves away until none is left, which is quicker than a sort."""
-    if has_parents_first(parents):
-        return
-    child_counts = Counter(chain.from_iterable(parents.values()))
-    leaves = [name for name in parents if name not in child_counts]
-    for leaf in leaves:
-        for parent in parents[leaf]:
-            child_counts[parent] -= 1
-            if not child_counts[parent]:
-                leaves.append(parent)
-    if len(leaves) < len(parents):
-        _refuse_cycle(parents)
+    if not has_parents_first(parents):
+        topological_order(parents)
 
 
 def parents_in(structure: nx.DiGraph[str] | Iterable[Edge]) -> dict[str, list[str]]:

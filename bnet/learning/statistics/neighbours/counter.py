@@ -19,7 +19,6 @@ from bnet.learning.statistics.neighbours.scatter import count_bytes, count_weigh
 
 _MOST_BITS_PER_VARIABLE = 32
 _MOST_COUNTS_BY_BITS = 25_000  # bits cost more with each cell, and bytes hardly do
-_MOST_INDICATOR_BYTES = 2**25  # few enough to stay in the processor's cache
 _VECTOR_BYTES = 32
 
 
@@ -34,14 +33,17 @@ class NeighbourCounter:
         self._starts = np.array([0, *accumulate(sizes)])
         self._width = sum(sizes)
         self._bits: Bits | None = None
+        self._may_use_bytes = False
 
     @classmethod
-    def of(cls, cases: Cases, compiles: bool) -> Self:
+    def of(cls, cases: Cases, compiles: bool, may_use_bytes: bool = False) -> Self:
+        """Bytes count large tables quickly, but take one for each row and state."""
         codes, sizes = [cases.columns[n] for n in cases.variables], cases.shape(cases.variables)
         counter = cls(codes, sizes, cases.weights, compiles)
         few_states = sum(sizes) <= _MOST_BITS_PER_VARIABLE * len(sizes)
         if compiles and few_states and cases.weights is None:
             counter._bits = pack_bits(codes, sizes)
+            counter._may_use_bytes = may_use_bytes
         return counter
 
     def among(self, variables: Sequence[int]) -> "NeighbourCounter":
@@ -74,9 +76,8 @@ class NeighbourCounter:
         shape = [self._sizes[variable] for variable in family]
         seen, states = np.arange(prod(shape[:-1])), shape[-1]
         is_sparse = self._is_sparse(len(seen), states)
-        has_bytes = self._bits and self._rows * self._width <= _MOST_INDICATOR_BYTES
         is_large = len(seen) * states * self._width > _MOST_COUNTS_BY_BITS
-        if self._bits and not is_sparse and not (has_bytes and is_large):
+        if self._bits and not is_sparse and not (is_large and self._may_use_bytes):
             return self._count_bits(self._bits, np.array([family]), seen, states)
 
         cells = combine([self._codes[variable] for variable in family], shape).astype(np.int32)
@@ -88,7 +89,7 @@ class NeighbourCounter:
             lines = occurs.cumsum(dtype=np.int32) - 1
             cells = lines.take(configurations) * states + cells % states
         counts = np.zeros((len(seen) * states, self._width))
-        if has_bytes:
+        if self._may_use_bytes:
             compiled(count_bytes)(cells, self._indicators, counts)
         elif self._compiles:
             compiled(count_weighted)(cells, self._state_columns, self._weights, counts)

@@ -35,13 +35,14 @@ class RecentCounts:
             members = min(wider, key=len, default=tuple(family))
             table = self._tables.get(members)
         if table is None:
-            table = self._counter.counts(family).counts.reshape(*shape, -1)
-            self._keep(members, table)
-        axes = [*map(members.index, family), len(members)]
-        counts = np.ascontiguousarray(np.einsum(table, range(table.ndim), axes))
-        return SparseCounts(
-            np.arange(prod(shape[:-1])), counts.reshape(prod(shape[:-1]), shape[-1], -1)
-        )
+            counted = self._counter.counts(family)
+            self._keep(members, counted.counts.reshape(*shape, -1))
+            return counted
+        absent = tuple(axis for axis, member in enumerate(members) if member not in family)
+        present = [member for member in members if member in family]
+        counts = table.sum(absent).transpose(*map(present.index, family), -1)
+        seen = np.arange(prod(shape[:-1]))
+        return SparseCounts(seen, np.ascontiguousarray(counts).reshape(len(seen), shape[-1], -1))
 
     def _keep(self, members: tuple[int, ...], table: Array) -> None:
         with self._lock:

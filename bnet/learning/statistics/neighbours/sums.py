@@ -15,7 +15,9 @@ from bnet.learning.statistics.neighbours.products import NeighbourProducts, Scal
 from bnet.learning.statistics.neighbours.recent import RecentCounts
 
 _CELLS_PER_TRIP = 2**23
-_COSTLY_PASS = 3_000_000  # rows times states, from which counts are worth keeping
+# In rows times states:
+_COSTLY_PASS = 3_000_000  # from here on, counts are worth keeping
+_MOST_FOR_BYTES = 2**25  # few enough to stay in the processor's cache
 
 
 class Request(NamedTuple):
@@ -28,8 +30,10 @@ class Request(NamedTuple):
 class _Part:
     """One part of the rows, ready for both kinds of request."""
 
-    def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None) -> None:
-        self.counter = NeighbourCounter.of(cases, compiles)
+    def __init__(
+        self, cases: Cases, compiles: bool, is_small: bool, scaling: Scaling | None
+    ) -> None:
+        self.counter = NeighbourCounter.of(cases, compiles, may_use_bytes=is_small)
         if scaling:
             self.products = NeighbourProducts(cases, scaling, compiles)
 
@@ -43,16 +47,20 @@ class Sums:
     """Rows in several parts stay where they are, and one round trip answers many requests."""
 
     def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None = None) -> None:
-        self._parts = cases.partitions.map(
-            partial(_Part, compiles=compiles, scaling=scaling)
-        ).kept()
-        self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._sizes, self._rows = cases.shape(cases.variables), cases.rows
+        work = cases.rows * sum(self._sizes)
+        new_part = partial(
+            _Part, compiles=compiles, is_small=work <= _MOST_FOR_BYTES, scaling=scaling
+        )
+        self._parts = cases.partitions.map(new_part).kept()
+        self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._fetched: dict[Request, object] = {}
-        self._counter: NeighbourCounter | RecentCounts | None = self._local and self._local.counter
-        # Sums of weights would be rounded differently as threads kept different tables.
-        if self._local and not cases.is_weighted and cases.rows * sum(self._sizes) > _COSTLY_PASS:
-            self._counter = RecentCounts(self._local.counter, self._sizes, cases.rows)
+        self._counter: NeighbourCounter | RecentCounts | None = None
+        if self._local:
+            self._counter = self._local.counter
+            # Sums of weights would be rounded differently as threads kept different tables.
+            if work > _COSTLY_PASS and not cases.is_weighted:
+                self._counter = RecentCounts(self._counter, self._sizes, cases.rows)
 
     def prefetch(self, requests: Iterable[Request], count: int) -> int:
         """Get ready for the first of ``count`` requests, and say for how many."""
