@@ -51,15 +51,11 @@ class StepQuestions:
         self._column_names = {
             name: reader.column_names[v] for name, v in indices.items() if v in reader.column_names
         }
-        columns: dict[str, NDArray[Any]] = {}
-        if rows := self._rows:
-            encoded = {
-                **rows.codes,
-                **{v: c.astype(float, copy=False) for v, c in rows.numbers.items()},
-            }
-            columns = {
-                name: self.sequences.by_step(encoded[indices[name]]) for name in self._column_names
-            }
+        columns = {}
+        if self._rows:
+            numbers = {v: c.astype(float, copy=False) for v, c in self._rows.numbers.items()}
+            encoded = {**self._rows.codes, **numbers}
+            columns = {n: self.sequences.by_step(encoded[indices[n]]) for n in self._column_names}
         phases = self.sequences.phases(network.record.phase_starts)
         self.steps = Steps(columns, network.whole.sizes, phases)
 
