@@ -125,6 +125,7 @@ BENCHMARKS = {
         ("One query on Gaussians", continuous.queries()),
         ("Fitting Gaussians", continuous.fit()),
     ],
+    "gaussian-gaps": [("Gaussians with a tenth of the cells missing", continuous.with_gaps())],
     "classifiers": [
         ("Classifiers: fit and predict_proba on 500,000 rows by 30 columns", classifiers.large()),
         ("Classifiers on other shapes", classifiers.other_inputs()),

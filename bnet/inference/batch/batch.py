@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Array, Integers
 from bnet._support.threads import stream, thread_count
 from bnet.data.frames.columns import GAP, Codes
-from bnet.inference.batch.gaussian_factors import GaussianFactors, by_factor
+from bnet.inference.batch.block_factors import BlockChunk, BlockFactors
 from bnet.inference.batch.grouping import Grouping, by_gaps
+from bnet.inference.batch.piece_factors import PieceChunk, PieceFactors, by_factor
 from bnet.inference.engine import Engine
 from bnet.inference.execution.executor import EachRow, Inputs, Outcome, execute
 from bnet.inference.flat import Scope
-from bnet.inference.gaussian.pieces import Pieces
 from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import BEST, JOINT, Pattern
-from bnet.model.measurements.transform import Transform
 
 Result = TypeVar("Result")
 
@@ -46,8 +45,7 @@ class RowQuestion(NamedTuple):
 class Chunk(NamedTuple):
     rows: Integers
     plan: Contraction | EachRow
-    pieces: Pieces | None
-    """Of the rows' Gaussians."""
+    gaussians: BlockChunk | PieceChunk | None
 
 
 def _silent_columns(model: Model, codes: Mapping[int, Codes]) -> dict[int, Codes]:
@@ -71,12 +69,12 @@ class Batch:
         codes: Mapping[int, Codes],
         positions: Integers,
         memory_limit: float,
-        factors: GaussianFactors | None = None,
+        factors: BlockFactors | PieceFactors | None = None,
     ) -> None:
         """``positions`` say where its rows are among all rows."""
         self.engine = engine
         self.positions = positions
-        self.factors = factors
+        self._factors = factors
         self._question = question
         self._memory_limit = memory_limit
         self._silent = _silent_columns(engine.model, codes) if engine.model.chains else {}
@@ -85,7 +83,7 @@ class Batch:
         shape = len(self._columns), len(positions)
         self._codes = np.array([codes[column] for column in self._columns] or np.zeros(shape, int))
         self._gaps = self._codes == GAP
-        self._share_scopes = factors is None or factors.is_shared
+        self._share_scopes = factors is None or factors.share_scopes
         grouping = self._grouping()
         groups = grouping.groups() if self._share_scopes else [grouping.each_alone()]
         gaussian_price = factors.price if factors else 0
@@ -107,7 +105,7 @@ class Batch:
         def columns(chosen: NDArray[np.bool_]) -> Scope:
             return tuple(compress(self._columns, chosen.tolist()))
 
-        supplied = self.factors.supplied_for(self.positions[rows]) if self.factors else ()
+        supplied = self._factors.supplied_for(self.positions[rows]) if self._factors else ()
         gaussians = [family[-1] for family in supplied]
         sources: Scope = ()
         tables = columns(seen) if tables is None else (*tables, *self._silent)
@@ -125,8 +123,8 @@ class Batch:
         """The function of each chunk of rows, in order."""
         sizes = self.engine.model.sizes
         cells = len(sizes) + prod(sizes[target] for target in self._question.targets)
-        if self.factors:
-            cells += self.factors.cells + 4 * int(self.factors.solved)
+        if self._factors:
+            cells += self._factors.cells
         share = min(max(self.price / 8, _THREADED_PRICE / 2), _CHUNK_PRICE)
         chunks, memory = [], 0.0
         for rows, plan, price in self._groups:
@@ -139,32 +137,28 @@ class Batch:
 
         def answer(rows_and_plan: tuple[Integers, Contraction | EachRow]) -> Result:
             rows, plan = rows_and_plan
-            pieces = self.factors.pieces(self.positions[rows]) if self.factors else None
-            return function(Chunk(rows, plan, pieces))
+            gaussians = self._factors.of_chunk(self.positions[rows]) if self._factors else None
+            return function(Chunk(rows, plan, gaussians))
 
         return stream(answer, chunks, self.price > _THREADED_PRICE and fits)
 
-    def inputs(
-        self, chunk: Chunk, model: Model, weights: Array | None = None
-    ) -> tuple[Inputs, Array | float]:
+    def inputs(self, chunk: Chunk, weights: Array | None = None) -> tuple[Inputs, Array | float]:
         """With the powers of two that were taken out of the Gaussians' factors."""
         rows = chunk.rows
-        states = np.zeros((len(model.sizes), len(rows)), np.int32)
+        states = np.zeros((len(self.engine.model.sizes), len(rows)), np.int32)
         is_run = (np.diff(rows) == 1).all()
         states[self._columns] = (
             self._codes[:, rows[0] : rows[-1] + 1] if is_run else self._codes.take(rows, axis=1)
         )
         inputs = Inputs(states, {}, weights)
-        if self.factors and chunk.pieces:
-            return self.factors.added_to(inputs, model, chunk.pieces)
-        return inputs, 0.0
+        return chunk.gaussians.added_to(inputs) if chunk.gaussians else (inputs, 0.0)
 
     def outcome(
         self, chunk: Chunk, model: Model | None = None, weights: Array | None = None
     ) -> Outcome:
         """``model`` stands in for the engine's own, with other numbers in its tables."""
         model = model or self.engine.model
-        inputs, exponents = self.inputs(chunk, model, weights)
+        inputs, exponents = self.inputs(chunk, weights)
         outcome = execute(model, chunk.plan, inputs)
         costly = np.flatnonzero(np.isnan(outcome.totals[0]))
         for places in self._with_like_gaps(chunk, costly):
@@ -176,16 +170,9 @@ class Batch:
                 again = again._replace(supplied=by_factor(model, logs, plan.pattern.supplied))
             outcome.replace_rows(places, execute(model, plan, again))
         outcome.totals[1] += exponents
-        if self.factors:  # a density too small even for a logarithm
+        if self._factors:  # a density too small even for a logarithm
             outcome.totals[0, exponents == -inf] = 0
         return outcome
-
-    def means_and_sds(self, chunk: Chunk, transforms: Mapping[int, Transform]) -> dict[int, Array]:
-        """As from ``GaussianFactors``."""
-        if not (self.factors and chunk.pieces):
-            return {}
-        outcome = self.outcome(chunk)
-        return self.factors.means_and_sds(self.engine.model, chunk.pieces, outcome, transforms)
 
     def _with_like_gaps(self, chunk: Chunk, places: Integers) -> list[Integers]:
         """Groups of these places in the chunk, each of which can have one plan."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet.inference.batch.batch import Batch, Chunk, RowQuestion
+from bnet.inference.batch.piece_factors import PieceChunk
 from bnet.inference.batch.rows import Rows
 from bnet.inference.flat import Scope
 from bnet.inference.model import Model
@@ -76,6 +77,6 @@ class Expectation:
         weights = self._weights[batch.positions[chunk.rows]]
         outcome = batch.outcome(chunk, model, weights)
         gaussians = {}
-        if batch.factors and chunk.pieces:
-            gaussians = batch.factors.family_moments(model, chunk.pieces, outcome, weights)
+        if isinstance(chunk.gaussians, PieceChunk):
+            gaussians = chunk.gaussians.family_moments(outcome, weights)
         return _Counted(float(outcome.log_totals() @ weights), outcome.sums, gaussians)

@@ -1,6 +1,6 @@
 """Exact answers for many rows of codes at once, with different cells missing in each."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Integers
+from bnet._support.limits import CELL_BYTES
 from bnet.data.frames.columns import GAP, Codes
 from bnet.errors import ImpossibleEvidence
 from bnet.inference.batch.batch import Batch, Chunk, RowQuestion
-from bnet.inference.batch.gaussian_factors import gaussian_factors
+from bnet.inference.batch.block_factors import BlockFactors
+from bnet.inference.batch.piece_factors import PieceFactors, piece_factors
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.inference.exact.explanation import MOST_COST_BY_NAME, most_probable
@@ -24,6 +26,8 @@ from bnet.inference.planning.gaussian_blocks import Request
 from bnet.inference.planning.pattern import BELIEFS, BEST, BEST_IN_ORDER, JOINT
 
 MOST_GAPS_IN_GATE = 16
+MOST_BLOCK_CELLS = 2**12
+"""For one row. With more, too few rows fit in a chunk for numpy to beat the kernels."""
 
 
 @dataclass(frozen=True)
@@ -38,29 +42,41 @@ class Rows:
     numbers: Mapping[int, Array] = field(default_factory=dict)
 
     def batches(self, question: RowQuestion) -> Iterator[Batch]:
-        engine, codes, count, limit = self.engine, self.codes, self.count, self.memory_limit
-        if count and not (self.numbers or question.moments):
-            yield Batch(engine, question, codes, np.arange(count), limit)
-        elif count:
-            equations = self._equations(question)
-            for rows, factors in gaussian_factors(
-                engine.model, equations, codes, self.numbers, count, limit
-            ):
-                kept = codes if len(rows) == count else {v: codes[v][rows] for v in codes}
-                yield Batch(engine, question, kept, rows, limit, factors)
+        for rows, factors in self._with_factors(question) if self.count else ():
+            codes = self.codes if len(rows) == self.count else self._only(rows).codes
+            yield Batch(self.engine, question, codes, rows, self.memory_limit, factors)
 
-    def _equations(self, question: RowQuestion) -> Equations:
-        """Those of the Gaussians that bear on the question."""
-        gaps = {gaussian: np.isnan(column) for gaussian, column in self.numbers.items()}
-        sources = set(question.moments)
-        if question.tables is None or question.goal != BELIEFS:
-            sources.update(gaussian for gaussian in gaps if not gaps[gaussian].all())
-        known = [gaussian for gaussian in sorted(gaps) if not gaps[gaussian].any()]
-        blocks = self.engine.blocks(Request(tuple(sorted(sources)), tuple(known)))
+    def _with_factors(
+        self, question: RowQuestion
+    ) -> Iterable[tuple[Integers, BlockFactors | PieceFactors | None]]:
+        """Groups of rows, with the factors of the Gaussians that bear on the question."""
+        model, everyone = self.engine.model, np.arange(self.count)
+        if not (self.numbers or question.moments):
+            return [(everyone, None)]
+        gaps = {variable: np.count_nonzero(codes == GAP) for variable, codes in self.codes.items()}
+        gaps |= {v: np.count_nonzero(np.isnan(numbers)) for v, numbers in self.numbers.items()}
+        codes = {variable: column for variable, column in self.codes.items() if not gaps[variable]}
+        numbers = {
+            gaussian: column for gaussian, column in self.numbers.items() if not gaps[gaussian]
+        }
+        is_e_step = question.goal == BELIEFS and question.tables is not None
+        measured = [] if is_e_step else [v for v in self.numbers if gaps[v] < self.count]
+        sources = sorted({*measured, *question.moments})
+        blocks = self.engine.blocks(Request(tuple(sources), tuple(sorted(numbers))))
         if question.targets:  # a block whose discrete parents are known changes no posterior
-            complete = {variable for variable, codes in self.codes.items() if codes.min() != GAP}
-            blocks = tuple([b for b in blocks if not complete.issuperset(b.discrete_parents)])
-        return Equations.of(self.engine.model, blocks, question.moments)
+            blocks = tuple(
+                [block for block in blocks if set(block.discrete_parents) - codes.keys()]
+            )
+
+        columns = [v for block in blocks for v in (*block.unknowns, *block.discrete_parents)]
+        if not is_e_step and all(gaps.get(column, 0) in (0, self.count) for column in columns):
+            factors = BlockFactors(model, blocks, codes, numbers, question.moments)
+            if factors.cells <= min(MOST_BLOCK_CELLS, self.memory_limit / CELL_BYTES):
+                return [(everyone, factors)]
+        equations = Equations.of(model, blocks, question.moments)
+        return piece_factors(
+            model, equations, self.codes, self.numbers, self.count, self.memory_limit
+        )
 
     def _fill(
         self, question: RowQuestion, out: NDArray[Any], answer: Callable[[Batch, Chunk], Array]
@@ -109,8 +125,10 @@ class Rows:
         transforms = self.engine.model.transforms if in_units else {}
 
         def answer(batch: Batch, chunk: Chunk) -> Array:
-            by_gaussian = batch.means_and_sds(chunk, transforms)
-            return np.array([by_gaussian[gaussian] for gaussian in gaussians])
+            assert chunk.gaussians
+            outcome = batch.outcome(chunk)
+            found = chunk.gaussians.means_and_sds(gaussians, outcome, transforms)
+            return np.where(outcome.totals[0] > 0, found, np.nan)
 
         found = np.empty((len(gaussians), 2, self.count))
         self._fill(RowQuestion(BELIEFS, moments=gaussians), found, answer)
@@ -170,7 +188,7 @@ class Rows:
             if len(tied):
                 pattern = chunk.plan.pattern._replace(goal=BEST_IN_ORDER)
                 by_name = EachRow(chunk.plan.network, pattern, MOST_COST_BY_NAME)
-                inputs, _ = batch.inputs(chunk, self.engine.model)
+                inputs, _ = batch.inputs(chunk)
                 again = execute(self.engine.model, by_name, inputs.select(tied))
                 cheap = again.totals[0] > 0
                 outcome.answers[:, tied[cheap]] = again.answers[:, cheap]

@@ -27,13 +27,15 @@ _LONGEST_LEAP = 1e4
 
 @dataclass(frozen=True)
 class EMSettings:
-    max_iter: int = MAX_ITER
+    max_iter: int | None = None
+    """None for a call without that option, which gets the default."""
     tol: float = TOLERANCE
     restarts: int | None = None
     seeds: np.random.SeedSequence = field(default_factory=lambda: np.random.SeedSequence(0))
     memory_limit: float = DEFAULT_MEMORY_LIMIT
     most_cost: float = inf
-    """An iteration that would take more operations is refused."""
+    """For a trial whose tables nobody sees. An iteration that would take more operations is
+    refused, and a slow climb is not reported."""
     least_gain: float = -inf
     """A climb also ends when a round of steps raises its objective by less than this share."""
 
@@ -66,7 +68,8 @@ def best_run(problem: EMProblem, settings: EMSettings) -> Climb:
     depend on the counts, so they are worked out again from the best climb, for one last climb.
     """
     progress = Progress("EM iterations", None)
-    if settings.most_cost < inf and problem.cost > settings.most_cost:
+    is_trial = settings.most_cost < inf
+    if is_trial and problem.cost > settings.most_cost:
         raise TooLarge("EM on these rows would take too long.")
     random = np.random.default_rng(settings.seeds)
     restarts = settings.restarts
@@ -91,18 +94,26 @@ def best_run(problem: EMProblem, settings: EMSettings) -> Climb:
             problem.discrete.shrink(best.counts)
         if shrinks or problem.gaussians.held_count:
             best = _climb(problem, best.counts, settings, progress)
-    if not best.trace.converged:
-        warn(
-            "EM stopped after ",
-            Option("max_iter", settings.max_iter),
-            " iterations, before it converged. Raise ",
-            Option("max_iter"),
-            PythonAdvice(
-                "em_trace", ", or look at the network's em_trace to judge how near it came"
-            ),
-            ".",
-        )
+    if not (best.trace.converged or is_trial):
+        _warn_of_stop(settings.max_iter)
     return best
+
+
+def _warn_of_stop(max_iter: int | None) -> None:
+    if max_iter is None:
+        warn(
+            f"EM stopped after {MAX_ITER} iterations, before it converged. It is slow where many "
+            "values are missing, so leaving out the emptiest columns may help."
+        )
+        return
+    warn(
+        "EM stopped after ",
+        Option("max_iter", max_iter),
+        " iterations, before it converged. Raise ",
+        Option("max_iter"),
+        PythonAdvice("em_trace", ", or look at the network's em_trace to judge how near it came"),
+        ".",
+    )
 
 
 def _climb(problem: EMProblem, start: Array, settings: EMSettings, progress: Progress) -> Climb:
@@ -115,7 +126,7 @@ def _climb(problem: EMProblem, start: Array, settings: EMSettings, progress: Pro
     counts = accepted = start
     is_leap = converged = starts_again = False
     iterations = 0
-    while iterations < settings.max_iter and not converged:
+    while iterations < (settings.max_iter or MAX_ITER) and not converged:
         step = problem.step(counts)
         iterations += 1
         progress.advance()

@@ -18,6 +18,7 @@ from bnet.model.table import Table
 
 _TINY = 1e-150  # keeps a configuration without rows from dividing by zero
 _VALUES_KEPT = 1000
+_ENOUGH_ROWS_PER_MEAN = 10
 
 
 class Support(NamedTuple):
@@ -226,6 +227,16 @@ class GaussianFamilies:
             elif has_few_rows and not self._varies[name].all():
                 moments += guess.scaled(self._row_weight)
             by_table[name] = moments
+        return self._flat(by_table)
+
+    def steadied(self, flat: Array) -> Array:
+        """With a typical row added to each configuration of families that start from few rows."""
+        by_table = self._by_table(flat)
+        for name in self.uncertain:
+            available = self._available[name]
+            enough = _ENOUGH_ROWS_PER_MEAN * available.mean.size * self._row_weight
+            if 0 < available.weight.sum() < enough and not self._earlier[name].weight.any():
+                by_table[name] += self._one_typical_row(name).scaled(self._row_weight)
         return self._flat(by_table)
 
     def _one_typical_row(self, name: str) -> Moments:

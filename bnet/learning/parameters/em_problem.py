@@ -128,7 +128,13 @@ class EMProblem:
         # EM never leaves a zero. One that a prior network states is kept, if the data allows.
         if not (self.discrete.has_prior_network and self.step(start).log_likelihood > -inf):
             self.discrete.lift_zeros(start[: self.discrete.cells])
-        return start
+        # A few available cases can fit far too closely. EM would then blame the misfit of all other
+        # rows on their gaps, and fill those with absurd numbers.
+        discrete, gaussian = self._split(start)
+        steadied = np.concatenate([discrete, self.gaussians.steadied(gaussian)])
+        if np.allclose(steadied, start):
+            return start
+        return max(start, steadied, key=lambda counts: self.step(counts).objective)
 
     def random_start(self, random: np.random.Generator, names: Sequence[str]) -> Array:
         """The available cases, with random tables for the named variables."""

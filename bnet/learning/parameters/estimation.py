@@ -69,7 +69,7 @@ def _check_observed_somewhere(before: Statistics, cases: Cases) -> None:
 
 def em_settings(
     missing: Missing,
-    max_iter: int,
+    max_iter: int | None,
     tol: float,
     restarts: int | None,
     seed: Seed,
@@ -78,7 +78,7 @@ def em_settings(
     check_limit(memory_limit)
     check_choice("missing", missing, ["em", "available", "state"])
     return EMSettings(
-        max_iter=check_count("max_iter", max_iter, least=1),
+        max_iter=None if max_iter is None else check_count("max_iter", max_iter, least=1),
         tol=check_non_negative("tol", tol),
         restarts=None if restarts is None else check_count("restarts", restarts, least=0),
         seeds=seed_sequence(seed),

@@ -243,7 +243,7 @@ def learn_dynamic(
     strategy = Strongest(check_non_negative("effort", effort))
     if time_limit not in (None, inf):
         time_limit = check_non_negative("time_limit", time_limit)
-    settings = em_settings(missing, MAX_ITER, TOLERANCE, None, seed, DEFAULT_MEMORY_LIMIT)
+    settings = em_settings(missing, None, TOLERANCE, None, seed, DEFAULT_MEMORY_LIMIT)
     options = DataOptions(
         ignore=ignore,
         discrete=discrete,

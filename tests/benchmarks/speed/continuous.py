@@ -43,6 +43,12 @@ def _rows(size, discrete, count):
     return frame, path
 
 
+def _with_dag(net):
+    given = {t.name: "|" + ":".join(t.parents) if t.parents else "" for t in net.tables}
+    structure = "".join(f"[{name}{parents}]" for name, parents in given.items())
+    return f'{_READ}; dag <- model2network("{structure}")'
+
+
 def hill_climb():
     def quality(discrete, edges):
         frame, truth = _rows(50, discrete, 20_000)[0], network(50, discrete)
@@ -109,9 +115,7 @@ def fit():
         return lambda: sum(cpd.beta[0] for cpd in model.fit(frame).cpds)
 
     def in_bnlearn(net, path):
-        given = {t.name: "|" + ":".join(t.parents) if t.parents else "" for t in net.tables}
-        structure = "".join(f"[{name}{own}]" for name, own in given.items())
-        set_up = f'{_READ}; dag <- model2network("{structure}")'
+        set_up = _with_dag(net)
         job, answer = "bn.fit(dag, data, keep.fitted = FALSE)", "sum(sapply(coef(result), head, 1))"
         return bnlearn.run(set_up, job, answer, path)
 
@@ -121,3 +125,67 @@ def fit():
         if bnlearn.INSTALLED:
             contenders["bnlearn"] = partial(partial, in_bnlearn, net, path)
         yield Case(f"50 columns, {count:,} rows", contenders)
+
+
+def with_gaps():
+    """bnlearn's defaults fill gaps by sampling, and its EM is hard, so the answers differ. Each is
+    the root mean square error: of the Gaussians' coefficients, or of the filled numbers."""
+
+    def error(found, truth):
+        return float(np.sqrt(np.mean((np.ravel(found) - np.ravel(truth)) ** 2)))
+
+    def coefficients(net, names):
+        rows = [net[name].values.reshape(-1, net[name].values.shape[-1]) for name in names]
+        return np.concatenate([np.sort(np.delete(row, 1, axis=1), axis=None) for row in rows])
+
+    def ours(job, net, frame, answer):
+        bnet.warm_up()
+        job(net, frame[:1000])
+        return lambda: partial(answer, job(net, frame))
+
+    def in_bnlearn(set_up, job, answer, paths, truth):
+        timed = bnlearn.run(set_up, job, answer, *paths)
+        return timed._replace(answer=error(timed.answer, truth))
+
+    for discrete, method in [(0, "hard-em-g"), (20, "hard-em-cg")]:
+        net, (whole, whole_path) = network(30, discrete), _rows(30, discrete, 5000)
+        frame = whole.mask(np.random.default_rng(0).random(whole.shape) < 0.1)
+        path = whole_path.with_suffix(".gaps.csv")
+        frame.to_csv(path, index=False, na_rep="NA")
+        names = list(whole.select_dtypes(float))
+        gaps = frame[names].isna().to_numpy().T
+        numbers = "names(data)[sapply(data, is.numeric)]"
+        fitted = "bn.fit(dag, read.csv(args[2], stringsAsFactors = TRUE))"
+        set_up = f"{_with_dag(net)}; numbers <- {numbers}; fitted <- {fitted}"
+        true_coefficients = coefficients(net, names)
+        true_numbers = whole[names].to_numpy().T[gaps]
+
+        def fit_error(found, names=names, truth=true_coefficients):
+            return error(coefficients(found, names), truth)
+
+        def fill_error(found, names=names, gaps=gaps, truth=true_numbers):
+            return error(found[names].to_numpy().T[gaps], truth)
+
+        jobs = {
+            "fit": (
+                partial(ours, partial(bnet.fit, transform=False), net, frame, fit_error),
+                f'bn.fit(dag, data, method = "{method}")',
+                "unlist(lapply(numbers, function(name) sort(coef(result[[name]]))))",
+                true_coefficients,
+            ),
+            "impute": (
+                partial(ours, bnet.BayesianNetwork.impute, bnet.fit(net, whole), frame, fill_error),
+                "impute(fitted, data)",
+                "as.matrix(result[numbers])[is.na(data[numbers])]",
+                true_numbers,
+            ),
+        }
+        for name, (in_bnet, job, answer, truth) in jobs.items():
+            contenders = {"bnet": in_bnet}
+            if bnlearn.INSTALLED:
+                paths = path, whole_path
+                contenders["bnlearn"] = partial(
+                    partial, in_bnlearn, set_up, job, answer, paths, truth
+                )
+            title = f"{name}, {discrete} of 30 columns discrete, 5,000 rows"
+            yield Case(title, contenders, lambda ours, theirs: ours < 1.1 * theirs, "{:.3f}".format)

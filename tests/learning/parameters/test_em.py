@@ -10,6 +10,7 @@ from pytest import approx
 
 import bnet
 from bnet import BayesianNetwork
+from bnet.learning.parameters import em
 from tests import reference
 from tests.generate import forward_sample, random_network
 from tests.small import NY, binary, hub, seeds, words
@@ -144,6 +145,24 @@ def test_em_does_not_underflow_on_wide_rows():
     frame = forward_sample(truth, 40)
     net = bnet.fit(truth, frame.assign(C=frame["C"].mask(frame.index % 2 > 0)))
     assert net["C"].counts == approx(frame["C"].value_counts()[NY].to_numpy(), abs=1e-6)
+
+
+def test_a_few_whole_rows_that_fit_closely_do_not_mislead_em():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=60)
+    y = 100 * rng.normal(size=60)
+    y[:4] = x[:4] + 0.01 * rng.normal(size=4)
+    x[4:30] = y[30:] = np.nan
+    net = bnet.fit([("x", "y")], {"x": x, "y": y}, transform=False)
+    assert net.em_trace.converged
+    assert net["x"].sd == approx(np.nanstd(x), rel=0.3)
+
+
+def test_a_call_without_max_iter_does_not_advise_it(monkeypatch):
+    monkeypatch.setattr(em, "MAX_ITER", 1)
+    with pytest.warns(bnet.BnetWarning, match="EM stopped after 1 iterations") as caught:
+        bnet.learn(words(GAPS))
+    assert not any("max_iter" in str(warning.message) for warning in caught)
 
 
 def test_stopping_early_is_reported():

@@ -1,4 +1,4 @@
-"""What the measurements of many rows say of the discrete variables, with different gaps in each."""
+"""The Gaussians' factors for rows with different gaps, each of which is solved piece by piece."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from bnet.inference.batch.grouping import RowTooLarge
 from bnet.inference.execution.executor import Inputs, Outcome
 from bnet.inference.flat import Scope
 from bnet.inference.gaussian.equations import NEVER, Equations, strides_of
-from bnet.inference.gaussian.pieces import NOWHERE, Columns, Pieces, find_pieces
+from bnet.inference.gaussian.pieces import NOWHERE, Columns, find_pieces
 from bnet.inference.gaussian.row_passes import (
     COMPONENT_WIDTH,
     COMPONENTS,
@@ -34,32 +34,35 @@ _PRICE_PER_MEMBER = 60
 
 
 @dataclass(frozen=True)
-class GaussianFactors:
+class PieceFactors:
     """Rows share their factors' scopes if all their pieces have hosts. Others have their own."""
 
+    model: Model
     equations: Equations
     columns: Columns
     supplied: tuple[Scope, ...]
     """Each shared factor's scope, and then the Gaussian that stands for it."""
-    cells: int
+    factor_cells: int
     """The most that the factors of one row have."""
     solved: float
     """The number of equations that are solved for a typical row."""
-    is_shared: bool = True
+    share_scopes: bool = True
 
     @property
     def price(self) -> float:
         """Of one row, in multiplications."""
         return _PRICE_PER_MEMBER * self.equations.mean_width * self.solved
 
-    def pieces(self, rows: Integers) -> Pieces:
-        return find_pieces(self.equations, self.columns, rows)
+    @property
+    def cells(self) -> int:
+        """Roughly how many numbers one row holds."""
+        return self.factor_cells + 4 * int(self.solved)
 
     def supplied_for(self, rows: Integers) -> tuple[Scope, ...]:
         """As ``supplied``, but with its own scopes for a single row that has them."""
-        if self.is_shared or len(rows) > 1:
+        if self.share_scopes or len(rows) > 1:
             return self.supplied
-        line = self.pieces(rows).scopes[0, 1:].tolist()
+        line = find_pieces(self.equations, self.columns, rows).scopes[0, 1:].tolist()
         families = []
         for (gaussian,) in self.supplied:
             if length := line[0]:
@@ -67,28 +70,66 @@ class GaussianFactors:
                 line = line[1 + length :]
         return tuple(families)
 
-    def added_to(self, inputs: Inputs, model: Model, pieces: Pieces) -> tuple[Inputs, Array]:
-        """The inputs with the rows' factors, and the powers of two that were taken out of those."""
-        logs = np.zeros((self.cells, len(pieces.rows)))
-        self._run(model, pieces, Pass(FACTORS, self.is_shared, logs, np.zeros(0)))
-        self._check(model, logs[0])
-        if self.is_shared:
-            return inputs._replace(supplied=by_factor(model, logs[1:], self.supplied)), logs[0]
-        supplied = {self.supplied[0][0]: logs[1:]}
-        return inputs._replace(supplied=supplied, scopes=pieces.scopes[:, 1:].copy()), logs[0]
+    def of_chunk(self, rows: Integers) -> "PieceChunk":
+        return PieceChunk(self, rows)
 
-    def family_moments(
-        self, model: Model, pieces: Pieces, outcome: Outcome, weights: Array
-    ) -> dict[int, tuple[Moments, Array]]:
+
+class PieceChunk:
+    def __init__(self, factors: PieceFactors, rows: Integers) -> None:
+        self._factors = factors
+        self._model = factors.model
+        self._equations = factors.equations
+        self._gaussians = factors.equations.variables.tolist()
+        self._parameters = factors.equations.parameters(factors.model)
+        self._pieces = find_pieces(factors.equations, factors.columns, rows)
+
+    def added_to(self, inputs: Inputs) -> tuple[Inputs, Array]:
+        """The inputs with the rows' factors, and the powers of two that were taken out of those."""
+        factors = self._factors
+        cells = np.zeros((factors.factor_cells, len(self._pieces.rows)))
+        self._run(FACTORS, cells, 0)
+        exponents, logs = cells[0], cells[1:]
+        self._check(exponents)
+        if factors.share_scopes:
+            return inputs._replace(
+                supplied=by_factor(self._model, logs, factors.supplied)
+            ), exponents
+        scopes = self._pieces.scopes[:, 1:].copy()
+        return inputs._replace(supplied={factors.supplied[0][0]: logs}, scopes=scopes), exponents
+
+    def means_and_sds(
+        self, wanted: Scope, outcome: Outcome, transforms: Mapping[int, Transform]
+    ) -> Array:
+        """For each wanted Gaussian, a line of each. They are those of its scores, but for the gaps
+        of one that has one of the ``transforms``."""
+        rows = self._pieces.rows
+        found = self._run(
+            COMPONENTS, _beliefs(outcome), COMPONENT_WIDTH * self._pieces.solved.sum()
+        )
+        numbers, places, weights, means, variances = found.reshape(-1, COMPONENT_WIDTH).T
+        for number, gaussian in enumerate(self._gaussians):
+            if gaussian in transforms and len(at := np.flatnonzero(numbers == number)):
+                means[at], sds = transforms[gaussian].moments(means[at], variances[at] ** 0.5)
+                variances[at] = sds**2
+        chosen = list(map(self._gaussians.index, wanted))
+        lines = np.zeros(len(self._gaussians), np.intp)
+        lines[chosen] = range(len(wanted))
+        cells = lines[numbers.astype(np.intp)] * len(rows) + places.astype(np.intp)
+        values = self._factors.columns.values[np.ix_(chosen, rows)]
+        mixed = Moments.of([means], cells, values.shape, weights)
+        within = np.bincount(cells, weights * variances, values.size).reshape(values.shape)
+        sd = np.sqrt(np.maximum(mixed.scatter[..., 0, 0] + within, 0))
+        return np.stack([np.where(np.isnan(values), mixed.mean[..., 0], values), sd], axis=1)
+
+    def family_moments(self, outcome: Outcome, weights: Array) -> dict[int, tuple[Moments, Array]]:
         """For each Gaussian, the moments that the rows are expected to give its family, and how
         much of their weight is from rows that measure it."""
-        starts = self.equations.sum_starts
-        sums = self._weighted_pass(SUMS, starts[-1], model, pieces, outcome, weights)
+        starts = self._equations.sum_starts
+        sums = self._run(SUMS, _beliefs(outcome) * weights, starts[-1])
         found = {}
-        for number, gaussian in enumerate(self.equations.variables.tolist()):
-            if self.equations.roles[number] == NEVER:
-                continue
-            regression = model.gaussians[gaussian]
+        for number in np.flatnonzero(self._equations.roles != NEVER):
+            gaussian = self._gaussians[number]
+            regression = self._model.gaussians[gaussian]
             shape = regression.parameters.shape[1:]
             width = len(regression.continuous_parents) + 1
             lines = sums[starts[number] : starts[number + 1]].reshape(*shape, -1)
@@ -98,48 +139,23 @@ class GaussianFactors:
             found[gaussian] = moments, lines[..., 1]
         return found
 
-    def means_and_sds(
-        self, model: Model, pieces: Pieces, outcome: Outcome, transforms: Mapping[int, Transform]
-    ) -> dict[int, Array]:
-        """For each Gaussian, a line of means and a line of sds, or NaN in an impossible row.
-
-        Only wanted gaps are worked out: as scores, unless they have one of the ``transforms``.
-        """
-        gaussians = self.equations.variables.tolist()
-        count = len(pieces.rows)
-        size = COMPONENT_WIDTH * int(pieces.solved.sum())
-        found = self._weighted_pass(COMPONENTS, size, model, pieces, outcome, np.ones(count))
-        numbers, places, weights, means, variances = found.reshape(-1, COMPONENT_WIDTH).T
-        for number, gaussian in enumerate(gaussians):
-            if gaussian in transforms and len(at := np.flatnonzero(numbers == number)):
-                means[at], sds = transforms[gaussian].moments(means[at], variances[at] ** 0.5)
-                variances[at] = sds**2
-        values = self.columns.values.take(pieces.rows, axis=1)
-        cells = (numbers * count + places).astype(np.intp)
-        mixed = Moments.of([means], cells, values.shape, weights)
-        within = np.bincount(cells, weights * variances, values.size).reshape(values.shape)
-        sd = np.sqrt(np.maximum(mixed.scatter[..., 0, 0] + within, 0))
-        lines = np.stack([np.where(np.isnan(values), mixed.mean[..., 0], values), sd], axis=1)
-        lines[..., outcome.totals[0] == 0] = nan
-        return dict(zip(gaussians, lines, strict=True))
-
-    def _weighted_pass(
-        self, goal: int, size: int, model: Model, pieces: Pieces, outcome: Outcome, weights: Array
-    ) -> Array:
-        """Each configuration weighs as much as its row, times its probability there."""
-        beliefs = np.vstack([outcome.totals[0] > 0, outcome.answers])
-        job = Pass(goal, self.is_shared, beliefs * weights, np.zeros(size))
-        found = self._run(model, pieces, job)
-        self._check(model, found)
+    def _run(self, goal: int, cells: Array, size: float) -> Array:
+        job = Pass(goal, self._factors.share_scopes, cells, np.zeros(int(size)))
+        found = run_pass(
+            self._equations, self._parameters, self._factors.columns, self._pieces, job
+        )
+        self._check(found)
         return found
 
-    def _run(self, model: Model, pieces: Pieces, job: Pass) -> Array:
-        equations = self.equations
-        return run_pass(equations, equations.parameters(model), self.columns, pieces, job)
-
-    def _check(self, model: Model, numbers: Array) -> None:
+    def _check(self, numbers: Array) -> None:
         if not (numbers < inf).all():
-            raise out_of_range(model, sorted(self.equations.variables.tolist()))
+            raise out_of_range(self._model, sorted(self._gaussians))
+
+
+def _beliefs(outcome: Outcome) -> Array:
+    """The probability of each cell of the factors given its row, or 0 in an impossible row."""
+    is_possible = outcome.totals[0] > 0
+    return np.vstack([is_possible, outcome.answers * is_possible])
 
 
 def by_factor(model: Model, logs: Array, supplied: Sequence[Scope]) -> dict[int, Array]:
@@ -149,14 +165,14 @@ def by_factor(model: Model, logs: Array, supplied: Sequence[Scope]) -> dict[int,
     return {family[-1]: table for family, table in zip(supplied, tables, strict=False)}
 
 
-def gaussian_factors(
+def piece_factors(
     model: Model,
     equations: Equations,
     codes: Mapping[int, Codes],
     numbers: Mapping[int, Array],
     count: int,
     memory_limit: float,
-) -> Iterator[tuple[Integers, GaussianFactors]]:
+) -> Iterator[tuple[Integers, PieceFactors]]:
     """The rows that share their factors' scopes, and then the others, with like sizes together."""
     shared = _shared_factors(model, equations, codes, numbers, count)
     everyone = np.arange(count)
@@ -164,7 +180,7 @@ def gaussian_factors(
     step = _CELLS_SPLIT_AT_ONCE // (len(equations.variables) + 1) + 1
     for start in range(0, count, step):
         rows = slice(start, start + step)
-        pieces = shared.pieces(everyone[rows])
+        pieces = find_pieces(equations, shared.columns, everyone[rows])
         is_shared[rows] = pieces.unhosted == 0
         cells[rows] = pieces.cells
         solved[rows] = pieces.solved
@@ -179,7 +195,7 @@ def gaussian_factors(
     for magnitude in np.unique(magnitudes[~is_shared]):
         alike = everyone[~is_shared & (magnitudes == magnitude)]
         sizes = int(cells[alike].max()), solved[alike].mean()
-        yield alike, GaussianFactors(equations, shared.columns, stand_ins, *sizes, is_shared=False)
+        yield alike, PieceFactors(model, equations, shared.columns, stand_ins, *sizes, False)
 
 
 def _shared_factors(
@@ -188,7 +204,7 @@ def _shared_factors(
     codes: Mapping[int, Codes],
     numbers: Mapping[int, Array],
     count: int,
-) -> GaussianFactors:
+) -> PieceFactors:
     """A table for each Gaussian, on those of its discrete parents that any row lacks."""
     gaussians = equations.variables.tolist()
     values = np.empty((len(gaussians), count))
@@ -217,4 +233,4 @@ def _shared_factors(
         hosts.append(host_of.get(scope, NOWHERE))
     columns = Columns(values, states, *(np.array(a, np.int64) for a in (hosts, starts, strides)))
     supplied = tuple([(*scope, gaussians[host]) for scope, host in host_of.items()])
-    return GaussianFactors(equations, columns, supplied, cells, len(gaussians))
+    return PieceFactors(model, equations, columns, supplied, cells, len(gaussians))
