@@ -87,8 +87,8 @@ def learn_structure(
     ignore, discrete, continuous : name or list of names, optional
         Columns to leave out, and columns whose kind is not to be guessed.
     discretize : bool, str or dict, optional
-        How to cut continuous columns into intervals, as in `fit`. By default they are cut in mixed
-        data, and ``False`` keeps them Gaussian.
+        How to cut continuous columns into intervals, as in `fit`. By default most are cut in mixed
+        data, and ``False`` keeps them all Gaussian.
     transform : bool, default True
         Whether the default score sees a clearly skewed Gaussian column on a scale such as its
         logarithm. The graph carries these transforms to `fit`.
@@ -129,6 +129,12 @@ def learn_structure(
     differs in over half of at least ten cells, and whole numbers that never repeat although a
     measurement in that range would. Years with one row each count too. Weights must sum to 1, as
     shares, or to at least 2.
+
+    **Nearly linear measurements**, such as a total and its parts, tell each other's values more
+    finely than intervals can. They stay Gaussian if that has about the right shapes, makes held-out
+    rows likelier, and adds under 0.1 to the log loss of every label. An edge to one from a discrete
+    variable is then undecided, unless the search with cuts also decided it that way. There is no
+    such trial with a ``target``, or if anything steers the search, as `learn` lists.
 
     **Missing values** are filled by stochastic structural EM: 5 to 45 rounds of searching, and of
     redrawing each from its Markov blanket. Filled cells agree with the graph that filled them, so
@@ -220,8 +226,9 @@ def learn(
     Notes
     -----
     Where the score uses the order of states, the weakest edges are dropped until no clique has over
-    4,194,304 cells, so that exact answers stay quick. Required edges stay. If EM is too slow, call
-    `learn_structure`, and then `fit` with ``missing="available"``.
+    4,194,304 cells, and no linked Gaussians over 16,384 configurations, so that exact answers stay
+    quick. Required edges stay. If EM is too slow, call `learn_structure`, and then `fit` with
+    ``missing="available"``.
 
     With a ``target``, the graph is tried against a stepwise regression, on held-out rows among up
     to 6,000. If the regression's loss is 2% lower, its columns become the target's parents, and a

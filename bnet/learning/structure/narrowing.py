@@ -5,11 +5,13 @@ from math import log, prod
 from typing import NamedTuple
 
 from bnet.graphs.cliques import MOST_CLIQUE_CELLS, cliques
+from bnet.inference.planning.gaussian_blocks import linked_groups
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.scores.families import FamilyScores, Graph
 
 _SHARE_PER_ROUND = 0.05
 _MOST_SECOND_CHANCES = 100
+_MOST_COMPONENTS = 2**14
 
 
 class _Edge(NamedTuple):
@@ -23,7 +25,7 @@ def narrowed(
     graph: Graph, scores: FamilyScores, constraints: Constraints, sizes: Sequence[int]
 ) -> Graph:
     """Each round drops a few edges from the cliques that are too large. Not all of them are to
-    blame, so the best then get a second chance."""
+    blame, so the best then get a second chance. The size of a Gaussian is 0."""
     graph = list(graph)
     dropped: list[_Edge] = []
     while weakest := _weakest_edges(graph, scores, constraints, sizes):
@@ -48,7 +50,7 @@ def _weakest_edges(
     for child, parents in families:
         found = scores.neighbours(child, parents)
         edges = [
-            _Edge(round((found[child] - found[parent]) / log(1 + sizes[parent]), 6), parent, child)
+            _Edge(round((found[child] - found[parent]) / _room(sizes[parent]), 6), parent, child)
             for parent in parents & crowded - constraints.required[child]
         ]
         if edges:
@@ -56,12 +58,31 @@ def _weakest_edges(
     return sorted(weakest)
 
 
+def _room(size: int) -> float:
+    return log(1 + max(size, 1))
+
+
 def _crowded(graph: Graph, sizes: Sequence[int]) -> set[int]:
-    """The members of the cliques that are too large."""
-    families = [{child, *parents} for child, parents in enumerate(graph)]
+    """The members of the cliques that are too large, and of the mixtures."""
+    mixtures = _mixtures(graph, sizes)
+    families = [{child, *parents} for child, parents in enumerate(graph) if sizes[child]]
+    families += [{member for member in mixture if sizes[member]} for mixture in mixtures]
+    limits = [(clique, MOST_CLIQUE_CELLS) for clique in cliques(families)]
+    limits += [(mixture, _MOST_COMPONENTS) for mixture in mixtures]
     return {
         member
-        for clique in cliques(families)
-        if prod(sizes[member] for member in clique) > MOST_CLIQUE_CELLS
-        for member in clique
+        for members, most in limits
+        if prod(sizes[member] or 1 for member in members) > most
+        for member in members
     }
+
+
+def _mixtures(graph: Graph, sizes: Sequence[int]) -> list[set[int]]:
+    """Linked Gaussians, with all their discrete parents. Each configuration is a component."""
+    gaussians = {
+        child: [child, *(parent for parent in parents if not sizes[parent])]
+        for child, parents in enumerate(graph)
+        if not sizes[child]
+    }
+    groups = linked_groups(gaussians, gaussians)
+    return [set(group).union(*(graph[member] for member in group)) for group in groups]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ from bnet.model.structure import StructureRecord
 if TYPE_CHECKING:
     import networkx as nx
 
+_MIXED_EFFORT = 0.3  # nearly collinear Gaussians have countless graphs that are all but equal
+
 
 class Outcome(NamedTuple):
     """What a search found, and in which columns."""
@@ -34,7 +37,7 @@ class Outcome(NamedTuple):
     search: Search
     selection: Selection
     predictors: Sequence[Edge] = ()
-    """Edges that were chosen to predict a target, so that their direction says nothing."""
+    """Edges whose direction was chosen for the sake of prediction, so that it says nothing."""
 
     def as_record(self) -> StructureRecord:
         """The graph by name, with the kinds, cuts and transforms that a fit must follow."""
@@ -74,28 +77,62 @@ def run_search(search: Search, selection: Selection, seed: Seed) -> Outcome:
 def run_strongest(
     data: object, options: SearchOptions, effort: float, is_for_network: bool
 ) -> Outcome:
-    """With a target and nothing else to steer it, the search may give way to a regression."""
+    """If nothing steers the search, its graph may give way to one that predicts better."""
     effort = check_non_negative("effort", effort)
 
-    def run(rows: object, options: SearchOptions, effort: float) -> Outcome:
+    def run(rows: object, options: SearchOptions, effort: float = effort) -> Outcome:
         search, selection = options.prepare(rows, Strongest(effort))
         return run_search(replace(search, is_for_network=is_for_network), selection, options.seed)
 
     def quick_search(rows: object, options: SearchOptions) -> StructureRecord:
         return run(rows, options, effort=0).as_record()
 
-    first = run(data, options, effort)
-    if options.target is None or options.is_steered:
+    first = run(data, options)
+    if options.is_steered:
         return first
-    from bnet.learning.structure.prediction import better_regression
+    if options.target is not None:
+        return _or_with_regression(first, options, partial(run, data), quick_search)
+    if len(first.selection.cuts) > 1 and not first.selection.cases.continuous:
+        return _or_with_gaussians(first, options, partial(run, data, effort=effort * _MIXED_EFFORT))
+    return first
+
+
+def _or_with_regression(
+    first: Outcome,
+    options: SearchOptions,
+    search_again: Callable[[SearchOptions], Outcome],
+    quick_search: Callable[[object, SearchOptions], StructureRecord],
+) -> Outcome:
+    from bnet.learning.structure.trials.regression import better_regression
 
     target = first.search.constraints.names.resolve(options.target)
     cases = first.selection.cases
     around = better_regression(first.as_record(), cases, target, options, quick_search)
     if around is None:
         return first
-    found, search, selection, _ = run(data, around, effort)
+    found, search, selection, _ = search_again(around)
     # The regression's constraints are not the user's, so they must not fix any direction.
     free = Constraints(search.constraints.names.labels, options.edges)
     predictors = [(name, target) for name in free.by_name(found.graph)[target]]
     return Outcome(found, replace(search, constraints=free), selection, predictors)
+
+
+def _or_with_gaussians(
+    first: Outcome, options: SearchOptions, search_again: Callable[[SearchOptions], Outcome]
+) -> Outcome:
+    from bnet.learning.structure.trials import gaussians, rows
+
+    cut = first.as_record()
+    sample = rows.trial_rows(first.selection.cases, gaussians.MOST_ROWS)
+    names = gaussians.blurred_measurements(cut, sample)
+    if not names:
+        return first
+    data = replace(options.data, discretize=dict.fromkeys(names, False))
+    second = search_again(replace(options, data=data))
+    mixed = second.as_record()
+    if not gaussians.is_better(mixed, cut, sample):
+        return first
+    # An edge to a Gaussian could not have led from it, so only the first search can vouch for it.
+    vouched = set(edges_of(cut.parents)).difference(cut.provenance.undecided_edges or ())
+    forced = [(a, b) for a, b in edges_of(mixed.parents) if b in names and a not in names]
+    return second._replace(predictors=[edge for edge in forced if edge not in vouched])

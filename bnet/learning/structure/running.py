@@ -63,9 +63,11 @@ class Search:
         if not self.budget.finishes(scores.prepare(enumerate(start))):
             return SearchResult(start, "hill climbing")
         found = self.strategy(SearchTask(scores, self.constraints, random, self.budget))
-        if self.is_for_network and uses_order(cases, score):
-            sizes = cases.shape(cases.columns)
-            graph = narrowed(found.graph, scores, self.constraints, sizes)
+        has_mixtures = score.uses_order and cases.variables and cases.continuous
+        if self.is_for_network and (uses_order(cases, score) or has_mixtures):
+            sizes = dict.fromkeys(cases.columns, 0)
+            sizes.update(zip(cases.variables, cases.shape(cases.variables), strict=True))
+            graph = narrowed(found.graph, scores, self.constraints, list(sizes.values()))
             return SearchResult(graph, found.method)
         return found
 

@@ -84,7 +84,8 @@ def choose_transforms(
             column, sorted(places[name] for name in nearby if name in places)
         )
         regression = sample.regression(column, neighbours, discrete)
-        if not _is_exact(sample, regression):
+        ungrouped = sample.regression(column, neighbours)  # which has rows for a longer sum
+        if not (_is_exact(sample, regression) or _is_exact(sample, ungrouped)):
             present = sample.present(column)
             transforms = candidates(
                 sample.numbers[column, present],

@@ -1,5 +1,6 @@
 from math import prod
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -23,3 +24,19 @@ def test_learn_drops_edges_until_its_cliques_are_small(monkeypatch):
     assert largest_clique(net.graph, net) <= 2000 < largest_clique(graph, net)
     assert set(required) < set(net.graph.edges) < set(graph.edges)
     assert len(net.graph.edges) >= 8
+
+
+def test_linked_gaussians_keep_few_enough_discrete_parents(monkeypatch):
+    monkeypatch.setattr(narrowing, "_MOST_COMPONENTS", 8)
+    rng = np.random.default_rng(0)
+    switches = rng.random((400, 6)) < 0.5
+    chain = (3 * switches + rng.normal(size=(400, 6))).cumsum(axis=1)
+    rows = pd.DataFrame(switches).add_prefix("s").join(pd.DataFrame(chain).add_prefix("x"))
+    graph, net = (find(rows, discretize=False) for find in (bnet.learn_structure, bnet.learn))
+
+    def most_switches(graph):
+        blocks = nx.weakly_connected_components(graph.subgraph(rows.filter(like="x")))
+        parents = ({p for x in block for p in graph.predecessors(x)} - block for block in blocks)
+        return max(map(len, parents))
+
+    assert most_switches(net.graph) == 3 < most_switches(graph)

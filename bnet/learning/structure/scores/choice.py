@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from bnet._support import compiler
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.dataset.cases import Cases
@@ -12,6 +14,7 @@ from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import FamilyScores, NoRows, Scorer
 from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.gaussian import GaussianScorer, gaussian_neighbours
+from bnet.learning.structure.scores.smooth.beside_gaussians import BesideGaussians
 from bnet.learning.structure.scores.smooth.scorer import SmoothScorer, uses_order
 from bnet.learning.structure.scores.smooth.trends import Trends
 
@@ -36,12 +39,12 @@ def family_scores(cases: Cases, score: Score, expected_families: float) -> Famil
     per_column = _TURNS_PER_COLUMN + cases.rows * turns_per_cell
     turns = _TURNS_PER_FAMILY + len(cases.columns) * per_column
     compiles = compiler.pays_to_compile(kernel, expected_families * turns)
-    scorers = dict.fromkeys(cases.columns, _scorer(cases, score, compiles))
+    scorers = _scorers(cases, score, compiles)
     _check_room_for_copies(cases)
     for name in cases.set_variables:
         rows = cases.counted_for(name)
         scorers[name] = (
-            _scorer(rows, score, compiles) if rows.total_weight else NoRows(len(scorers))
+            _scorers(rows, score, compiles)[name] if rows.total_weight else NoRows(len(scorers))
         )
     return FamilyScores(score, list(scorers.values()))
 
@@ -55,11 +58,22 @@ def _check_room_for_copies(cases: Cases) -> None:
         check_memory(size * copies, DEFAULT_MEMORY_LIMIT, job, "Use fewer rows or columns.")
 
 
+def _scorers(cases: Cases, score: Score, compiles: bool) -> dict[str, Scorer]:
+    """The one for each child."""
+    if not (cases.continuous and uses_order(cases, score)):
+        return dict.fromkeys(cases.columns, _scorer(cases, score, compiles))
+    mixed = ConditionalGaussianScorer(cases, score, compiles)
+    discrete = _scorer(cases.only(list(cases.variables)), score, compiles)
+    is_discrete = np.array([name in cases.variables for name in cases.columns])
+    ordered = BesideGaussians(discrete, is_discrete, mixed.varies)
+    return {name: ordered if name in cases.variables else mixed for name in cases.columns}
+
+
 def _scorer(cases: Cases, score: Score, compiles: bool) -> Scorer:
-    if uses_order(cases, score):
-        return SmoothScorer(Trends(cases, score.unit, compiles), score, compiles)
-    if not cases.continuous:
-        return DiscreteScorer(cases, score, compiles)
     if not cases.variables:
         return GaussianScorer(cases, score, compiles)
-    return ConditionalGaussianScorer(cases, score, compiles)
+    if cases.continuous:
+        return ConditionalGaussianScorer(cases, score, compiles)
+    if uses_order(cases, score):
+        return SmoothScorer(Trends(cases, score.unit, compiles), score, compiles)
+    return DiscreteScorer(cases, score, compiles)

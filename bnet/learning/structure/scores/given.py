@@ -29,20 +29,18 @@ class CountedFamily:
     variables: Sequence[Variable]
     """The parents, and then the child."""
     counts: Array
-    may_use_order: bool
-    """Beside Gaussians, a search scores it as a plain table."""
     _with_order: dict[Score, Array] = field(default_factory=dict)
 
     def score(self, score: Score, without: Collection[str] = ()) -> float:
         """On the same rows, as if some parents were absent. The price of edges is left out."""
         absent = tuple(at for at, one in enumerate(self.variables) if one.name in without)
         kept = [variable for variable in self.variables if variable.name not in without]
-        has_trend = self.may_use_order and len(kept) > 1 and any(map(is_scale, kept))
+        has_trend = len(kept) > 1 and any(map(is_scale, kept))
         if not (score.uses_order and has_trend and self.counts.any()):
             counts = self.counts.sum(absent)
             return table_score(score).of_table(counts, prod(counts.shape[:-1]))
         if len(absent) > 1:
-            return CountedFamily(kept, self.counts.sum(absent), self.may_use_order).score(score)
+            return CountedFamily(kept, self.counts.sum(absent)).score(score)
         *parents, child = range(len(self.variables))
         if score not in self._with_order:
             scorer = SmoothScorer(self._trends, score, compiles=False)
@@ -88,7 +86,7 @@ def family_statistics(cases: Cases, parents: Parents) -> dict[str, GivenFamily]:
     counted = count_tables(cases, {family[-1]: family for family in families}, gaussians)
     for *others, child in families:
         variables = [cases.variables[name] for name in (*others, child)]
-        found[child] = CountedFamily(variables, counted[child], not cases.continuous)
+        found[child] = CountedFamily(variables, counted[child])
     for gaussian in gaussians:
         found[gaussian.name] = RegressedFamily(gaussian, counted[gaussian.name])
     return found

@@ -37,9 +37,7 @@ _PRICE_OF_BENDING = 3.0
 
 def uses_order(cases: Cases, score: Score) -> bool:
     """Whether these rows are scored with the help of order."""
-    return (
-        score.uses_order and not cases.continuous and any(map(is_scale, cases.variables.values()))
-    )
+    return score.uses_order and any(map(is_scale, cases.variables.values()))
 
 
 class _Terms(NamedTuple):

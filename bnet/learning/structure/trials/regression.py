@@ -15,17 +15,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._support.arrays import Array
 from bnet._support.compiler import fastest
-from bnet.data.frames.output import coded_frame
 from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.fine import MOST_TABLE_CELLS
 from bnet.dataset.options import DataOptions
-from bnet.dataset.sample import distinct_sample
 from bnet.learning.parameters.fitting import fit
 from bnet.learning.structure.constraints import EdgeOptions
 from bnet.learning.structure.options import SearchOptions
 from bnet.learning.structure.scores.smooth.regression import neighbour_information
+from bnet.learning.structure.trials.rows import MOST_LABELS, features_of, frame_of, trial_rows
 from bnet.learning.validation import Model, cross_validate
 from bnet.model.structure import StructureRecord
 from bnet.model.variable import Variable
@@ -35,7 +33,6 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-_MOST_TRIAL_CELLS = 2**21
 _MOST_TRIAL_ROWS = 6000
 _LEAST_TRIAL_ROWS = 20
 _FEW_ROWS = 600
@@ -43,7 +40,6 @@ _FEW_CELLS = 2**15
 _FOLDS = 5
 _CLEARLY_BETTER = 0.98
 _MOST_GAUSSIAN_ROWS = 1024
-_MOST_LABELS = 64
 _MOST_PARENTS = 40
 _MOST_CANDIDATES = 100
 _ROWS_PER_FEATURE = 4
@@ -58,8 +54,8 @@ def better_regression(
     quick_search: Callable[[object, SearchOptions], StructureRecord],
 ) -> SearchOptions | None:
     """Options that give the target the parents of a regression, if that predicts it better."""
-    variables = {name: found for name, found in cases.variables.items() if found.cuts is None}
-    sample = _trial_rows(cases, target)
+    picked = trial_rows(cases, _MOST_TRIAL_ROWS)
+    variables, sample = picked.variables, _filled_rows(picked, target)
     if len(sample[target]) < _LEAST_TRIAL_ROWS or np.ptp(sample[target]) == 0:
         return None
     is_numeric = target not in variables
@@ -90,9 +86,7 @@ def better_regression(
     models["regression"] = partial(regression, options.transform)
     if is_numeric and options.transform:
         models["untransformed"] = partial(regression, False)
-    states = {name: variable.states for name, variable in variables.items()}
-    rows = coded_frame({name: (states.get(name, ()), cells) for name, cells in sample.items()})
-    scores = cross_validate(rows, models, target, _FOLDS)
+    scores = cross_validate(frame_of(sample, variables), models, target, _FOLDS)
     losses = scores["rmse"] ** 2 if is_numeric else scores["log_loss"]
     best = "search"
     for name in models:
@@ -104,27 +98,15 @@ def better_regression(
     return _around(options, graph, parents_for(slice(None)), target)
 
 
-def _trial_rows(cases: Cases, target: str) -> dict[str, NDArray[Any]]:
-    """An even sample of the rows that have the target, with typical values in its other gaps."""
-    most = min(_MOST_TRIAL_ROWS, _MOST_TRIAL_CELLS // len(cases.columns))
-    if cases.continuous or any(variable.cuts for variable in cases.variables.values()):
-        most = min(most, cases.rows)  # a copy of a held-out row would give its target away
-    sample = distinct_sample(cases.made_of(cases.partitions.map(_as_measured)))
-    reached = np.cumsum(np.asarray(sample.weights))
-    spacing = max(reached[-1] / most, 1)
-    drawn = sample.take(reached.searchsorted(np.arange(spacing / 2, reached[-1], spacing)))
-    gaps = {name: drawn.gaps(name) for name in drawn.columns}
+def _filled_rows(sample: Cases, target: str) -> dict[str, NDArray[Any]]:
+    """The rows that have the target, with typical values in their other gaps."""
+    gaps = {name: sample.gaps(name) for name in sample.columns}
     filled = {}
-    for name, column in drawn.columns.items():
+    for name, column in sample.columns.items():
         present = column[~gaps[name]] if not gaps[name].all() else np.zeros(1, column.dtype)
         typical = np.median(present) if column.dtype.kind == "f" else np.bincount(present).argmax()
         filled[name] = np.where(gaps[name], typical, column)[~gaps[target]]
     return filled
-
-
-def _as_measured(partition: Cases) -> Cases:
-    """With the numbers that were read, in place of intervals and transformed scores."""
-    return replace(partition, columns=partition.columns | dict(partition.measurements))
 
 
 def _forward_selection(
@@ -134,11 +116,11 @@ def _forward_selection(
 
     Some columns tell only together, so it goes on a little, and keeps what pays BIC's price.
     """
-    outputs = _features(sample[target], variables.get(target))[:_MOST_LABELS]
+    outputs = features_of(sample[target], variables.get(target))[:MOST_LABELS]
     inputs = {
-        name: _features(column, variables.get(name))
+        name: features_of(column, variables.get(name))
         for name, column in sample.items()
-        if name != target and (name not in variables or len(variables[name].states) <= _MOST_LABELS)
+        if name != target and (name not in variables or len(variables[name].states) <= MOST_LABELS)
     }
     names = sorted(inputs, key=lambda name: -np.square(outputs @ inputs[name].T).sum())
     names = names[:_MOST_CANDIDATES]
@@ -165,15 +147,6 @@ def _forward_selection(
         family.insert(-1, int(gains.argmax()))
         steps.append(gains.max())
     return [names[place] for place in family[: np.cumsum(steps).argmax()]]
-
-
-def _features(column: NDArray[Any], variable: Variable | None) -> Array:
-    """By feature and row: a measurement, or an indicator for each state but one. Each is centred,
-    and has a length of 1."""
-    features = column[None] if variable is None else column == np.unique(column)[1:, None]
-    features = features[features.min(axis=1) < features.max(axis=1)]
-    centred = features - features.mean(axis=1, dtype=float, keepdims=True)
-    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
 
 
 def _affordable(
