@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import compress
-from math import inf, prod
+from math import ceil, inf, prod
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -27,6 +27,7 @@ MOST_CHUNK_ROWS = 12_000
 
 _CHUNK_CELLS = 2**20
 _CHUNK_PRICE = 10**8
+_CHUNK_PRICE_PER_MOMENTS = 250_000  # repays Python's work on one Gaussian in each chunk
 _THREADED_PRICE = 3_000_000
 _FEW_ROWS = 128
 
@@ -125,10 +126,12 @@ class Batch:
         cells = len(sizes) + prod(sizes[target] for target in self._question.targets)
         if self._factors:
             cells += self._factors.cells
-        share = min(max(self.price / 8, _THREADED_PRICE / 2), _CHUNK_PRICE)
+        least = _THREADED_PRICE / 2 + _CHUNK_PRICE_PER_MOMENTS * len(self._question.moments)
+        share = min(max(self.price / 8, least), _CHUNK_PRICE)
         chunks, memory = [], 0.0
         for rows, plan, price in self._groups:
             size = max(int(min(_CHUNK_CELLS / cells, share / price, MOST_CHUNK_ROWS)), 1)
+            size = ceil(len(rows) / ceil(len(rows) / size))  # so that threads finish together
             if isinstance(plan, Contraction):
                 size += -size % plan.needs.width
             memory = max(memory, plan.memory)

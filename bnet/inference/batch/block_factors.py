@@ -93,14 +93,14 @@ class BlockChunk:
                 if gaussian in transforms:
                     means, sds = transforms[gaussian].moments(means, sds)
                 means, sds = self._by_row(means, configurations), self._by_row(sds, configurations)
-                found[place] = mixed_mean_and_sd(weights, means, sds)
+                found[place] = _mixed_mean_and_sd(weights, means, sds)
         return found
 
     def _by_row(self, cases: Array, configurations: int) -> Array:
         return np.broadcast_to(cases, configurations * self._count).reshape(configurations, -1)
 
 
-def mixed_mean_and_sd(weights: Array, means: Array, sds: Array) -> tuple[Array, Array]:
+def _mixed_mean_and_sd(weights: Array, means: Array, sds: Array) -> tuple[Array, Array]:
     """Of mixtures whose components go along the first axis."""
     mean = (weights * means).sum(axis=0)
     mean += (weights * (means - mean)).sum(axis=0)  # what rounding lost

@@ -191,11 +191,14 @@ def piece_factors(
     if is_shared.any():
         yield everyone[is_shared], replace(shared, solved=solved[is_shared].mean())
     stand_ins = tuple([(gaussian,) for gaussian in sorted(equations.variables.tolist())])
+    unshared = replace(shared, supplied=stand_ins, share_scopes=False)
     magnitudes = np.log2(np.maximum(cells, _MOST_SHARED_CELLS / 2)) // 2
     for magnitude in np.unique(magnitudes[~is_shared]):
         alike = everyone[~is_shared & (magnitudes == magnitude)]
-        sizes = int(cells[alike].max()), solved[alike].mean()
-        yield alike, PieceFactors(model, equations, shared.columns, stand_ins, *sizes, False)
+        yield (
+            alike,
+            replace(unshared, factor_cells=int(cells[alike].max()), solved=solved[alike].mean()),
+        )
 
 
 def _shared_factors(

@@ -3,14 +3,17 @@
 from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate, chain
 from math import prod
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeVar
 
 import numpy as np
 
 from bnet._support.arrays import Array, Integers
+from bnet._support.compiler import interpreted_as
 from bnet.inference.gaussian.solution import HALF_LOG_TAU
 from bnet.inference.model import Model
 from bnet.inference.planning.gaussian_blocks import Block
+
+Fields = TypeVar("Fields")
 
 # When a Gaussian's equation takes part in a row, besides where one that does needs its value.
 NEVER: Final = 0
@@ -90,6 +93,16 @@ class Equations(NamedTuple):
             values = values.reshape(len(values), -1)
             tables.append(np.vstack([values, -np.log(values[1]) - HALF_LOG_TAU]).T)
         return np.concatenate(tables, axis=None)
+
+
+def _with_views(fields: Any) -> Any:
+    return fields._make(field.data if isinstance(field, np.ndarray) else field for field in fields)
+
+
+@interpreted_as(_with_views)
+def each_by_item(fields: Fields) -> Fields:
+    """As ``by_item``, for the arrays in a named tuple."""
+    return fields
 
 
 def strides_of(shape: Sequence[int]) -> list[int]:

@@ -125,6 +125,7 @@ def _anchor(equations: Equations, parameters: Array, gaussian: int, space: Works
     if isnan(space.values[gaussian]):
         space.anchors[gaussian] = prediction
     space.diagonal[gaussian] = space.constants[gaussian] = 0.0
+    # A measured one has no links. In the branch above, this would have numba count references.
     for link in range(equations.separator_starts[gaussian], space.link_ends[gaussian]):
         space.triangle[link] = 0.0
     space.residuals[gaussian] = (space.anchors[gaussian] - prediction) / parameters[at + 1]

@@ -15,11 +15,11 @@ from bnet._support.compiler import fastest, kernel
 from bnet.inference.execution.memory import StateCodes
 from bnet.inference.execution.row_scopes import RowScopes
 from bnet.inference.flat import filled
-from bnet.inference.gaussian.equations import ALWAYS, NEVER, Equations
+from bnet.inference.gaussian.equations import ALWAYS, NEVER, Equations, each_by_item
 
 NOWHERE: Final = -1
 
-_WORK_PER_MEMBER = 25
+_WORK_PER_MEMBER = 5
 
 
 class Columns(NamedTuple):
@@ -76,6 +76,9 @@ def find_pieces(equations: Equations, columns: Columns, rows: Integers) -> Piece
 
 @kernel
 def _split_rows(equations: Equations, columns: Columns, pieces: Pieces) -> None:
+    equations = each_by_item(equations)
+    columns = each_by_item(columns)
+    pieces = each_by_item(pieces)
     count = len(equations.variables)
     hosts = filled(count, 0)
     keys = filled(count, 0)

@@ -7,8 +7,8 @@ import numpy as np
 
 from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import fastest, kernel
-from bnet.inference.flat import filled, unsigned
-from bnet.inference.gaussian.equations import ALWAYS, Equations
+from bnet.inference.flat import by_item, filled, unsigned
+from bnet.inference.gaussian.equations import ALWAYS, Equations, each_by_item
 from bnet.inference.gaussian.least_squares import (
     Piece,
     Workspace,
@@ -30,7 +30,7 @@ COMPONENTS: Final = 2
 COMPONENT_WIDTH: Final = 5
 
 _LOG_2: Final = log(2)
-_WORK_PER_MEMBER = 40
+_WORK_PER_MEMBER = 10
 
 
 class Pass(NamedTuple):
@@ -57,7 +57,12 @@ def run_pass(
 def _solve_rows(
     equations: Equations, parameters: Array, columns: Columns, pieces: Pieces, job: Pass
 ) -> int:
-    space = new_workspace(equations)
+    equations = each_by_item(equations)
+    columns = each_by_item(columns)
+    pieces = each_by_item(pieces)
+    job = each_by_item(job)
+    parameters = by_item(parameters)
+    space = each_by_item(new_workspace(equations))
     cells = filled(len(job.factors), 0)
     written = 0
     for place in range(len(pieces.rows)):
@@ -182,7 +187,7 @@ def _add_family(
     sums[at] += weight
     sums[at + 1] += 0.0 if isnan(space.values[gaussian]) else weight
     share = weight / sums[at]
-    deviations = space.residuals
+    deviations = space.residuals  # which the triangle has used up
     for i in range(width):
         member = members[first + i]
         deviations[i] = space.anchors[member] - sums[means + i] + space.offsets[member]

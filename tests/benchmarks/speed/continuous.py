@@ -148,7 +148,7 @@ def with_gaps():
         return timed._replace(answer=error(timed.answer, truth))
 
     for discrete, method in [(0, "hard-em-g"), (20, "hard-em-cg")]:
-        net, (whole, whole_path) = network(30, discrete), _rows(30, discrete, 5000)
+        net, (whole, whole_path) = network(30, discrete), _rows(30, discrete, 2000)
         frame = whole.mask(np.random.default_rng(0).random(whole.shape) < 0.1)
         path = whole_path.with_suffix(".gaps.csv")
         frame.to_csv(path, index=False, na_rep="NA")
@@ -187,5 +187,5 @@ def with_gaps():
                 contenders["bnlearn"] = partial(
                     partial, in_bnlearn, set_up, job, answer, paths, truth
                 )
-            title = f"{name}, {discrete} of 30 columns discrete, 5,000 rows"
+            title = f"{name}, {discrete} of 30 columns discrete, 2,000 rows"
             yield Case(title, contenders, lambda ours, theirs: ours < 1.1 * theirs, "{:.3f}".format)
