@@ -6,7 +6,6 @@ inference in the graph would be.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from math import ceil, fsum
 
 import numpy as np
 
@@ -26,8 +25,7 @@ from bnet.learning.statistics.sufficient import count_tables
 from bnet.learning.structure.gaps.draws import Blanket, FilledRows
 
 _ENOUGH_ROWS = 10_000
-_LEAST_COPIES = 2
-_COPIES_PER_SHARE = 16  # copies average out the noise of the draws, which grows with their share
+_MOST_COPIES = 20
 _CELLS_PER_STEP = 5_000_000  # a fraction of a second
 
 
@@ -35,16 +33,14 @@ class Completion:
     """Copies of the rows, each with its own draws. A copy is worth ``unit`` times its weight."""
 
     def __init__(self, cases: Cases, random: np.random.Generator) -> None:
-        shares = [weight / cases.total_weight for weight in cases.total(_weights_of_gaps).values()]
-        self.share = fsum(shares) / len(cases.columns)
-        """The share of cells that are missing."""
-        wanted = max(ceil(_COPIES_PER_SHARE * max(shares)), _LEAST_COPIES)
-        copies = min(wanted, max(int(_ENOUGH_ROWS / cases.total_weight), 1))
+        copies = min(max(int(_ENOUGH_ROWS / cases.total_weight), 1), _MOST_COPIES)
         self.unit = 1 if cases.is_weighted else 1 / copies
         self._random, self._with_gaps = random, cases.with_gaps
         marked = with_indicators(cases)
         self._set_values = {name: SetValues.of(marked, name) for name in cases.set_variables}
         self._draws = cases.partitions.map(partial(FilledRows.of, copies)).kept()
+        self.share = cases.total(_weight_of_gaps) / cases.total_weight / len(cases.columns)
+        """The share of cells that are missing."""
         rows = self._draws.total(lambda draws: draws.cases.rows)
         self.cases = cases.made_of(self._draws.map(lambda draws: draws.cases), rows=rows)
 
@@ -96,6 +92,6 @@ class Completion:
         return blankets
 
 
-def _weights_of_gaps(partition: Cases) -> dict[str, float]:
-    weights = np.ones(partition.rows) if partition.weights is None else partition.weights
-    return {name: float(weights @ partition.gaps(name)) for name in partition.with_gaps}
+def _weight_of_gaps(partition: Cases) -> float:
+    gaps = sum(map(partition.gaps, partition.with_gaps), np.zeros(partition.rows))
+    return float(gaps.sum() if partition.weights is None else gaps @ partition.weights)
