@@ -147,7 +147,7 @@ def with_gaps():
         timed = bnlearn.run(set_up, job, answer, *paths)
         return timed._replace(answer=error(timed.answer, truth))
 
-    for discrete, method in [(0, "hard-em-g"), (20, "hard-em-cg")]:
+    for discrete, method in [(0, "hard-em-g"), (5, "hard-em-cg")]:
         net, (whole, whole_path) = network(30, discrete), _rows(30, discrete, 2000)
         frame = whole.mask(np.random.default_rng(0).random(whole.shape) < 0.1)
         path = whole_path.with_suffix(".gaps.csv")
