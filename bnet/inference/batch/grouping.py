@@ -20,13 +20,16 @@ from bnet.inference.execution.executor import BYTES_PER_MULTIPLICATION, MOST_COS
 from bnet.inference.flat import Packed
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.ordering import HOPELESS_COST, PRICE_ALONG_ROWS
-from bnet.inference.planning.pattern import Pattern
+from bnet.inference.planning.pattern import BELIEFS, Pattern
 from bnet.inference.planning.planner import PRICE_PER_PLAN, PRICE_PER_STEP
 
 _MOST_BYTES_PER_BLOCK = 2**27
 _MOST_SAVING = 1000  # by splitting, as a factor
 _LEAST_SAVING = 0.05  # as a share, to repay moving the rows
 _STEPS_JUDGED = 64
+_PLANNING_FOR_BELIEFS = 0.05
+"""Each row's beliefs are written out cell by cell, with no vector instructions. Beside that,
+planning costs only this share of its usual price."""
 
 
 class RowTooLarge(TooLarge):
@@ -124,7 +127,7 @@ class Grouping(NamedTuple):
         count = len(self.positions)
         samples = [np.array([row]) for row in {0, count // 2, count - 1}]
         plans = [self.engine.quick_plan(self.pattern_of(row)) for row in samples]
-        prices = [2 * PRICE_PER_STEP * plan.needs.steps + plan.needs.cost for plan in plans]
+        prices = [_price_of_steps(plan) + plan.needs.cost for plan in plans]
         return min(sum(prices) / len(prices), HOPELESS_COST)
 
     def _split(self, plan: Contraction, rows: Integers) -> list[Integers]:
@@ -163,7 +166,15 @@ class Grouping(NamedTuple):
 
 
 def _price_of_planning(plan: Contraction) -> float:
-    return 8 * PRICE_PER_PLAN + 2 * PRICE_PER_STEP * plan.needs.steps
+    return _discount(plan) * 8 * PRICE_PER_PLAN + _price_of_steps(plan)
+
+
+def _price_of_steps(plan: Contraction) -> float:
+    return _discount(plan) * 2 * PRICE_PER_STEP * plan.needs.steps
+
+
+def _discount(plan: Contraction) -> float:
+    return _PLANNING_FOR_BELIEFS if plan.pattern.goal == BELIEFS else 1
 
 
 def by_gaps(gaps: Sequence[NDArray[np.bool_]]) -> list[Integers]:
