@@ -8,12 +8,12 @@ from bnet._support import compiler
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.neighbours.bits import count_bits
-from bnet.learning.statistics.neighbours.products import sum_products
 from bnet.learning.structure.scores.conditional import ConditionalGaussianScorer
 from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import FamilyScores, NoRows, Scorer
 from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.gaussian import GaussianScorer, gaussian_neighbours
+from bnet.learning.structure.scores.least_squares import neighbour_likelihoods
 from bnet.learning.structure.scores.smooth.beside_gaussians import BesideGaussians
 from bnet.learning.structure.scores.smooth.scorer import SmoothScorer, uses_order
 from bnet.learning.structure.scores.smooth.trends import Trends
@@ -34,7 +34,7 @@ def family_scores(cases: Cases, score: Score, expected_families: float) -> Famil
     kernel: Callable[..., object] = gaussian_neighbours
     turns_per_cell = 0.0
     if cases.variables:
-        kernel = sum_products if cases.continuous else count_bits
+        kernel = neighbour_likelihoods if cases.continuous else count_bits
         turns_per_cell = _TURNS_PER_PRODUCT if cases.continuous else _TURNS_PER_COUNT
     per_column = _TURNS_PER_COLUMN + cases.rows * turns_per_cell
     turns = _TURNS_PER_FAMILY + len(cases.columns) * per_column
