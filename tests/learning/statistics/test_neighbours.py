@@ -3,7 +3,7 @@ import pytest
 
 from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import select_columns
-from bnet.learning.statistics.neighbours import counter, recent, sums
+from bnet.learning.statistics.neighbours import recent, sums
 
 SIZES = [2, 3, 1, 4, 5, 2]
 
@@ -19,11 +19,10 @@ def plain_counts(cases, names):
     "limits",
     [
         [],
-        [(counter, "_MOST_COUNTS_BY_BITS", 0)],
-        [(sums, "_COSTLY_PASS", 0)],
-        [(sums, "_COSTLY_PASS", 0), (recent, "_MOST_BYTES", 20_000)],
+        [(sums, "_LEAST_ROWS_TO_KEEP_COUNTS", 0)],
+        [(sums, "_LEAST_ROWS_TO_KEEP_COUNTS", 0), (recent, "_MOST_BYTES", 20_000)],
     ],
-    ids=["bits", "bytes", "kept tables", "few kept tables"],
+    ids=["bits", "kept tables", "few kept tables"],
 )
 def test_each_route_gives_the_plain_counts(limits, monkeypatch):
     for limit in limits:

@@ -15,11 +15,9 @@ from bnet.data.frames.columns import Codes, combine
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.counting import SparseCounts
 from bnet.learning.statistics.neighbours.bits import Bits, as_bits, count_bits, pack_bits
-from bnet.learning.statistics.neighbours.scatter import count_bytes, count_weighted
+from bnet.learning.statistics.neighbours.scatter import count_weighted
 
 _MOST_BITS_PER_VARIABLE = 32
-_MOST_COUNTS_BY_BITS = 25_000  # bits cost more with each cell, and bytes hardly do
-_VECTOR_BYTES = 32
 
 
 class NeighbourCounter:
@@ -33,17 +31,14 @@ class NeighbourCounter:
         self._starts = np.array([0, *accumulate(sizes)])
         self._width = sum(sizes)
         self._bits: Bits | None = None
-        self._may_use_bytes = False
 
     @classmethod
-    def of(cls, cases: Cases, compiles: bool, may_use_bytes: bool = False) -> Self:
-        """Bytes count large tables quickly, but take one for each row and state."""
+    def of(cls, cases: Cases, compiles: bool) -> Self:
         codes, sizes = [cases.columns[n] for n in cases.variables], cases.shape(cases.variables)
         counter = cls(codes, sizes, cases.weights, compiles)
         few_states = sum(sizes) <= _MOST_BITS_PER_VARIABLE * len(sizes)
         if compiles and few_states and cases.weights is None:
             counter._bits = pack_bits(codes, sizes)
-            counter._may_use_bytes = may_use_bytes
         return counter
 
     def among(self, variables: Sequence[int]) -> "NeighbourCounter":
@@ -76,8 +71,7 @@ class NeighbourCounter:
         shape = [self._sizes[variable] for variable in family]
         seen, states = np.arange(prod(shape[:-1])), shape[-1]
         is_sparse = self._is_sparse(len(seen), states)
-        is_large = len(seen) * states * self._width > _MOST_COUNTS_BY_BITS
-        if self._bits and not is_sparse and not (is_large and self._may_use_bytes):
+        if self._bits and not is_sparse:
             return self._count_bits(self._bits, np.array([family]), seen, states)
 
         cells = combine([self._codes[variable] for variable in family], shape).astype(np.int32)
@@ -89,9 +83,7 @@ class NeighbourCounter:
             lines = occurs.cumsum(dtype=np.int32) - 1
             cells = lines.take(configurations) * states + cells % states
         counts = np.zeros((len(seen) * states, self._width))
-        if self._may_use_bytes:
-            compiled(count_bytes)(cells, self._indicators, counts)
-        elif self._compiles:
+        if self._compiles:
             compiled(count_weighted)(cells, self._state_columns, self._weights, counts)
         else:
             first_columns = cells * np.intp(self._width)
@@ -116,14 +108,6 @@ class NeighbourCounter:
         code_type = np.min_scalar_type(max(self._width, 256))
         columns = np.array(self._codes, code_type) + self._starts[:-1, None].astype(code_type)
         return np.ascontiguousarray(columns.T)
-
-    @cached_property
-    def _indicators(self) -> NDArray[np.uint8]:
-        """For each row, a 1 in the column of each variable's state."""
-        width = -(-self._width // _VECTOR_BYTES) * _VECTOR_BYTES
-        indicators = np.zeros((self._rows, width), np.uint8)
-        np.put_along_axis(indicators, self._state_columns, 1, axis=1)
-        return indicators
 
     @cached_property
     def _weights(self) -> Array:

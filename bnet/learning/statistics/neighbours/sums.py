@@ -15,9 +15,7 @@ from bnet.learning.statistics.neighbours.products import NeighbourProducts, Scal
 from bnet.learning.statistics.neighbours.recent import RecentCounts
 
 _CELLS_PER_TRIP = 2**23
-# In rows times states:
-_COSTLY_PASS = 3_000_000  # from here on, counts are worth keeping
-_MOST_FOR_BYTES = 2**25  # few enough to stay in the processor's cache
+_LEAST_ROWS_TO_KEEP_COUNTS = 50_000
 
 
 class Request(NamedTuple):
@@ -30,10 +28,8 @@ class Request(NamedTuple):
 class _Part:
     """One part of the rows, ready for both kinds of request."""
 
-    def __init__(
-        self, cases: Cases, compiles: bool, is_small: bool, scaling: Scaling | None
-    ) -> None:
-        self.counter = NeighbourCounter.of(cases, compiles, may_use_bytes=is_small)
+    def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None) -> None:
+        self.counter = NeighbourCounter.of(cases, compiles)
         if scaling:
             self.products = NeighbourProducts(cases, scaling, compiles)
 
@@ -48,10 +44,7 @@ class Sums:
 
     def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None = None) -> None:
         self._sizes, self._rows = cases.shape(cases.variables), cases.rows
-        work = cases.rows * sum(self._sizes)
-        new_part = partial(
-            _Part, compiles=compiles, is_small=work <= _MOST_FOR_BYTES, scaling=scaling
-        )
+        new_part = partial(_Part, compiles=compiles, scaling=scaling)
         self._parts = cases.partitions.map(new_part).kept()
         self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._fetched: dict[Request, object] = {}
@@ -59,7 +52,7 @@ class Sums:
         if self._local:
             self._counter = self._local.counter
             # Sums of weights would be rounded differently as threads kept different tables.
-            if work > _COSTLY_PASS and not cases.is_weighted:
+            if cases.rows >= _LEAST_ROWS_TO_KEEP_COUNTS and not cases.is_weighted:
                 self._counter = RecentCounts(self._counter, self._sizes, cases.rows)
 
     def prefetch(self, requests: Iterable[Request], count: int) -> int:
