@@ -20,7 +20,7 @@ from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
 from bnet.dataset.encoding import read_measurements, state_positions
 from bnet.dataset.weights import WeightSummary
-from bnet.errors import DataError, InvalidArgument, Option, WrongType
+from bnet.errors import DataError, InvalidArgument, Option, PythonAdvice, WrongType
 from bnet.graphs.dag import as_graph
 from bnet.inference.sampling.draws import Seed, seed_sequence
 from bnet.learning.parameters.fitting import fit
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Model: TypeAlias = "Structure | Callable[..., BayesianNetwork]"
 
 _LEAST_PROBABILITY = 1e-15
+_MOST_COUNTED = 2**53  # past this, a float cannot tell one count from the next
 
 
 def cross_validate(
@@ -62,8 +63,9 @@ def cross_validate(
         For the division, which is the same for every model.
     sample_weight : sequence or str, optional
         As in ``fit``, both for fitting and for the scores. A function gets its training rows'
-        weights under this keyword. A row is held out whole, so each row should be one subject:
-        to divide a table of counts among the folds, repeat its rows instead.
+        weights under this keyword. Whole numbers count rows, and each count is dealt among the
+        folds. If any weight has a fraction, as in a survey, every row is held out whole. To get
+        that with whole numbers, divide them by their sum.
 
     Returns
     -------
@@ -94,14 +96,17 @@ def cross_validate(
         )
     frame, weights = _weighted_rows(Frame(data), sample_weight)
     folds = check_count("folds", folds, least=2)
-    rows = frame.rows if weights is None else np.count_nonzero(weights)
+    summary = WeightSummary.of(weights, frame.rows)
+    are_counts = not summary.has_fractions and summary.rows < summary.total < _MOST_COUNTED
+    rows = int(summary.total) if are_counts else summary.rows
     if folds > rows:
         raise InvalidArgument(Option("folds"), f" must be at most the {rows:,} rows.")
     column_name = None if target is None else frame.require([str(target)])[str(target)]
     random = np.random.default_rng(seed_sequence(seed))
     results = {name: _HeldOut() for name in models}
+    divisions = training_and_test_rows(frame, weights, are_counts, folds, column_name, random)
     with Progress("Folds", folds) as progress:
-        for training, test in training_and_test_rows(frame, weights, folds, column_name, random):
+        for training, test in divisions:
             nets = {name: _fitted(name, model, training) for name, model in models.items()}
             used = {name: _columns_used(net, frame) for name, net in nets.items()}
             for name, net in nets.items():
@@ -151,8 +156,12 @@ def _check_takes_weights(name: str, model: Callable[..., object]) -> None:
         signature(model).bind(None, sample_weight=None)
     except TypeError:
         raise WrongType(
-            f"The model {name!r} must take the weights of its rows too, as in "
-            "lambda rows, sample_weight: bnet.learn(rows, sample_weight=sample_weight)."
+            f"The model {name!r} must take the weights of its rows too",
+            PythonAdvice(
+                "weighted model",
+                ", as in lambda rows, sample_weight: bnet.learn(rows, sample_weight=sample_weight)",
+            ),
+            ".",
         ) from None
 
 

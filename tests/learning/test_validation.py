@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -112,17 +114,17 @@ def weighted_rows():
     return rows
 
 
-def test_a_weight_counts_as_copies_that_stay_in_one_fold():
+def test_a_weight_with_a_fraction_stays_with_its_row():
     rows, trained = weighted_rows(), []
+    halves = rows.assign(w=rows["w"] / 2)
 
     def model(training, sample_weight):
         assert list(training) == ["x", "y"]
-        assert sample_weight.tolist() == rows["w"][training.index].tolist()
+        assert sample_weight.tolist() == halves["w"][training.index].tolist()
         trained.append(training.index)
-        return bnet.fit([("y", "x")], training, sample_weight=sample_weight)
+        return bnet.fit([("y", "x")], training, sample_weight=2 * sample_weight)
 
-    models = {"function": model, "edges": [("y", "x")]}
-    scores = bnet.cross_validate(rows, models, "y", folds=2, sample_weight="w")
+    scores = bnet.cross_validate(halves, {"m": model}, "y", folds=2, sample_weight="w")
     assert sorted([*trained[0], *trained[1]]) == rows.index[rows["w"] > 0].tolist()
 
     copies = [rows.loc[index.repeat(rows["w"][index]), ["x", "y"]] for index in trained]
@@ -134,10 +136,43 @@ def test_a_weight_counts_as_copies_that_stay_in_one_fold():
         is_high = (test["y"] == "high").to_numpy()
         right += list((high > 0.5) == is_high)
         wins += list((high[is_high, None] > high[~is_high]).ravel())
-    error = np.std(logs, ddof=1) / len(logs) ** 0.5
+    error = np.std(logs) / (len(logs) / 2 - 1) ** 0.5
     expected = [np.mean(logs), error, np.mean(right), np.mean(wins)]
-    for name in models:
-        assert scores.loc[name].drop("log_loss").tolist() == pytest.approx(expected)
+    assert scores.loc["m"].drop("log_loss").tolist() == pytest.approx(expected)
+
+
+def test_a_table_of_counts_scores_as_its_rows_do(patients):
+    rows = patients[["smoke", "bronc", "dysp"]]
+    counts = rows.value_counts().reset_index(name="n")
+    models = {"chain": [("smoke", "bronc"), ("bronc", "dysp")], "none": []}
+    expected = bnet.cross_validate(rows, models, "bronc").to_numpy()
+    scores = bnet.cross_validate(counts, models, "bronc", sample_weight="n")
+    assert scores.to_numpy() == pytest.approx(expected, abs=0.015)
+    backwards = bnet.cross_validate(counts[::-1], models, "bronc", sample_weight="n")
+    assert backwards.to_numpy() == pytest.approx(scores.to_numpy())
+
+
+def test_leaving_one_out_of_counts_matches_the_formula():
+    laplace = {"laplace": partial(bnet.learn, alpha=1)}
+    scores = bnet.cross_validate({"x": ["a", "b"]}, laplace, folds=5, sample_weight=[3, 2])
+    assert scores.iloc[0, 0] == pytest.approx((3 * np.log(3 / 6) + 2 * np.log(2 / 6)) / 5)
+
+
+@pytest.mark.parametrize("size", [100, 10**10])
+def test_each_counted_case_is_held_out_once_and_by_chance(size):
+    counts = pd.DataFrame({"smoke": ["yes", "no"] * 2, "lung": ["yes", "yes", "no", "no"]})
+    counts["n"] = size * np.array([1, 2, 3, 4])
+    trained = []
+
+    def remember(rows, sample_weight):
+        trained.append(sample_weight)
+        return ASIA
+
+    bnet.cross_validate(counts, {"spy": remember}, "lung", folds=4, sample_weight="n")
+    held_out = counts["n"].to_numpy() - trained
+    assert held_out.sum(axis=0).tolist() == counts["n"].tolist()
+    assert held_out[:, :2].sum(axis=1) == pytest.approx(3 * size / 4, rel=1e-4)
+    assert np.ptp(held_out[:, 0]) > 1
 
 
 def test_shares_of_the_rows_in_any_order_and_a_model_that_takes_no_weights():

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._support.arrays import Array, Indices
+from bnet._support.arrays import Array
 from bnet.data.frames.frame import Frame
+
+_MOST_DRAWN_EXACTLY = 10**9  # the limit of numpy's hypergeometric draws
 
 
 class Rows(NamedTuple):
@@ -18,25 +20,60 @@ class Rows(NamedTuple):
 
 
 def training_and_test_rows(
-    frame: Frame, weights: Array | None, folds: int, balanced: object, random: np.random.Generator
+    frame: Frame,
+    weights: Array | None,
+    are_counts: bool,
+    folds: int,
+    balanced: object,
+    random: np.random.Generator,
 ) -> Iterator[tuple[Rows, Rows]]:
     """Each fold gets its share of the ``balanced`` column's values. Rows of no weight are in none.
 
+    Weights that ``are_counts`` are dealt among the folds, and others stay with their row.
     The rows are sorted before they are shuffled, so the order in which they came changes nothing.
     """
     keys = [_sort_key(frame, key) for key in sorted(frame.column_names, key=str)]
     order = np.lexsort(keys if weights is None else [weights, *keys])
     order = random.permutation(order if weights is None else order[weights[order] > 0])
-    if balanced is not None:
-        order = order[np.argsort(_sort_key(frame, balanced)[order], kind="stable")]
+    strata = np.zeros(frame.rows) if balanced is None else _sort_key(frame, balanced)
+    order = order[np.argsort(strata[order], kind="stable")]
+    whole = np.ones(frame.rows) if weights is None else weights
 
-    def rows_at(places: Indices) -> Rows:
-        places = np.sort(places)
-        return Rows(frame.table[places].to_native(), None if weights is None else weights[places])
+    def rows_with(amounts: Array) -> Rows:
+        places = np.flatnonzero(amounts)
+        return Rows(frame.table[places].to_native(), None if weights is None else amounts[places])
 
-    fold_of_place = np.arange(len(order)) % folds
+    parts: Iterator[Array]
+    if are_counts:
+        parts = _dealt_counts(whole[order].astype(np.int64), strata[order], folds, random)
+    else:
+        parts = (whole[order] * (np.arange(len(order)) % folds == fold) for fold in range(folds))
+    for part in parts:
+        held_out = np.zeros(frame.rows)
+        held_out[order] = part
+        yield rows_with(whole - held_out), rows_with(held_out)
+
+
+def _dealt_counts(
+    counts: NDArray[np.int64], strata: NDArray[Any], folds: int, random: np.random.Generator
+) -> Iterator[Array]:
+    """How many copies of each row each fold gets, if the copies are shuffled within their sorted
+    ``strata`` and dealt in turn. Even shares would make every fold like its training rows, and
+    so hide overfitting."""
+    edges = np.append(np.unique(strata, return_index=True)[1], len(counts))
+    copies_before = np.append(0, counts.cumsum())[edges]
+    left = counts.copy()
     for fold in range(folds):
-        yield rows_at(order[fold_of_place != fold]), rows_at(order[fold_of_place == fold])
+        sizes = np.diff((copies_before + fold) // folds)
+        dealt = np.zeros_like(left)
+        for stratum in np.flatnonzero(sizes):
+            rows = slice(edges[stratum], edges[stratum + 1])
+            if counts[rows].sum() < _MOST_DRAWN_EXACTLY:
+                dealt[rows] = random.multivariate_hypergeometric(left[rows], sizes[stratum])
+            else:
+                dealt[rows] = random.binomial(left[rows], 1 / (folds - fold))
+        left -= dealt
+        yield dealt.astype(float)
 
 
 def _sort_key(frame: Frame, column_name: object) -> NDArray[Any]:
