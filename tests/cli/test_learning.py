@@ -141,3 +141,9 @@ def test_evaluate_gives_the_scores_of_the_library(as_json):
     found = as_json("evaluate patients.csv --weights copies --folds 2")
     expected = bnet.cross_validate(patients, models, folds=2, sample_weight="copies")
     assert found["learned"] == pytest.approx(expected.loc["learned"].to_dict())
+
+
+def test_a_format_without_gaussians_names_the_option_that_keeps_it(ok, refused):
+    command = "fit melons.csv -e '好瓜->密度' -o melons.bif"
+    assert "--discretize quantile" in refused(f"{command} --discretize none")
+    ok(f"{command} --discretize quantile")

@@ -129,13 +129,17 @@ def check_kinds(record: Record, title: str, holds: Collection[str]) -> None:
     if isinstance(record, DynamicRecord) and "time" not in holds:
         raise Fault(f"{title} cannot hold time steps. Save as .json or .xdsl, or unroll it first.")
     for name, source in nodes_of(record).items():
-        if type(source) is Gaussian:
-            if source.transform:
-                problem = f"{title} cannot hold the transform of the skewed {name!r}."
-                advice = (" Save as .json, which can, or fit with ", Option("transform", False))
-                raise Fault(problem, *advice, ".")
-            if "gaussian" not in holds:
-                raise Fault(f"{title} cannot hold the Gaussian {name!r}. Save as .json or .net.")
+        if type(source) is not Gaussian:
+            continue
+        if "gaussian" not in holds:
+            others = ".json" if source.transform else ".json or .net"
+            problem = f"{title} cannot hold the Gaussian {name!r}."
+            advice = (f" Save as {others}, or learn again with ", Option("discretize", "quantile"))
+            raise Fault(problem, *advice, ".")
+        if source.transform:
+            problem = f"{title} cannot hold the transform of the skewed {name!r}."
+            advice = (" Save as .json, which can, or fit with ", Option("transform", False))
+            raise Fault(problem, *advice, ".")
 
 
 def check_size(record: Record, unexpanded: Collection[str] = ()) -> None:
