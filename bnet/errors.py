@@ -153,7 +153,7 @@ class ImpossibleEvidence(BnetError, ValueError):
 
 
 class NotIdentifiable(BnetError, ValueError):
-    """No amount of the data could tell the effect, since hidden variables confound it."""
+    """No amount of the data could tell the effect, for a hidden cause or an undecided edge."""
 
 
 class TooLarge(BnetError, MemoryError):

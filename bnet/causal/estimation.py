@@ -37,6 +37,7 @@ from bnet.graphs.orientations import orientations
 from bnet.inference.causes.contrast import (
     Contrast,
     Outcome,
+    check_directions,
     no_path_note,
     read_contrast,
     read_outcome,
@@ -173,7 +174,8 @@ def estimate_effect(
         _effect(method, cases, measured, treatment, contrast, level)
         for method in dict.fromkeys(methods)
     ]
-    effect = effects[0]
+    doubts = check_directions(ways, undecided, treatment, measured.name)
+    effect = replace(effects[0], notes=(*effects[0].notes, *doubts))
     if len(effects) > 1:
         note = undecided_note(treatment, [each.difference for each in effects])
         ends = [end for each in effects for end in each.interval or (0.0,)]

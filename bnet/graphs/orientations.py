@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bnet.errors import CycleError
-from bnet.graphs.dag import Edge, Parents, edges_of
+from bnet.graphs.dag import Edge, Parents, ancestors, edges_of
 from bnet.graphs.extension import extend_to_dag
 from bnet.graphs.meek import apply_meek_rules
 from bnet.graphs.mixed import MixedGraph
@@ -45,6 +45,27 @@ def orientations(parents: Parents, undecided: Collection[Edge], name: str) -> li
         if reversals := _reversals(parents, edges.difference(edges_of(target))):
             found.append(Orientation(target, reversals))
     return found
+
+
+def edges_leaned_on(
+    parents: Parents, undecided: Collection[Edge], forced: Collection[str], ends: Collection[str]
+) -> list[Edge]:
+    """The undecided edges by which a path that could be causal leaves a forced variable for one
+    of the ``ends``. Without any, the directions do not matter to the effect.
+
+    >>> chain = {"a": [], "b": ["a"], "c": ["b"]}
+    >>> edges_leaned_on(chain, [("a", "b"), ("b", "c")], forced=["b"], ends=["a"])
+    [('a', 'b')]
+    """
+    leaving = [(a, b) for a, b in undecided if (a in forced) != (b in forced)]
+    if not leaving:
+        return []
+    possible_parents = {name: list(family) for name, family in parents.items()}
+    for parent, child in undecided:
+        possible_parents[parent].append(child)
+    possible_parents.update({name: [] for name in forced})
+    on_the_way = ancestors(possible_parents, ends).difference(forced)
+    return [edge for edge in leaving if not on_the_way.isdisjoint(edge)]
 
 
 def _cliques(graph: MixedGraph, names: list[str]) -> Iterator[set[str]]:

@@ -1,12 +1,15 @@
 """What an effect is of and on, checked and worded alike for a network and for data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from bnet._support.display import format_number
 from bnet._support.labels import Names, listing, plain
-from bnet.errors import InvalidArgument, Option, PythonAdvice
+from bnet.errors import InvalidArgument, NotIdentifiable, Option, PythonAdvice, warn
+from bnet.graphs.dag import Edge, ancestors
+from bnet.graphs.orientations import Orientation, edges_leaned_on
 from bnet.inference.evidence import Findings, is_several
+from bnet.inference.interventions import DIRECTION_ADVICE, leans_on
 from bnet.model.cuts import Range, number_text
 from bnet.model.gates import plain_position
 from bnet.model.variable import Variable
@@ -92,3 +95,20 @@ def undecided_note(treatment: str, differences: Sequence[float]) -> str:
         f"The data did not decide the direction of every edge at {treatment}. Over the directions "
         f"that fit as well, the difference runs from {least} to {most}."
     )
+
+
+def check_directions(
+    ways: Sequence[Orientation], undecided: Collection[Edge], treatment: str, outcome: str
+) -> list[str]:
+    """Notes on an undecided edge that matters, but that none of the ``ways`` turns round, such as
+    one from a label to a Gaussian. An effect that would be 0 only for that reason is refused."""
+    turned = {edge for way in ways for edge in way.reversals}
+    leaned_on = edges_leaned_on(ways[0].parents, undecided, [treatment], [outcome])
+    unturned = [edge for edge in leaned_on if edge not in turned]
+    if not unturned:
+        return []
+    note = f"The effect of {treatment!r} on {outcome!r} {leans_on(unturned[0])}"
+    if not any(treatment in ancestors(way.parents, [outcome]) for way in ways):
+        raise NotIdentifiable(note, *DIRECTION_ADVICE)
+    warn(note, *DIRECTION_ADVICE)
+    return [note]

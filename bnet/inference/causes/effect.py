@@ -11,12 +11,13 @@ from bnet._support.arrays import Array
 from bnet._support.labels import listing
 from bnet._support.limits import check_limit
 from bnet.errors import ImpossibleEvidence, InvalidArgument, Option, warn
-from bnet.graphs.dag import ancestors
+from bnet.graphs.dag import Edge, ancestors
 from bnet.graphs.orientations import Orientation, orientations
 from bnet.inference.causes.coarseness import confounding_left, hidden_share
 from bnet.inference.causes.contrast import (
     Contrast,
     Outcome,
+    check_directions,
     no_path_note,
     read_contrast,
     read_outcome,
@@ -63,11 +64,12 @@ def effect(
     arms = _arms(network, measured, treatment, contrast, given, memory_limit)
     control, treated = (expectations(arm, measured.event).item() for arm in arms)
 
-    ways = _orientations(record, treatment)
+    undecided = record.provenance.undecided_edges or ()
+    ways = _orientations(record, undecided, treatment)
+    notes = check_directions(ways, undecided, treatment, measured.name)
     others = _differences(record.tables, arms, ways[1:], measured)
     differences = [treated - control, *(other.item() for other in others)]
     rounding = _ROUNDING * (abs(control) + abs(treated))
-    notes = []
     bounds = None
     is_nil = abs(treated - control) <= max(rounding, _ROUNDING)
     if is_nil and treatment not in _bearing(arms[0], ways):
@@ -138,10 +140,11 @@ def _arms(
     return [Question(network, targets, evidence, memory_limit) for evidence in cases]
 
 
-def _orientations(record: NetworkRecord, treatment: str) -> list[Orientation]:
+def _orientations(
+    record: NetworkRecord, undecided: Sequence[Edge], treatment: str
+) -> list[Orientation]:
     """A Gaussian cannot be the parent of a discrete variable, so such an edge never turns."""
     tables = record.tables
-    undecided = record.provenance.undecided_edges or ()
     reversible = [(a, b) for a, b in undecided if tables[a].kind == tables[b].kind]
     return orientations(record.parents, reversible, treatment)
 

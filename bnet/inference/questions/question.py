@@ -73,8 +73,8 @@ class PreparedNetwork:
     ) -> Question:
         check_limit(memory_limit)
         evidence = read_evidence(self.engine.model, given, do, likelihood)
-        if evidence.forced and (undecided := self.record.provenance.undecided_edges):
-            warn_of_undecided(targets, evidence, undecided)
+        if evidence.forced and self.record.provenance.undecided_edges:
+            warn_of_undecided(self.record, targets, evidence)
         return Question(self, targets, evidence, memory_limit)
 
 

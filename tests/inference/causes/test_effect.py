@@ -189,6 +189,38 @@ def test_the_interval_spans_undecided_directions(kind):
     assert np.ptp(known.interval) < (upper - lower) / 4
 
 
+@pytest.fixture(scope="module")
+def wages():
+    random = np.random.default_rng(0)
+    years = random.normal(size=400)
+    degree = random.random(400) < 0.5
+    pay = 2 * years + 3 * degree + random.normal(0, 0.3, 400)
+    rows = {"years": years, "degree": degree, "pay": pay}
+    return rows, bnet.learn(rows, target="pay")
+
+
+@pytest.mark.parametrize(("outcome", "name"), [({"degree": True}, "degree"), ("years", "years")])
+def test_an_undecided_edge_that_cannot_turn_gives_no_effect_of_zero(wages, outcome, name):
+    rows, net = wages
+    edge = f"'{name}' -> 'pay'.*tiers="
+    with pytest.raises(bnet.NotIdentifiable, match=edge):
+        net.effect(outcome, "pay", (0, 1))
+    with pytest.raises(bnet.NotIdentifiable, match=edge):
+        bnet.estimate_effect(net, rows, outcome, "pay", (0, 1))
+    with pytest.warns(bnet.BnetWarning, match=edge):
+        net.counterfactual(name, {"pay": 0}, do={"pay": 1})
+
+
+def test_an_effect_along_such_an_edge_names_it_until_the_direction_is_given(wages):
+    rows, net = wages
+    with pytest.warns(bnet.BnetWarning, match="'degree' -> 'pay'"):
+        effect = net.effect("pay", "degree")
+    assert effect.difference == approx(3, abs=0.1)
+    assert "'degree' -> 'pay'" in effect.notes[0]
+    told = bnet.learn(rows, target="pay", tiers=[["years"], ["pay"], ["degree"]])
+    assert told.effect({"degree": True}, "pay", (-1, 4)).difference > 0.3
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
