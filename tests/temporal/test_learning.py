@@ -1,6 +1,7 @@
 """Tables and edges from sequences."""
 
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -256,18 +257,63 @@ def test_series_that_only_drift_are_not_linked():
     assert 2 * len(links()) < len(links(score="bic"))
 
 
-@pytest.mark.parametrize("memory", [0.9, 1])
-def test_a_discrete_column_costs_smooth_measurements_nothing(memory):
+def autoregressive(shocks, memory):
+    return np.array(list(accumulate(shocks, lambda last, shock: memory * last + shock)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slow_series_keeps_its_effect_and_random_walks_get_none(seed):
+    shocks = np.random.default_rng(seed).normal(size=(4, 200))
+    cause = autoregressive(shocks[0], 0.95)
+    effect = autoregressive(shocks[1] + 0.2 * np.r_[0, cause[:-1]], 0.95)
+    net = bnet.learn_dynamic({"Cause": cause, "Effect": effect})
+    assert "Cause" in [split_lag(parent)[0] for parent in net["Effect"].parents]
+    walks = bnet.learn_dynamic({"A": shocks[2].cumsum(), "B": shocks[3].cumsum()})
+    assert walks.edges == (("A[t-1]", "A"), ("B[t-1]", "B"))
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+@pytest.mark.parametrize("memory", [0.95, 0.99])
+def test_a_smooth_measurement_is_cut_for_an_alarm_that_follows_it(memory, lag):
     random = np.random.default_rng(0)
-    heat = random.normal(size=500)
-    for step in range(1, 500):
-        heat[step] += memory * heat[step - 1]
-    gust = random.normal(size=500)
-    wave = np.roll(gust, 1) + random.normal(0, 0.1, 500)
-    rows = pd.DataFrame({"Heat": heat, "Gust": gust, "Wave": wave})
-    net = bnet.learn_dynamic(rows.assign(Alarm=np.roll((heat > np.median(heat)) | (gust > 1), 1)))
-    assert net.forecast("Heat", rows)["sd"].item() < 1.1
-    assert net.forecast("Wave", rows)["sd"].item() < 0.11
+    heat = autoregressive(random.normal(size=2000), memory)
+    heat = (heat - heat.mean()) / heat.std()
+    alarm = np.roll(heat, lag) + random.logistic(0, 1 / 3, 2000) > 1
+    net = bnet.learn_dynamic({"Heat": heat, "Alarm": alarm})
+    for last in -1.5, 1.8:
+        ahead = net.forecast("Alarm", {"Heat": [last], "Alarm": [False]})["True"].item()
+        assert ahead == pytest.approx(alarm[1:][abs(heat[:-1] - last) < 0.3].mean(), abs=0.1)
+
+
+def test_a_discrete_column_that_gains_little_costs_a_smooth_measurement_nothing():
+    random = np.random.default_rng(0)
+    heat = random.normal(size=10_000).cumsum()
+    alarm = np.roll(heat > np.median(heat), 1) ^ (random.random(10_000) < 0.455)
+    rows = pd.DataFrame({"Heat": heat, "Alarm": alarm})
+    assert bnet.learn_dynamic(rows).forecast("Heat", rows)["sd"].item() < 1.1
+
+
+@pytest.mark.parametrize("columns", [["Dose", "Growth"], ["Dose", "Growth", "Cured"]])
+def test_the_middle_grade_may_have_the_greatest_effect(columns):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"Dose": random.choice([0, 0.5, 1], 500)})
+    rows["Growth"] = random.normal(3 * (rows["Dose"] == 0.5))
+    rows["Cured"] = (rows["Dose"] == 0.5) ^ (random.random(500) < 0.2)
+    net = bnet.learn_dynamic(rows[columns]).unroll(2)
+    assert net.query("Growth[1]", given={"Dose[1]": 0.5}).mean == pytest.approx(3, abs=0.2)
+
+
+def test_grades_keep_a_gaussian_parent_in_an_earlier_step():
+    pain = np.random.default_rng(0).normal(size=300)
+    net = bnet.learn_dynamic({"Pain": pain, "Dose": np.digitize(np.roll(pain, 1), [-1, 1]) / 2})
+    assert net["Dose"].parents == ("Pain[t-1]",)
+
+
+def test_an_amount_may_fall_far_below_its_lowest_so_far():
+    prices = 100 * np.exp(np.random.default_rng(0).normal(0.01, 0.03, 300).cumsum())
+    net = bnet.learn_dynamic({"Price": prices})
+    assert net["Price"].transform
+    assert net.forecast("Price", {"Price": [1.0]})["mean"].item() == pytest.approx(1, rel=0.05)
 
 
 @pytest.mark.parametrize("alpha", [None, 1])

@@ -19,8 +19,8 @@ _ROWS_PER_JOINT_COLUMN = 8
 _MOST_JOINT_COLUMNS = 60
 _MOST_CUT_LOSS = 1.03  # the factor by which intervals may raise a squared error
 _LEAST_INDEPENDENT_VALUES = 11
-_CLEAR_SHARE = 0.2  # of a squared error
-_CLEAR_ROWS = 200  # in a long series, the error of so many rows is a clear share
+_LEAST_T = 4.5  # a t statistic that unrelated random walks seldom reach
+_ROOM_TO_FALL = 100  # a value far below the lowest so far is no outlier in a series
 
 
 def choose_logarithms(series: Series) -> dict[str, Transform]:
@@ -55,7 +55,9 @@ def _logarithm(numbers: Array, lowest: float) -> Transform | None:
     """If they are amounts. Those that include 0 are shifted by a typical one."""
     if lowest < 0 or len(np.unique(numbers)) <= MOST_GRADES:
         return None
-    return Transform(0.0 if lowest else -float(np.median(numbers[numbers > 0])), lowest)
+    if lowest:
+        return Transform(0.0, lowest / _ROOM_TO_FALL)
+    return Transform(-float(np.median(numbers[numbers > 0])), 0.0)
 
 
 def _best_scales(windows: Array, gains: Array, start: Iterable[bool]) -> NDArray[np.bool_]:
@@ -124,31 +126,27 @@ def _error_variances(targets: Array, past: Array) -> Array:
 def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
     """The (parent, child) pairs that a score might link only because the parent drifts.
 
-    A drifting column has too few independent values for a score to judge. So it must take a clear
-    share off the error of the child's autoregression, both where that is fitted and in later steps.
+    A drifting column has too few independent values for a score to judge. So it must pass a high
+    threshold in the child's autoregression, which has an extra lag as in a unit-root test.
     """
-    steps = _sampled_steps(series, lags)
+    steps = _sampled_steps(series, lags + 1)
+    if not steps.size:
+        return
     names, numbers = _measurements(series, steps)
     windows = _standardised(numbers)
     squared_changes = ((windows[:, 0] - windows[:, 1]) ** 2).mean(axis=1) * series.cases.rows
     independent_values = len(series.sequences.lengths) + squared_changes / 4
     drifting = np.flatnonzero(independent_values < _LEAST_INDEPENDENT_VALUES)
-    times = series.times[steps[0]]
-    is_early = times <= np.quantile(times, 2 / 3)
-    if not len(drifting) or is_early.all():
+    if not len(drifting):
         return
-    share = min(_CLEAR_SHARE, _CLEAR_ROWS / len(times))
-    for child, (present, *past) in zip(names, windows, strict=True):
-        design = np.array([np.ones(len(times)), *past])
-        lines = np.vstack([present, *windows[drifting]])
-        lines -= np.linalg.lstsq(design[:, is_early].T, lines[:, is_early].T)[0].T @ design
+    for child, window in zip(names, windows, strict=True):
+        lines = np.vstack([window[:1], *windows[drifting, :-1]])
+        lines -= lines @ np.linalg.pinv(window[1:]) @ window[1:]
         errors, news = lines[0], lines[1:]
-        slopes = news @ (errors * is_early) / (news**2 @ is_early + _TINY)
-        savings = (1 - share) * errors**2 - (errors - slopes[:, None] * news) ** 2
-        helps = (savings @ is_early > 0) & (savings @ ~is_early > 0)
-        for parent in drifting[~helps.reshape(len(drifting), -1).any(axis=1)]:
-            if names[parent] != child:
-                yield names[parent], child
+        explained = (news @ errors) ** 2 / ((news**2).sum(axis=1) + _TINY)
+        best = explained.reshape(len(drifting), -1).max(axis=1)
+        is_unclear = best * series.cases.rows < _LEAST_T**2 * (errors @ errors - best)
+        yield from ((names[at], child) for at in drifting[is_unclear] if names[at] != child)
 
 
 def _sampled_steps(series: Series, lags: int) -> Indices:

@@ -9,7 +9,6 @@ import numpy as np
 
 from bnet._support.labels import listing
 from bnet.dataset.cases import Cases
-from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import Declared
 from bnet.errors import InvalidArgument, Option, TooLarge
 from bnet.graphs.dag import Parents
@@ -54,7 +53,7 @@ def fit_tables(parents: Parents, series: Series, how: Estimation) -> DynamicReco
     """The series has a column for each variable, even for a hidden one."""
     first = [(table.name, table.parents) for table in how.known.first] if how.known else []
     families = timed_families(parents, first)
-    series = _with_grades_cut(series, parents, how.declared)
+    series = series.with_grades_cut(parents, how.declared)
     series = _with_interval_summaries(series, how)
     cases = unshifted_cases(series, families)
     before = _before_counting(families, series, cases, how)
@@ -103,13 +102,6 @@ def _run_em(
         raise TooLarge(error, *WITHOUT_EM) from None
     counts, trace = best_run(problem, how.settings)
     return problem.statistics(counts), shifted(trace, log_jacobian(series.cases))
-
-
-def _with_grades_cut(series: Series, parents: Parents, declared: Declared) -> Series:
-    """Those with gaps stay Gaussian, since exact answers need the states that choose a row."""
-    columns = {name: [split_lag(parent)[0] for parent in parents[name]] for name in parents}
-    declared = replace(declared, continuous=declared.continuous | series.cases.with_gaps)
-    return replace(series, cases=cut_grades(series.cases, declared, columns))
 
 
 def _with_interval_summaries(series: Series, how: Estimation) -> Series:

@@ -223,12 +223,12 @@ def learn_dynamic(
     -----
     A measurement is cut into intervals if a discrete variable depends on it. Where some
     measurements are missing, so is one that depends on a discrete column with missing values. But
-    if intervals would make the forecast of any measurement worse, it stays Gaussian and goes
-    without those edges. ``required`` or ``discretize`` cuts it regardless.
+    it stays Gaussian, without those edges, if intervals would worsen a measurement's forecast and
+    save no discrete variable 1% of its log loss. ``required`` or ``discretize`` cuts it regardless.
 
     Any two series that drift look related. So in ten sequences or fewer, the default score lets a
-    drifting measurement be the parent of another only if it takes a clear share off the error of
-    that one's autoregression, in the early steps and again in the late ones.
+    drifting measurement be the parent of another only if its t statistic in that one's
+    autoregression reaches 4.5.
 
     Examples
     --------

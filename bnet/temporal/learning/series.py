@@ -14,7 +14,10 @@ from bnet.data.frames.arrays import as_frame
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.partitioned import is_dask
 from bnet.dataset.cases import Cases, with_cuts
+from bnet.dataset.cuts.grades import cut_grades
+from bnet.dataset.options import Declared
 from bnet.errors import DataError, Option, WrongType
+from bnet.graphs.dag import Parents
 from bnet.learning.transforms.mapping import with_transforms
 from bnet.model.dynamic import longest_lag, split_lag
 from bnet.model.measurements.transform import Transform
@@ -136,6 +139,12 @@ class Series:
 
     def with_transforms(self, transforms: Mapping[str, Transform]) -> Series:
         return replace(self, cases=with_transforms(self.cases, transforms))
+
+    def with_grades_cut(self, parents: Parents, declared: Declared) -> Series:
+        """Those with gaps stay Gaussian, since exact answers need the states that choose a row."""
+        columns = {name: [split_lag(parent)[0] for parent in parents[name]] for name in parents}
+        declared = replace(declared, continuous=declared.continuous | self.cases.with_gaps)
+        return replace(self, cases=cut_grades(self.cases, declared, columns))
 
     def with_cuts_of(self, other: Series, but: Container[str], missing: str) -> Series:
         """Its measurements cut as in the other series, ``but`` for some."""
