@@ -131,10 +131,10 @@ def learn_structure(
     shares, or to at least 2.
 
     **Nearly linear measurements**, such as a total and its parts, tell each other's values more
-    finely than intervals can. They stay Gaussian if that has about the right shapes, makes held-out
-    rows likelier, and adds under 0.1 to the log loss of every label. An edge to one from a discrete
-    variable is then undecided, unless the search with cuts also decided it that way. There is no
-    such trial with a ``target``, or if anything steers the search, as `learn` lists.
+    finely than intervals can. They stay Gaussian if draws from that network have the shapes, ranges
+    and crosstabs of the rows, held-out rows are likelier, and no label's log loss rises by 0.1. An
+    edge to one from a discrete variable is then undecided, unless the search with cuts decided it
+    that way. There is no such trial with a ``target``, or with the options that `learn` lists.
 
     **Missing values** are filled by stochastic structural EM: 5 to 45 rounds of searching, and of
     redrawing each from its Markov blanket. Filled cells agree with the graph that filled them, so
@@ -226,7 +226,7 @@ def learn(
     Notes
     -----
     Where the score uses the order of states, the weakest edges are dropped until no clique has over
-    4,194,304 cells, and no linked Gaussians over 16,384 configurations, so that exact answers stay
+    4,194,304 cells, and no linked Gaussians over 16,384 bell curves, so that exact answers stay
     quick. Required edges stay. If EM is too slow, call `learn_structure`, and then `fit` with
     ``missing="available"``.
 

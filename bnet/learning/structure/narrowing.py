@@ -11,7 +11,7 @@ from bnet.learning.structure.scores.families import FamilyScores, Graph
 
 _SHARE_PER_ROUND = 0.05
 _MOST_SECOND_CHANCES = 100
-_MOST_COMPONENTS = 2**14
+_MOST_BELL_CURVES = 2**14
 
 
 class _Edge(NamedTuple):
@@ -64,25 +64,22 @@ def _room(size: int) -> float:
 
 def _crowded(graph: Graph, sizes: Sequence[int]) -> set[int]:
     """The members of the cliques that are too large, and of the mixtures."""
-    mixtures = _mixtures(graph, sizes)
+    gaussians = {variable for variable, size in enumerate(sizes) if not size}
+    mixtures = _mixtures(graph, gaussians)
     families = [{child, *parents} for child, parents in enumerate(graph) if sizes[child]]
-    families += [{member for member in mixture if sizes[member]} for mixture in mixtures]
+    families += [mixture - gaussians for mixture in mixtures]
     limits = [(clique, MOST_CLIQUE_CELLS) for clique in cliques(families)]
-    limits += [(mixture, _MOST_COMPONENTS) for mixture in mixtures]
+    limits += [(mixture, _MOST_BELL_CURVES // len(mixture & gaussians)) for mixture in mixtures]
     return {
         member
         for members, most in limits
-        if prod(sizes[member] or 1 for member in members) > most
+        if prod(sizes[member] or 1 for member in members) > max(most, 1)
         for member in members
     }
 
 
-def _mixtures(graph: Graph, sizes: Sequence[int]) -> list[set[int]]:
-    """Linked Gaussians, with all their discrete parents. Each configuration is a component."""
-    gaussians = {
-        child: [child, *(parent for parent in parents if not sizes[parent])]
-        for child, parents in enumerate(graph)
-        if not sizes[child]
-    }
-    groups = linked_groups(gaussians, gaussians)
+def _mixtures(graph: Graph, gaussians: set[int]) -> list[set[int]]:
+    """Linked Gaussians, with all their discrete parents. Each has a curve in each configuration."""
+    families = {child: gaussians & {child, *graph[child]} for child in gaussians}
+    groups = linked_groups(families, sorted(gaussians))
     return [set(group).union(*(graph[member] for member in group)) for group in groups]

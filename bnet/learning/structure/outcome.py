@@ -11,6 +11,7 @@ import numpy as np
 
 from bnet._support.limits import check_non_negative
 from bnet.dataset.selection import Selection
+from bnet.errors import DataError
 from bnet.graphs.dag import Edge, edges_of
 from bnet.graphs.equivalence import undecided_edges
 from bnet.inference.sampling.draws import Seed, seed_sequence
@@ -27,6 +28,7 @@ from bnet.model.structure import StructureRecord
 if TYPE_CHECKING:
     import networkx as nx
 
+_MOST_TRIALS = 2
 _MIXED_EFFORT = 0.3  # nearly collinear Gaussians have countless graphs that are all but equal
 
 
@@ -124,15 +126,31 @@ def _or_with_gaussians(
 
     cut = first.as_record()
     sample = rows.trial_rows(first.selection.cases, gaussians.MOST_ROWS)
-    names = gaussians.blurred_measurements(cut, sample)
-    if not names:
-        return first
-    data = replace(options.data, discretize=dict.fromkeys(names, False))
-    second = search_again(replace(options, data=data))
-    mixed = second.as_record()
-    if not gaussians.is_better(mixed, cut, sample):
-        return first
-    # An edge to a Gaussian could not have led from it, so only the first search can vouch for it.
+    staying_cut: set[str] = set()
+    for _ in range(_MOST_TRIALS):
+        names = gaussians.blurred_measurements(cut, sample, but=staying_cut)
+        if not names:
+            break
+        data = replace(options.data, discretize=dict.fromkeys(names, False))
+        second = search_again(replace(options, data=data))
+        mixed = second.as_record()
+        try:
+            misshapen = gaussians.misshapen(mixed, names, sample)
+            if not misshapen and gaussians.is_better(mixed, cut, sample):
+                return second._replace(predictors=_forced_edges(mixed, cut))
+        except DataError:  # no row of the trial has all of some family
+            break
+        staying_cut.update(misshapen or names)
+    return first
+
+
+def _forced_edges(mixed: StructureRecord, cut: StructureRecord) -> list[Edge]:
+    """An edge from a discrete variable to a Gaussian could not have led the other way. So only the
+    search with cuts can vouch for its direction."""
+    gaussians = cut.cuts.keys() - mixed.cuts.keys()
     vouched = set(edges_of(cut.parents)).difference(cut.provenance.undecided_edges or ())
-    forced = [(a, b) for a, b in edges_of(mixed.parents) if b in names and a not in names]
-    return second._replace(predictors=[edge for edge in forced if edge not in vouched])
+    return [
+        (parent, child)
+        for parent, child in edges_of(mixed.parents)
+        if child in gaussians and parent not in gaussians and (parent, child) not in vouched
+    ]

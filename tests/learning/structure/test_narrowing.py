@@ -27,16 +27,17 @@ def test_learn_drops_edges_until_its_cliques_are_small(monkeypatch):
 
 
 def test_linked_gaussians_keep_few_enough_discrete_parents(monkeypatch):
-    monkeypatch.setattr(narrowing, "_MOST_COMPONENTS", 8)
+    monkeypatch.setattr(narrowing, "_MOST_BELL_CURVES", 6 * 2**3)
     rng = np.random.default_rng(0)
     switches = rng.random((400, 6)) < 0.5
     chain = (3 * switches + rng.normal(size=(400, 6))).cumsum(axis=1)
     rows = pd.DataFrame(switches).add_prefix("s").join(pd.DataFrame(chain).add_prefix("x"))
     graph, net = (find(rows, discretize=False) for find in (bnet.learn_structure, bnet.learn))
 
-    def most_switches(graph):
+    def most_curves(graph):
         blocks = nx.weakly_connected_components(graph.subgraph(rows.filter(like="x")))
-        parents = ({p for x in block for p in graph.predecessors(x)} - block for block in blocks)
-        return max(map(len, parents))
+        return max(
+            len(block) * 2 ** len(nx.node_boundary(graph.reverse(), block)) for block in blocks
+        )
 
-    assert most_switches(net.graph) == 3 < most_switches(graph)
+    assert 8 < most_curves(net.graph) <= 48 < most_curves(graph)

@@ -2,12 +2,12 @@
 
 A total and its parts, or the length and width of a shell, tell each other's values far more finely
 than intervals can. But a Gaussian can be the parent of no discrete variable, and its shape may be
-wrong. So the graph with Gaussians must first beat the one without, on held-out rows.
+wrong. So the graph with Gaussians must agree with the rows, and predict held-out ones better.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import permutations
 from math import ceil
 from typing import TYPE_CHECKING
@@ -18,10 +18,10 @@ from bnet._support.arrays import Array
 from bnet.data.frames.columns import GAP
 from bnet.dataset.cases import Cases
 from bnet.dataset.encoding import interval_codes
-from bnet.errors import DataError
 from bnet.graphs.dag import Parents
 from bnet.graphs.separation import d_separated, with_markov_blankets
 from bnet.learning.parameters.fitting import fit
+from bnet.learning.structure.trials.agreement import Crosstabs, has_shape_of
 from bnet.learning.structure.trials.rows import MOST_LABELS, features_of, frame_of
 from bnet.model.cuts import Cuts
 from bnet.model.structure import StructureRecord
@@ -38,7 +38,8 @@ _RIDGE = 1e-9
 _NOTICEABLE_BLUR = 0.2
 _SERIOUS_BLUR = 0.7
 _BLUR_OF_A_FORMULA = 5
-_MOST_MISFIT = 0.2
+_DRAWS = 10_000
+_MOST_CROSSTAB_ERROR = 0.1
 _FOLDS = 3
 _ENOUGH_HELD_OUT_ROWS = 500
 _MOST_JUDGED_LABELS = 32
@@ -48,13 +49,13 @@ _LEAST_GAIN = 0.1  # in nats a row, like the next
 _MOST_LOSS_OF_A_LABEL = 0.1
 
 
-def blurred_measurements(graph: StructureRecord, sample: Cases) -> list[str]:
+def blurred_measurements(graph: StructureRecord, sample: Cases, but: Collection[str]) -> list[str]:
     """Those whose intervals add much to the error of a regression, as its input or its output.
 
     One that the graph shows to be a cause of a label stays cut. That cannot be shown of one which a
     formula gives, since the other terms of the formula would explain the label as well.
     """
-    rows = _complete_rows(sample)
+    rows = _complete_rows(sample.only([name for name in sample.columns if name not in but]))
     blur = _blur(rows, graph.cuts)
     free = [name for name in blur if _NOTICEABLE_BLUR < blur[name] < _BLUR_OF_A_FORMULA]
     if causes := _causes_of(sample.variables, free, graph.parents):
@@ -109,33 +110,36 @@ def _causes_of(labels: Collection[str], names: Collection[str], parents: Parents
     return causes
 
 
-def is_better(with_gaussians: StructureRecord, cut: StructureRecord, sample: Cases) -> bool:
-    """Whether the Gaussians have about the right shapes, held-out rows are clearly likelier, and no
-    label is clearly harder to predict."""
+def misshapen(with_gaussians: StructureRecord, names: Iterable[str], sample: Cases) -> set[str]:
+    """Those of the Gaussians whose draws do not look like their columns."""
     frame = frame_of(sample.columns, sample.variables)
-    gaussians = cut.cuts.keys() - with_gaussians.cuts.keys()
-    near = with_markov_blankets(cut.parents, gaussians)
-    labels = [name for name in sample.variables if name in near][:_MOST_JUDGED_LABELS]
-    try:
-        drawn = _fitted(with_gaussians, frame).sample(MOST_ROWS, seed=0)
-        if any(_misfit(drawn[name], frame[name]) > _MOST_MISFIT for name in gaussians):
-            return False
-        of_rows, *of_labels = _scores(with_gaussians, frame, labels) - _scores(cut, frame, labels)
-    except DataError:  # no training row has all of some family
+    drawn = _drawn(with_gaussians, frame)
+    return {name for name in names if not has_shape_of(drawn[name], frame[name])}
+
+
+def is_better(with_gaussians: StructureRecord, cut: StructureRecord, sample: Cases) -> bool:
+    """Whether held-out rows are clearly likelier, and no crosstab or label is clearly worse.
+
+    The likelihood alone is no guide, since its gain from one exact sum can outweigh any loss.
+    """
+    frame = frame_of(sample.columns, sample.variables)
+    near = with_markov_blankets(cut.parents, cut.cuts.keys() - with_gaussians.cuts.keys())
+    near -= {name for name, one in sample.variables.items() if len(one.states) > MOST_LABELS}
+    crosstabs = Crosstabs(frame, cut.cuts, sorted(near))
+    before, after = (crosstabs.errors(_drawn(graph, frame)) for graph in (cut, with_gaussians))
+    if (after - before).max() > _MOST_CROSSTAB_ERROR:
         return False
+    labels = [name for name in sample.variables if name in near][:_MOST_JUDGED_LABELS]
+    of_rows, *of_labels = _scores(with_gaussians, frame, labels) - _scores(cut, frame, labels)
     return bool(of_rows > _LEAST_GAIN) and all(gain > -_MOST_LOSS_OF_A_LABEL for gain in of_labels)
+
+
+def _drawn(graph: StructureRecord, rows: pd.DataFrame) -> pd.DataFrame:
+    return _fitted(graph, rows).sample(_DRAWS, seed=0)
 
 
 def _fitted(graph: StructureRecord, rows: pd.DataFrame) -> BayesianNetwork:
     return fit(graph.to_graph(), rows, missing="available")
-
-
-def _misfit(drawn: pd.Series[float], seen: pd.Series[float]) -> float:
-    """Kolmogorov's distance: the largest difference in the share of numbers below a bound."""
-    samples = np.sort(drawn), np.sort(seen.dropna())
-    bounds = np.concatenate(samples)
-    first, second = (one.searchsorted(bounds, "right") / len(one) for one in samples)
-    return float(np.abs(first - second).max())
 
 
 def _scores(graph: StructureRecord, frame: pd.DataFrame, labels: list[str]) -> Array:

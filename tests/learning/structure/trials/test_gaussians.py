@@ -83,6 +83,35 @@ def test_a_threshold_that_decides_a_label_keeps_its_cut():
     assert (net.query_rows("band", rows).idxmax(axis=1) == rows["band"]).mean() > 0.9
 
 
+def temperatures():
+    random = np.random.default_rng(0)
+    celsius = random.normal(15, 8, 2000)
+    rows = {"celsius": celsius, "fahrenheit": (1.8 * celsius + 32).round(1)}
+    return pd.DataFrame(rows).assign(site=random.choice(["a", "b"], 2000))
+
+
+def test_a_rare_label_agrees_with_its_crosstab_beside_a_copy():
+    rows = temperatures().eval("frost = celsius < 0")
+    assert bnet.learn(rows).query("frost", {"celsius": -2})[True] > 0.95
+
+
+def test_a_curve_is_not_lost_for_the_sake_of_two_copies():
+    rows = temperatures()
+    rows["load"] = (
+        100 + 20 * np.sin(rows["celsius"] / 4) + np.random.default_rng(1).normal(0, 8, 2000)
+    )
+    rows["cost"] = (3 * rows["load"]).round(1)
+    assert bnet.learn(rows).query("load", {"celsius": 19}).mean == pytest.approx(80, abs=3)
+
+
+def test_shares_keep_to_their_range():
+    rows = temperatures().assign(done=np.random.default_rng(1).uniform(0, 100, 2000))
+    rows["left"] = 100 - rows["done"]
+    net = bnet.learn(rows)
+    assert net.sample(1000, seed=0)["done"].between(0, 100).all()
+    assert gaussians_of(net) == {"celsius", "fahrenheit"}
+
+
 def test_amounts_that_are_mostly_zero_are_no_bell_curves():
     rows = invoices(600)[["shop", "wait"]]
     rows["fee"] = 3 * rows["wait"]
