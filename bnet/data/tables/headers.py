@@ -12,6 +12,7 @@ from bnet.errors import Option
 
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_RULE = re.compile(r"[+:]?-[-+:]*")
 _UNIT = re.compile(rf"[(\[（].*|[^<>]*[^\W\d]/.+|1.*/\D+|{UNIT}")
 _ROWS_TO_JUDGE = 8
 _ROWS_FOR_EACH_LABEL = 3
@@ -78,7 +79,7 @@ def looks_like_units(head: Sequence[FileRow], at: int) -> bool:
     filled = _filled_cells(head[at]).values()
     # Among empty cells, a dash says that a number has no unit.
     has_dashes = set(filled) == {"-"} and len(filled) < head[at - 1].filled
-    is_rule = "---" in "\n".join(filled) and not "".join(filled).strip("-+:")
+    is_rule = "---" in " ".join(filled) and all(map(_RULE.fullmatch, filled))
     return is_rule or has_dashes or (bool(words) and all(map(_UNIT.fullmatch, words)))
 
 

@@ -28,7 +28,8 @@ HEAD_ROWS = 200
 _SUMS = ("Grand Total", "Grand total", "Subtotal", "合计", "总计", "小计", "合計", "總計")
 _TOTAL = re.compile("|".join([*_SUMS, "totals?|totale|sum|summe|gesamt|итого|mean|平均值?"]), re.I)
 _STATISTIC = re.compile(r"average|avg|median|m(in|ax)(imum)?|s\.?d\.?", re.I)
-_NOTE = re.compile(r"```|\(\d+ (rows?.*|\D+)\)|(# |(source|notes?|注|备注|数据来源)[:：]).*", re.I)
+_ROW_COUNT = r"\(\d+ (rows?|行|zeilen?|lignes?|filas?|строк).*\)"
+_NOTE = re.compile(rf"```|{_ROW_COUNT}|(# |(source|notes?|注|备注|数据来源)[:：]).*", re.I)
 _MOST_FOOTER_ROWS = 10
 _IF_NO_HEADER = (" If the file has no column names, pass ", Option("header", False), ".")
 

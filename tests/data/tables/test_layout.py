@@ -289,3 +289,19 @@ def test_damage_never_raises_another_error(read):
 def test_a_stray_zero_byte_can_be_found(read):
     with pytest.raises(bnet.DataError, match=r"zero bytes, first after .*ripe'"):
         read("a,b\n" + "green,1\n" * 20 + "ripe\0,2\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (
+            'a\n"好吃，便宜"\n"太贵，不好"\n"还行，一般"\n',
+            ["好吃，便宜", "太贵，不好", "还行，一般"],
+        ),
+        ("a,b\n(1 low),1\n(2 mid),2\n(3 high),\n", ["(1 low)", "(2 mid)", "(3 high)"]),
+        ("a,b\n---,+\n+++,++\n+,---\n", ["---", "+++", "+"]),
+    ],
+)
+def test_labels_that_look_like_separators_notes_or_rules_stay_labels(tmp_path, text, labels):
+    (tmp_path / "labels.csv").write_text(text, "utf-8")
+    assert bnet.read_table(tmp_path / "labels.csv")["a"].tolist() == labels

@@ -91,10 +91,11 @@ def _is_divided_by_spaces(
 def _refuse_other_separators(text: bytes, usual: str) -> None:
     """The table would otherwise be read as one column."""
     lines = [line.strip() for line in text.decode().splitlines() if line.strip()]
+    unquoted = _QUOTED_CELL.sub(b"", text).decode()
     for mark, problem in _OTHER_SEPARATORS.items():
-        divided = sum(mark in line for line in lines)
-        # Labels have such marks too, but the name of their column seldom has two.
-        if 2 * divided > max(len(lines), 2) and (not mark.isascii() or lines[0].count(mark) > 1):
+        is_common = 2 * sum(mark in line for line in lines) > max(len(lines), 2)
+        # Labels have such marks too, but they are in quotes, or their column's name has few.
+        if is_common and (lines[0].count(mark) > 1 if mark.isascii() else mark in unquoted):
             advice = (". Save it as CSV, or pass ", Option("separator", usual))
             raise Fault(f"Its cells seem to be {problem}", *advice, " if it has one column.")
 
