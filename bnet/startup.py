@@ -36,7 +36,10 @@ def warm_up() -> None:
     learn_structure(rows, effort=0.5)  # at full effort, so few variables are searched exactly
     learn_structure({"a": [0.1, 0.7, 0.4], "b": [0.3, 0.2, 0.9]})
     learn_structure(watermelon())
+    learn_structure(watermelon(), discretize=False)
     pc(rows)
+    line = BayesianNetwork([Gaussian("x", 0, sd=1), Gaussian("y", 0, sd=1, weights={"x": 1})])
+    line.log_likelihood({"x": [0, None], "y": [None, 1]})
     weather = umbrella()
     days = weather.sample(2, seed=0)
     weather.smooth("Rain", days[["Umbrella"]])
