@@ -82,7 +82,7 @@ def _program(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Bayesian networks: learn them from tables, query them and draw them.
+    """Bayesian networks: learn them from data, query them and draw them.
 
     Examples:
       bnet learn melons.csv --ignore 编号 -o melons.json

@@ -49,7 +49,7 @@ def decoded(value: Any) -> Any:
 Texts = list[str] | None
 
 NetworkFile = Annotated[Path, Argument(metavar="NETWORK", help="A network file.")]
-DataFile = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet table.")]
+DataFile = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file.")]
 NetworkOutput = Annotated[
     Path,
     Option("--output", "-o", metavar="FILE", help="The network to write. .json keeps everything."),
@@ -212,20 +212,20 @@ class Reading:
         str | None, Option(metavar="CHAR", help="The character between cells, or tab or space.")
     ] = None
     decimal: Annotated[
-        str | None, Option(metavar="CHAR", help="The table's decimal mark: a point or a comma.")
+        str | None, Option(metavar="CHAR", help="The data's decimal mark: a point or a comma.")
     ] = None
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The file's encoding, such as gbk.")
     ] = None
     header: Annotated[
-        int | None, Option(metavar="N", help="The line of the table's column names, from 1.")
+        int | None, Option(metavar="N", help="The line of the column names, from 1.")
     ] = None
     no_header: Annotated[
         bool,
-        Option("--no-header", help="The table has no column names. Its columns are x0, x1, ..."),
+        Option("--no-header", help="The data has no column names. Its columns are x0, x1, ..."),
     ] = False
     names: Annotated[
-        str | None, Option(metavar="A,B", help="Names for the columns of a table that has none.")
+        str | None, Option(metavar="A,B", help="Names for the columns of data that has none.")
     ] = None
     sheet: Annotated[
         str | None, Option(metavar="NAME", help="A workbook's sheet, or its number from 1.")

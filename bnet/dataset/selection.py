@@ -10,7 +10,7 @@ from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.columns import cut_mixed
 from bnet.dataset.options import DataOptions, Declared
 from bnet.dataset.reading import read_cases
-from bnet.errors import DataError, InvalidArgument, TooLarge
+from bnet.errors import DataError, InvalidArgument, Option, TooLarge
 from bnet.model.cuts import Cuts
 from bnet.model.structure import Kind, StructureRecord
 
@@ -115,4 +115,8 @@ def check_weights(cases: Cases) -> None:
 
 def _refuse_ignoring(needed: set[str]) -> None:
     if needed:
-        raise InvalidArgument(f"Cannot ignore {listing(sorted(needed))}, which is needed.")
+        raise InvalidArgument(
+            f"Cannot ignore {listing(sorted(needed))}, which is needed. Leave it out of ",
+            Option("ignore"),
+            ". The column of a hidden variable is never read.",
+        )

@@ -29,7 +29,7 @@ def effect(
         list[Path],
         Argument(
             metavar="[NETWORK] [DATA]",
-            help="A network; or a network for its edges, then a table; or a table with --edge.",
+            help="A network; or a network for its edges, then data; or data with --edge.",
         ),
     ],
     *,
@@ -46,7 +46,7 @@ def effect(
         Option("--given", "-g", metavar="NAME=VALUE", help="Observed after it is set. Repeatable."),
     ] = None,
     interval: Annotated[
-        float | None, Option(metavar="P", help="Add an interval. [default: 0.95 with a table]")
+        float | None, Option(metavar="P", help="Add an interval. [default: 0.95 with data]")
     ] = None,
     edges: Edges = None,
     hidden: Annotated[Texts, Option(metavar="NAMES", help="Variables without a column.")] = None,

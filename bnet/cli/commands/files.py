@@ -61,7 +61,7 @@ def show(
 
 
 def convert(
-    source: Annotated[Path, Argument(metavar="INPUT", help="A network, or a table.")],
+    source: Annotated[Path, Argument(metavar="INPUT", help="A network, or a data file.")],
     result: Annotated[
         Path | None, Argument(metavar="[OUTPUT]", help="Its extension chooses the format.")
     ] = None,
@@ -73,10 +73,10 @@ def convert(
     steps: Unrolled = None,
     reading: Reading,
 ) -> None:
-    """Save a network or a table in another format.
+    """Save a network or a data file in another format.
 
-    Networks are .json, .bif, .xmlbif, .net, .xdsl, .dne and .uai. Tables are .csv, .tsv, .xlsx
-    and .parquet. A workbook holds a network if the other file does.
+    Networks are .json, .bif, .xmlbif, .net, .xdsl, .dne and .uai. Data files are .csv, .tsv, .xlsx
+    and .parquet. An .xlsx file holds what the other file holds.
 
     Examples:
       bnet convert asia.bif asia.xdsl

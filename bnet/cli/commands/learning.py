@@ -47,7 +47,7 @@ def fit(
         list[Path],
         Argument(
             metavar="[NETWORK] DATA",
-            help="A network whose edges and states to keep, unless --edge is given; then a table.",
+            help="A network whose edges and states to keep, unless --edge is given; then data.",
         ),
     ],
     output: NetworkOutput,

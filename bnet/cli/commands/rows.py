@@ -60,7 +60,7 @@ def predict(
     memory_limit: MemoryLimit = None,
     as_json: AsJson = False,
 ) -> None:
-    """Predict a variable for each row of a table.
+    """Predict a variable for each row of a data file.
 
     The rows are written with the most probable state and each state's probability, and with the
     mean and sd of a measurement. Missing values are summed out, and a variable's own column is not
@@ -134,7 +134,7 @@ def forecast(
     memory_limit: MemoryLimit = None,
     as_json: AsJson = False,
 ) -> None:
-    """Forecast the steps that follow a table, from a network over time.
+    """Forecast the steps that follow the data, from a network over time.
 
     Each sequence gets a row for each step ahead, with the columns that predict writes.
 
