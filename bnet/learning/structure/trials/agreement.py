@@ -44,7 +44,8 @@ class Crosstabs:
         """How far each mean of the drawn rows is off, beyond what chance explains."""
         rows, means, variances = self._summary(drawn)
         doubt = (self._variances + 1 / self._rows) / self._rows + (variances + 1 / rows) / rows
-        return np.maximum(np.abs(means - self._means) - _STANDARD_ERRORS * np.sqrt(doubt), 0)
+        errors = np.abs(means - self._means) - _STANDARD_ERRORS * np.sqrt(doubt)
+        return np.asarray(errors.clip(min=0))
 
     def _summary(self, frame: pd.DataFrame) -> tuple[Array, Array, Array]:
         """Counts, means and variances, by group of rows and by feature."""
