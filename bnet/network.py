@@ -606,8 +606,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
             Limits the effect to the cases in which this is observed after the intervention.
         interval
             On a fitted network, the probability of a credible interval for the difference. It
-            spans the directions that the data left undecided, and the confounding that cutting a
-            common cause leaves. A difference that is 0 only for want of a path gets none.
+            spans the undecided directions that tables can be turned to, and the confounding that
+            cutting a common cause leaves. A difference that is 0 only for want of a path gets none.
         samples, seed, memory_limit
             As in ``query``.
 
