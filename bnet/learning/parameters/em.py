@@ -20,6 +20,7 @@ TOLERANCE = 1e-6
 
 _RESTARTS_FOR_HIDDEN = 4
 _TIE_PER_ROW = 1e-7
+_ROUGH_GAIN = 1e-3
 _STEPS_PER_LEAP = 3
 _FIRST_LEAP = 4.0
 _LONGEST_LEAP = 1e4
@@ -37,7 +38,7 @@ class EMSettings:
     """For a trial whose tables nobody sees. An iteration that would take more operations is
     refused, and a slow climb is not reported."""
     least_gain: float = -inf
-    """A climb also ends when a round of steps raises its objective by less than this share."""
+    """A climb also ends when a round of steps gains less than this, in nats a row."""
 
 
 class Climb(NamedTuple):
@@ -79,7 +80,9 @@ def best_run(problem: EMProblem, settings: EMSettings) -> Climb:
     tie = _TIE_PER_ROW * problem.total_weight
     shrinks = problem.discrete.shrinks
     is_rough = shrinks and not problem.uninformed
-    first = replace(settings, tol=settings.tol**0.5) if is_rough else settings
+    first = settings
+    if is_rough:  # it serves only to work out the prior
+        first = replace(settings, tol=settings.tol**0.5, least_gain=_ROUGH_GAIN)
     with progress:
         best = _climb(problem, problem.first_start(random), first, progress)
         support = problem.gaussians.support
@@ -144,7 +147,7 @@ def _climb(problem: EMProblem, start: Array, settings: EMSettings, progress: Pro
         converged = iterations > 1 and problem.change(counts, step.expected) <= settings.tol
         if len(objectives) > _STEPS_PER_LEAP:
             gain = step.objective - objectives[-1 - _STEPS_PER_LEAP]
-            converged |= gain < settings.least_gain * abs(step.objective)
+            converged |= gain < settings.least_gain * problem.total_weight
         counts = accepted = step.expected
         path.append(accepted)
         held_count = problem.gaussians.held_count

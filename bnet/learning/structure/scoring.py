@@ -30,7 +30,7 @@ from bnet.network import Structure, read_structure
 _MOST_DENSE_CELLS = 2**20
 _QUICK_COST = 100_000_000
 _ROUGH_TOLERANCE = 0.01
-_LEAST_GAIN = 1e-7  # the likelihood settles long before the rows of a table that have few cases
+_LEAST_GAIN = 1e-6  # the likelihood settles long before the rows of a table that have few cases
 
 
 def score(
