@@ -15,8 +15,8 @@ from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import EdgeOptions
 from bnet.learning.structure.options import SearchMissing, SearchOptions
-from bnet.learning.structure.outcome import run_strongest
 from bnet.learning.structure.scores.formulas import ScoreName, ScoreOptions
+from bnet.learning.structure.trials.strongest import run_strongest
 from bnet.network import BayesianNetwork, Structure
 
 if TYPE_CHECKING:

@@ -7,8 +7,7 @@ wrong. So the graph with Gaussians must agree with the rows, and predict held-ou
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from itertools import permutations
+from collections.abc import Callable
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -17,121 +16,90 @@ import numpy as np
 from bnet._support.arrays import Array
 from bnet.data.frames.columns import GAP
 from bnet.dataset.cases import Cases
-from bnet.dataset.encoding import interval_codes
-from bnet.graphs.dag import Parents
-from bnet.graphs.separation import d_separated, with_markov_blankets
+from bnet.errors import DataError
+from bnet.graphs.dag import Edge, edges_of
+from bnet.graphs.separation import with_markov_blankets
 from bnet.learning.parameters.fitting import fit
+from bnet.learning.structure.outcome import Outcome
 from bnet.learning.structure.trials.agreement import Crosstabs, has_shape_of
-from bnet.learning.structure.trials.rows import MOST_LABELS, features_of, frame_of
-from bnet.model.cuts import Cuts
+from bnet.learning.structure.trials.blur import blurred_measurements
+from bnet.learning.structure.trials.rows import MOST_LABELS, frame_of, trial_rows
 from bnet.model.structure import StructureRecord
 from bnet.network import BayesianNetwork
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ROWS = 2000
-
-_LEAST_ROWS = 30
-_ROWS_PER_FEATURE = 2
-_RIDGE = 1e-9
-_NOTICEABLE_BLUR = 0.2
-_SERIOUS_BLUR = 0.7
-_BLUR_OF_A_FORMULA = 5
+_MOST_ROWS = 2000
+_MOST_TRIALS = 2
+_MOST_COLUMNS_TO_CHECK = 100
 _DRAWS = 10_000
 _MOST_CROSSTAB_ERROR = 0.1
 _FOLDS = 3
 _ENOUGH_HELD_OUT_ROWS = 500
-_MOST_JUDGED_LABELS = 32
 _LEAST_PROBABILITY = 1e-4
 _OUTLIERS = 0.02  # a Gaussian can lose without bound on one row
 _LEAST_GAIN = 0.1  # in nats a row, like the next
 _MOST_LOSS_OF_A_LABEL = 0.1
 
 
-def blurred_measurements(graph: StructureRecord, sample: Cases, but: Collection[str]) -> list[str]:
-    """Those whose intervals add much to the error of a regression, as its input or its output.
-
-    One that the graph shows to be a cause of a label stays cut. That cannot be shown of one which a
-    formula gives, since the other terms of the formula would explain the label as well.
-    """
-    rows = _complete_rows(sample.only([name for name in sample.columns if name not in but]))
-    blur = _blur(rows, graph.cuts)
-    free = [name for name in blur if _NOTICEABLE_BLUR < blur[name] < _BLUR_OF_A_FORMULA]
-    if causes := _causes_of(sample.variables, free, graph.parents):
-        blur = _blur(rows.only([name for name in rows.columns if name not in causes]), graph.cuts)
-    names = [name for name in blur if blur[name] > _NOTICEABLE_BLUR]
-    return names if len(names) > 1 and max(blur.values()) > _SERIOUS_BLUR else []
-
-
-def _complete_rows(sample: Cases) -> Cases:
-    """The columns with the most gaps, and then the labels with the most states, are left out until
-    a regression has enough rows."""
-    sizes = {name: len(variable.states) - 1 for name, variable in sample.variables.items()}
-    names = [name for name in sample.columns if sizes.get(name, 1) <= MOST_LABELS]
-    gaps = {name: sample.gaps(name) for name in names}
-    names.sort(key=lambda name: (gaps[name].sum(), sizes.get(name, 0)))
-    is_complete, features, kept = np.ones(sample.rows, bool), 0, []
-    for name in names:
-        left = is_complete & ~gaps[name]
-        if left.sum() >= max(_ROWS_PER_FEATURE * (features + sizes.get(name, 1)), _LEAST_ROWS):
-            is_complete, features = left, features + sizes.get(name, 1)
-            kept.append(name)
-    return sample.only(kept).take(np.flatnonzero(is_complete))
+def better_with_gaussians(
+    cut: StructureRecord, cases: Cases, search_keeping: Callable[[list[str]], Outcome]
+) -> Outcome | None:
+    """A search that keeps some measurements Gaussian, if it does better than the ``cut`` graph."""
+    sample = trial_rows(cases, _MOST_ROWS)
+    staying_cut: set[str] = set()
+    for _ in range(_MOST_TRIALS):
+        names = blurred_measurements(cut, sample, but=staying_cut)
+        affected = with_markov_blankets(cut.parents, set(names))
+        if not names or len(affected) > _MOST_COLUMNS_TO_CHECK:
+            return None
+        outcome = search_keeping(names)
+        mixed = outcome.as_record()
+        frame = frame_of(sample.columns, sample.variables)
+        try:
+            drawn = _drawn(mixed, frame)
+            if misshapen := {name for name in names if not has_shape_of(drawn[name], frame[name])}:
+                staying_cut |= misshapen
+            elif _is_better(mixed, cut, frame, drawn, affected):
+                return outcome._replace(predictors=_forced_edges(mixed, cut, names))
+            else:
+                return None
+        except DataError:  # no row of the trial has all of some family
+            return None
+    return None
 
 
-def _blur(rows: Cases, cuts: Mapping[str, Cuts]) -> dict[str, float]:
-    """Each measurement's variance within its intervals, over its variance given all else."""
-    features = {
-        name: features_of(column, rows.variables.get(name)) for name, column in rows.columns.items()
-    }
-    names = [name for name in features if name in cuts and len(features[name])]
-    if not names:
-        return {}
-    design = np.vstack([features[name] for name in dict.fromkeys([*names, *features])])
-    precisions = np.linalg.inv(design @ design.T + _RIDGE * np.eye(len(design))).diagonal()
-    spare_share = 1 - len(design) / rows.rows
-    blur = {}
-    for name, numbers, precision in zip(names, design, precisions, strict=False):
-        intervals = interval_codes(rows.columns[name], cuts[name])
-        between = np.bincount(intervals, numbers) ** 2 / np.bincount(intervals).clip(1)
-        blur[name] = float((1 - between.sum()) * precision * spare_share)
-    return blur
-
-
-def _causes_of(labels: Collection[str], names: Collection[str], parents: Parents) -> set[str]:
-    """Those of the ``names`` whose edge to a label meets one from an independent variable. No other
-    direction of the edges explains that."""
-    causes = set()
-    for label in labels:
-        for name, other in permutations(parents[label], 2):
-            if name in names and d_separated(parents, {name}, {other}, set()):
-                causes.add(name)
-    return causes
-
-
-def misshapen(with_gaussians: StructureRecord, names: Iterable[str], sample: Cases) -> set[str]:
-    """Those of the Gaussians whose draws do not look like their columns."""
-    frame = frame_of(sample.columns, sample.variables)
-    drawn = _drawn(with_gaussians, frame)
-    return {name for name in names if not has_shape_of(drawn[name], frame[name])}
-
-
-def is_better(with_gaussians: StructureRecord, cut: StructureRecord, sample: Cases) -> bool:
+def _is_better(
+    mixed: StructureRecord,
+    cut: StructureRecord,
+    frame: pd.DataFrame,
+    drawn: pd.DataFrame,
+    affected: set[str],
+) -> bool:
     """Whether held-out rows are clearly likelier, and no crosstab or label is clearly worse.
 
     The likelihood alone is no guide, since its gain from one exact sum can outweigh any loss.
     """
-    frame = frame_of(sample.columns, sample.variables)
-    near = with_markov_blankets(cut.parents, cut.cuts.keys() - with_gaussians.cuts.keys())
-    near -= {name for name, one in sample.variables.items() if len(one.states) > MOST_LABELS}
-    crosstabs = Crosstabs(frame, cut.cuts, sorted(near))
-    before, after = (crosstabs.errors(_drawn(graph, frame)) for graph in (cut, with_gaussians))
-    if (after - before).max() > _MOST_CROSSTAB_ERROR:
+    labels = sorted(affected - cut.cuts.keys())
+    labels = [name for name in labels if len(frame[name].cat.categories) <= MOST_LABELS]
+    crosstabs = Crosstabs(frame, cut.cuts, [*labels, *sorted(affected & cut.cuts.keys())])
+    added_errors = crosstabs.errors(drawn) - crosstabs.errors(_drawn(cut, frame))
+    if added_errors.max() > _MOST_CROSSTAB_ERROR:
         return False
-    labels = [name for name in sample.variables if name in near][:_MOST_JUDGED_LABELS]
-    of_rows, *of_labels = _scores(with_gaussians, frame, labels) - _scores(cut, frame, labels)
+    of_rows, *of_labels = _scores(mixed, frame, labels) - _scores(cut, frame, labels)
     return bool(of_rows > _LEAST_GAIN) and all(gain > -_MOST_LOSS_OF_A_LABEL for gain in of_labels)
+
+
+def _forced_edges(mixed: StructureRecord, cut: StructureRecord, gaussians: list[str]) -> list[Edge]:
+    """An edge from a discrete variable to a Gaussian could not have led the other way. So only the
+    search with cuts can vouch for its direction."""
+    vouched = set(edges_of(cut.parents)).difference(cut.provenance.undecided_edges or ())
+    return [
+        (parent, child)
+        for parent, child in edges_of(mixed.parents)
+        if child in gaussians and parent not in gaussians and (parent, child) not in vouched
+    ]
 
 
 def _drawn(graph: StructureRecord, rows: pd.DataFrame) -> pd.DataFrame:
