@@ -58,7 +58,7 @@ def measurements(frame):
 def log_densities(net, rows, whole):
     """An interval's probability is spread evenly over it. The outer ones end at the range of the
     ``whole`` table, widened by its least step."""
-    codes, total = {}, np.zeros(len(rows))
+    codes, scores, total = {}, {}, np.zeros(len(rows))
     for name in net.variables:
         if name not in measurements(whole):
             codes[name] = pd.Index(net.states(name)).get_indexer(rows[name].tolist())
@@ -67,6 +67,11 @@ def log_densities(net, rows, whole):
             widths = np.diff([values[0], *cuts, values[-1] + np.diff(values).min()])
             codes[name] = np.searchsorted(cuts, rows[name], "right")
             total -= np.log(widths[codes[name]])
+        elif transform := net[name].transform:
+            scores[name] = transform.scores(rows[name].to_numpy(float))
+            total += transform.log_slopes(rows[name].to_numpy(float))
+        else:
+            scores[name] = rows[name].to_numpy()
     for table in net.tables:
         at = tuple(codes[parent] for parent in table.parents if parent in codes)
         if table.name in codes:
@@ -74,9 +79,11 @@ def log_densities(net, rows, whole):
         else:
             means = np.asarray(table.intercept)[at]
             for parent, weights in table.weights.items():
-                means = means + np.asarray(weights)[at] * rows[parent].to_numpy()
+                means = means + np.asarray(weights)[at] * scores[parent]
             sds = np.asarray(table.sd)[at]
-            total -= ((rows[table.name] - means) / sds) ** 2 / 2 + np.log(sds * np.sqrt(2 * np.pi))
+            total -= ((scores[table.name] - means) / sds) ** 2 / 2 + np.log(
+                sds * np.sqrt(2 * np.pi)
+            )
     return total
 
 
