@@ -17,7 +17,6 @@ _ENOUGH_ROWS = 10_000
 _LEAST_GAIN = 5  # in nats, from a logarithm
 _ROWS_PER_JOINT_COLUMN = 8
 _MOST_JOINT_COLUMNS = 60
-_MOST_CUT_LOSS = 1.03  # the factor by which intervals may raise a squared error
 _LEAST_INDEPENDENT_VALUES = 11
 _LEAST_T = 4.5  # a t statistic that unrelated random walks seldom reach
 _ROOM_TO_FALL = 100  # a value far below the lowest so far is no outlier in a series
@@ -80,8 +79,8 @@ def _best_scales(windows: Array, gains: Array, start: Iterable[bool]) -> NDArray
     return picks
 
 
-def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases) -> Iterator[str]:
-    """The columns whose intervals would make the forecast of some measurement worse.
+def costs_of_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases) -> dict[str, float]:
+    """For each column, the most that its intervals multiply a measurement's squared error by.
 
     Others would see only the mean of each interval, and it could not follow their numbers.
     """
@@ -97,7 +96,8 @@ def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases)
 
     windows = np.array(list(map(unexplained, numbers)))
     present = windows[:, 0]
-    bearable = _MOST_CUT_LOSS * _error_variances(present, windows[:, 1:])
+    least = _error_variances(present, windows[:, 1:])
+    costs = {}
     for name in among:
         place = names.index(name)
         intervals = np.searchsorted(cut.variables[name].cuts or (), numbers[place], "right")
@@ -108,8 +108,8 @@ def spoiled_by_cuts(series: Series, lags: int, among: Iterable[str], cut: Cases)
         # What the intervals explain must also be learned, with a level and a spread for each.
         cost = 2 * len(cut.variables[name].states) / present.shape[1]
         errors[place] *= 1 + cost * (1 - errors[place])
-        if (errors > bearable).any():
-            yield name
+        costs[name] = float((errors / least).max())
+    return costs
 
 
 def _group_means(numbers: Array, groups: Indices) -> Array:

@@ -20,9 +20,11 @@ from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.given import family_statistics
 from bnet.learning.structure.search.budget import Budget
 from bnet.model.dynamic import check_step, lagged, split_lag
-from bnet.temporal.learning.autoregression import choose_logarithms, spoiled_by_cuts, spurious_pairs
+from bnet.temporal.learning.autoregression import choose_logarithms, costs_of_cuts, spurious_pairs
 from bnet.temporal.learning.series import Series
 
+_MOST_COST = 1.03  # the factor by which intervals may raise a squared error
+_MOST_COST_FOR_CLEAR_GAIN = 3
 _CLEAR_GAIN = 0.01  # as a share of a discrete variable's log loss
 
 
@@ -45,7 +47,7 @@ def search_edges(
 
     Intervals hide the small changes of a series. So a first search, on intervals, finds only the
     edges that a Gaussian could not have. A measurement stays Gaussian if it has none, or if they
-    tell little and its intervals would spoil a forecast of measurements.
+    are not worth what its intervals would cost the forecasts of measurements.
     """
     names = list(search.constraints.names.labels)
     required = step_parents(search.constraints.by_name(search.constraints.required))
@@ -91,9 +93,13 @@ def search_edges(
         needing = {parent for child in sources.keys() - optional for parent in sources[child]}
         needing |= {name for name in optional if switches.intersection(sources[name])}
         windows = chosen.windows(names)
-        predictors = _clear_predictors(found, optional, windows, search.score.for_cases(windows))
-        needing -= set(spoiled_by_cuts(series, lags.max(), needing & optional, chosen.cases))
-        needing.update(predictors)
+        clear = set(_clear_predictors(found, optional, windows, search.score.for_cases(windows)))
+        costs = costs_of_cuts(series, lags.max(), needing & optional, chosen.cases)
+        needing -= {
+            name
+            for name, cost in costs.items()
+            if cost > (_MOST_COST_FOR_CLEAR_GAIN if name in clear else _MOST_COST)
+        }
         gaussians = optional - ancestors(_without_lags(required), needing)
         chosen = series.with_cuts_of(chosen, gaussians, declared.missing)
         allowed &= ~np.outer(among(chosen.cases.continuous), among(chosen.unknown_switches))

@@ -223,8 +223,9 @@ def learn_dynamic(
     -----
     A measurement is cut into intervals if a discrete variable depends on it. Where some
     measurements are missing, so is one that depends on a discrete column with missing values. But
-    it stays Gaussian, without those edges, if intervals would worsen a measurement's forecast and
-    save no discrete variable 1% of its log loss. ``required`` or ``discretize`` cuts it regardless.
+    it stays Gaussian, without those edges, if intervals would triple the squared error of a
+    measurement's forecast, or worsen it and save no discrete variable 1% of its log loss.
+    ``required`` or ``discretize`` cuts it regardless.
 
     Any two series that drift look related. So in ten sequences or fewer, the default score lets a
     drifting measurement be the parent of another only if its t statistic in that one's
