@@ -15,7 +15,7 @@ from bnet._support.arrays import Array
 from bnet._support.labels import is_gap, is_name
 from bnet._support.limits import check_count
 from bnet._support.progress import Progress
-from bnet.data.frames.folds import Rows, training_and_test_rows
+from bnet.data.frames.folds import Rows, is_table_of_counts, training_and_test_rows
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
 from bnet.dataset.encoding import read_measurements, state_positions
@@ -63,9 +63,9 @@ def cross_validate(
         For the division, which is the same for every model.
     sample_weight : sequence or str, optional
         As in ``fit``, both for fitting and for the scores. A function gets its training rows'
-        weights under this keyword. Whole numbers count rows, and each count is dealt among the
-        folds. If any weight has a fraction, as in a survey, every row is held out whole. To get
-        that with whole numbers, divide them by their sum.
+        weights under this keyword. A row is held out whole, as a survey's respondent must be. Only
+        in a table of counts, with a whole number for each combination of values, is each count
+        dealt among the folds.
 
     Returns
     -------
@@ -97,7 +97,8 @@ def cross_validate(
     frame, weights = _weighted_rows(Frame(data), sample_weight)
     folds = check_count("folds", folds, least=2)
     summary = WeightSummary.of(weights, frame.rows)
-    are_counts = not summary.has_fractions and summary.rows < summary.total < _MOST_COUNTED
+    are_whole = not summary.has_fractions and summary.rows < summary.total < _MOST_COUNTED
+    are_counts = weights is not None and are_whole and is_table_of_counts(frame, weights)
     rows = int(summary.total) if are_counts else summary.rows
     if folds > rows:
         raise InvalidArgument(Option("folds"), f" must be at most the {rows:,} rows.")

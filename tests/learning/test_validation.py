@@ -152,6 +152,16 @@ def test_a_table_of_counts_scores_as_its_rows_do(patients):
     assert backwards.to_numpy() == pytest.approx(scores.to_numpy())
 
 
+@pytest.mark.parametrize("columns", [4, 6, 12])
+@pytest.mark.parametrize("weights", [(1, 6), (500, 3000)])
+def test_a_respondent_with_a_whole_weight_is_held_out_whole(columns, weights):
+    random = np.random.default_rng(0)
+    answers = pd.DataFrame(random.choice(list("abc"), (400, columns))).add_prefix("q")
+    rows = answers.assign(coin=random.random(400) < 0.5, weight=random.integers(*weights, 400))
+    models = {"by heart": [(name, "coin") for name in answers.columns[:6]]}
+    assert bnet.cross_validate(rows, models, "coin", 3, sample_weight="weight")["auc"].item() < 0.6
+
+
 def test_leaving_one_out_of_counts_matches_the_formula():
     laplace = {"laplace": partial(bnet.learn, alpha=1)}
     scores = bnet.cross_validate({"x": ["a", "b"]}, laplace, folds=5, sample_weight=[3, 2])

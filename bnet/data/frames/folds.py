@@ -1,6 +1,7 @@
 """Divide a frame's rows into folds."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,20 @@ def training_and_test_rows(
         held_out = np.zeros(frame.rows)
         held_out[order] = part
         yield rows_with(whole - held_out), rows_with(held_out)
+
+
+def is_table_of_counts(frame: Frame, counts: Array) -> bool:
+    """Whether whole weights count cases, rather than say how many people a respondent stands for.
+
+    Dealing a respondent's weight among the folds would give its answers away. A table of counts
+    lists each combination of values equally often. Either they are so few that respondents would
+    have shared one, or most were seen only once.
+    """
+    keys = np.nan_to_num([_sort_key(frame, key) for key in frame.column_names], nan=-np.inf)
+    repeats = np.unique(keys, axis=1, return_counts=True)[1]
+    possible = prod(len(np.unique(column)) for column in keys)
+    are_few = possible <= max(2 * len(repeats), len(repeats) ** 2 / 4)
+    return bool(np.ptp(repeats) == 0 and (are_few or np.median(counts[counts > 0]) == 1))
 
 
 def _dealt_counts(
