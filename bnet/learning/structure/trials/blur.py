@@ -17,6 +17,7 @@ from bnet.model.cuts import Cuts
 from bnet.model.structure import StructureRecord
 
 _LEAST_ROWS = 30
+_MOST_ROWS = 2000
 _ROWS_PER_FEATURE = 2
 _RIDGE = 1e-9
 _NOTICEABLE_BLUR = 0.2
@@ -30,7 +31,8 @@ def blurred_measurements(graph: StructureRecord, sample: Cases, but: Collection[
     One that the graph shows to be a cause of a label stays cut. That cannot be shown of one which a
     formula gives, since the other terms of the formula would explain the label as well.
     """
-    rows = _complete_rows(sample.only([name for name in sample.columns if name not in but]))
+    first = next(sample.blocks(_MOST_ROWS))
+    rows = _complete_rows(first.only([name for name in sample.columns if name not in but]))
     blur = _blur(rows, graph.cuts)
     free = [name for name in blur if _NOTICEABLE_BLUR < blur[name] < _BLUR_OF_A_FORMULA]
     if causes := _causes_of(sample.variables, free, graph.parents):

@@ -23,18 +23,18 @@ from bnet.learning.parameters.fitting import fit
 from bnet.learning.structure.outcome import Outcome
 from bnet.learning.structure.trials.agreement import Crosstabs, has_shape_of
 from bnet.learning.structure.trials.blur import blurred_measurements
-from bnet.learning.structure.trials.rows import MOST_LABELS, frame_of, trial_rows
+from bnet.learning.structure.trials.rows import frame_of, trial_rows
 from bnet.model.structure import StructureRecord
 from bnet.network import BayesianNetwork
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_ROWS = 2000
+_MOST_ROWS = 30_000  # enough to show a rare label
 _MOST_TRIALS = 2
-_MOST_COLUMNS_TO_CHECK = 100
-_DRAWS = 10_000
-_MOST_CROSSTAB_ERROR = 0.1
+_MOST_STATES_TO_CHECK = 500
+_LEAST_DRAWS = 10_000
+_MOST_CROSSTAB_ERROR = 0.05
 _FOLDS = 3
 _ENOUGH_HELD_OUT_ROWS = 500
 _LEAST_PROBABILITY = 1e-4
@@ -52,7 +52,7 @@ def better_with_gaussians(
     for _ in range(_MOST_TRIALS):
         names = blurred_measurements(cut, sample, but=staying_cut)
         affected = with_markov_blankets(cut.parents, set(names))
-        if not names or len(affected) > _MOST_COLUMNS_TO_CHECK:
+        if not names or sum(cases.shape(affected)) > _MOST_STATES_TO_CHECK:
             return None
         outcome = search_keeping(names)
         mixed = outcome.as_record()
@@ -82,8 +82,7 @@ def _is_better(
     The likelihood alone is no guide, since its gain from one exact sum can outweigh any loss.
     """
     labels = sorted(affected - cut.cuts.keys())
-    labels = [name for name in labels if len(frame[name].cat.categories) <= MOST_LABELS]
-    crosstabs = Crosstabs(frame, cut.cuts, [*labels, *sorted(affected & cut.cuts.keys())])
+    crosstabs = Crosstabs(frame, cut.cuts, sorted(affected))
     added_errors = crosstabs.errors(drawn) - crosstabs.errors(_drawn(cut, frame))
     if added_errors.max() > _MOST_CROSSTAB_ERROR:
         return False
@@ -103,7 +102,7 @@ def _forced_edges(mixed: StructureRecord, cut: StructureRecord, gaussians: list[
 
 
 def _drawn(graph: StructureRecord, rows: pd.DataFrame) -> pd.DataFrame:
-    return _fitted(graph, rows).sample(_DRAWS, seed=0)
+    return _fitted(graph, rows).sample(max(len(rows), _LEAST_DRAWS), seed=0)
 
 
 def _fitted(graph: StructureRecord, rows: pd.DataFrame) -> BayesianNetwork:

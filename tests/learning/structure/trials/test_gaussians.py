@@ -95,6 +95,11 @@ def test_a_rare_label_agrees_with_its_crosstab_beside_a_copy():
     assert bnet.learn(rows).query("frost", {"celsius": -2})[True] > 0.95
 
 
+def test_a_flag_on_three_rows_in_a_thousand_does_too():
+    rows = invoices(15_000).drop(columns="wait").eval("flag = labour > 56.5")
+    assert bnet.learn(rows).query("flag", {"labour": 58})[True] > 0.9
+
+
 def test_a_curve_is_not_lost_for_the_sake_of_two_copies():
     rows = temperatures()
     rows["load"] = (
