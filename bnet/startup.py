@@ -17,8 +17,8 @@ def warm_up() -> None:
 
     Without this call, bnet interprets its inner loops until their work would have paid for
     loading them, and then pauses once for under a second. The first load after an installation
-    also compiles them, which takes up to a minute. ``NetworkEnsemble`` loads its own at its first
-    fit after this call.
+    also compiles them, which takes about a minute. ``NetworkEnsemble``, and a search of Gaussians
+    beside discrete columns, load their own at their first use after this call.
 
     Examples
     --------
@@ -36,7 +36,6 @@ def warm_up() -> None:
     learn_structure(rows, effort=0.5)  # at full effort, so few variables are searched exactly
     learn_structure({"a": [0.1, 0.7, 0.4], "b": [0.3, 0.2, 0.9]})
     learn_structure(watermelon())
-    learn_structure(watermelon(), discretize=False)
     pc(rows)
     line = BayesianNetwork([Gaussian("x", 0, sd=1), Gaussian("y", 0, sd=1, weights={"x": 1})])
     line.log_likelihood({"x": [0, None], "y": [None, 1]})
