@@ -75,7 +75,7 @@ def _refuse_cycle(parents: Parents) -> None:
         raise error from None
 
 
-def has_parents_first(parents: Parents) -> bool:
+def _has_parents_first(parents: Parents) -> bool:
     seen: set[str] = set()
     for name in parents:
         if not seen.issuperset(parents[name]):
@@ -84,9 +84,13 @@ def has_parents_first(parents: Parents) -> bool:
     return True
 
 
+def with_parents_first(parents: Parents) -> list[str]:
+    """The names in their own order if that will do, and else in topological order."""
+    return list(parents) if _has_parents_first(parents) else topological_order(parents)
+
+
 def check_acyclic(parents: Parents) -> None:
-    if not has_parents_first(parents):
-        topological_order(parents)
+    with_parents_first(parents)
 
 
 def parents_in(structure: nx.DiGraph[str] | Iterable[Edge]) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from bnet.graphs.dag import Edge, Parents, has_parents_first, topological_order
+from bnet.graphs.dag import Edge, Parents, with_parents_first
 from bnet.graphs.meek import apply_meek_rules
 from bnet.graphs.mixed import MixedGraph
 
@@ -37,9 +37,22 @@ def undecided_edges(parents: Parents, known: KnownDirection | None = None) -> se
     return {(parent, child) for parent, child in free if parent in graph.neighbours[child]}
 
 
+def decided_parents(parents: Parents, known: KnownDirection | None = None) -> dict[str, list[str]]:
+    """The DAG without its ``undecided_edges``.
+
+    >>> decided_parents({"a": [], "b": ["a"], "c": [], "d": ["b", "c"]})
+    {'a': [], 'b': [], 'c': [], 'd': ['b', 'c']}
+    """
+    undecided = undecided_edges(parents, known)
+    return {
+        child: [parent for parent in family if (parent, child) not in undecided]
+        for child, family in parents.items()
+    }
+
+
 def _reversible_edges(parents: Parents) -> set[Edge]:
     """Chickering's method. A variable's edges follow from those of its latest parent."""
-    order = list(parents) if has_parents_first(parents) else topological_order(parents)
+    order = with_parents_first(parents)
     place = {name: number for number, name in enumerate(order)}
     compelled: dict[str, set[str]] = {}
     reversible: set[Edge] = set()

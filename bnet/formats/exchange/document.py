@@ -16,7 +16,7 @@ from bnet.formats.exchange.digests import Digests
 from bnet.formats.exchange.node import DESCRIPTIONS, ORIGIN, SPELLING, FileNode, NodeKind
 from bnet.formats.exchange.records import Record, facts_of, nodes_of
 from bnet.formats.exchange.reshaping import Picks, restated
-from bnet.graphs.dag import has_parents_first, topological_order
+from bnet.graphs.dag import with_parents_first
 from bnet.model.cpt import CPT
 from bnet.model.decisions.decision import Decision
 from bnet.model.decisions.record import DecisionRecord, Node
@@ -247,7 +247,7 @@ class Document:
 def parents_first(nodes: Mapping[str, Node]) -> list[str]:
     """The names, in their own order if that will do."""
     parents = {name: [p for p in node.parents if p in nodes] for name, node in nodes.items()}
-    return list(nodes) if has_parents_first(parents) else topological_order(parents)
+    return with_parents_first(parents)
 
 
 def _spellings(extras: Iterable[Extra]) -> dict[str, str]:

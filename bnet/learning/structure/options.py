@@ -7,13 +7,13 @@ import numpy as np
 
 from bnet._support.labels import is_name
 from bnet.data.frames.arrays import as_frame
-from bnet.dataset.cases import Cases
+from bnet.dataset.cases import Cases, with_cuts
 from bnet.dataset.cuts.grades import cut_grades, find_grades
 from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import Selection, select_for_search
 from bnet.errors import Option, WrongType
 from bnet.graphs.dag import Parents
-from bnet.graphs.equivalence import undecided_edges
+from bnet.graphs.equivalence import decided_parents
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.structure.constraints import Constraints, EdgeOptions
 from bnet.learning.structure.numbering import in_order_of_content
@@ -61,7 +61,7 @@ class SearchOptions:
         cases, declared = selection.cases, selection.declared
         grades = find_grades(cases, declared)
         if len(grades) == len(cases.continuous):
-            cases = cut_grades(cases, declared, {})
+            cases = with_cuts(cases, grades, declared.missing)
         elif grades and not isinstance(strategy, SpanningTree):
             # A first search, on the grades as numbers, shows which are effects of Gaussians.
             half = Budget(time_limit=self.time_limit and self.time_limit / 2)
@@ -87,11 +87,8 @@ def _directed_parents(search: Search, cases: Cases) -> Parents:
     constraints = search.constraints
     found = constraints.by_name(search.run(cases, np.random.default_rng(0)).graph)
     start = constraints.by_name(constraints.start)
-    undecided = undecided_edges(found, constraints.fixes_direction)
-    return {
-        child: start[child] + [parent for parent in parents if (parent, child) not in undecided]
-        for child, parents in found.items()
-    }
+    decided = decided_parents(found, constraints.fixes_direction)
+    return {child: start[child] + parents for child, parents in decided.items()}
 
 
 def check_one_name(argument: str, name: object) -> None:

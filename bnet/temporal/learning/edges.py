@@ -13,7 +13,7 @@ from bnet.dataset.cuts.columns import cut_mixed
 from bnet.dataset.cuts.grades import find_grades
 from bnet.dataset.options import Declared
 from bnet.graphs.dag import Parents, ancestors
-from bnet.graphs.equivalence import undecided_edges
+from bnet.graphs.equivalence import decided_parents
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.running import Search
 from bnet.learning.structure.scores.formulas import Score
@@ -138,13 +138,7 @@ def _directed_parents(parents: Parents, constraints: Constraints) -> Parents:
     def is_fixed(parent: str, child: str) -> bool:
         return split_lag(parent)[1] > 0 or constraints.fixes_direction(parent, child)
 
-    undecided = undecided_edges(
-        {**dict.fromkeys(constraints.names.labels, ()), **parents}, is_fixed
-    )
-    return {
-        child: [parent for parent in chosen if (parent, child) not in undecided]
-        for child, chosen in parents.items()
-    }
+    return decided_parents({**dict.fromkeys(constraints.names.labels, ()), **parents}, is_fixed)
 
 
 def _without_lags(parents: Parents) -> Parents:
