@@ -84,8 +84,10 @@ def choose_transforms(
             column, sorted(places[name] for name in nearby if name in places)
         )
         regression = sample.regression(column, neighbours, discrete)
-        ungrouped = sample.regression(column, neighbours)  # which has rows for a longer sum
-        if not (_is_exact(sample, regression) or _is_exact(sample, ungrouped)):
+        is_exact = _is_exact(sample, regression)
+        if discrete and not is_exact:  # without groups, there are rows for a longer sum
+            is_exact = _is_exact(sample, sample.regression(column, neighbours))
+        if not is_exact:
             present = sample.present(column)
             transforms = candidates(
                 sample.numbers[column, present],
