@@ -15,7 +15,7 @@ from bnet._support.arrays import Array
 from bnet._support.labels import is_gap, is_name
 from bnet._support.limits import check_count
 from bnet._support.progress import Progress
-from bnet.data.frames.folds import Rows, is_table_of_counts, training_and_test_rows
+from bnet.data.frames.folds import WeightedRows, is_table_of_counts, training_and_test_rows
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
 from bnet.dataset.encoding import read_measurements, state_positions
@@ -133,7 +133,7 @@ def _weighted_rows(frame: Frame, sample_weight: object) -> tuple[Frame, Array | 
     return frame, weights * scale
 
 
-def _fitted(name: str, model: Model, training: Rows) -> BayesianNetwork | None:
+def _fitted(name: str, model: Model, training: WeightedRows) -> BayesianNetwork | None:
     """None for a model without edges, which uses no column."""
     if isinstance(model, list) and not model:
         return None
@@ -173,7 +173,7 @@ def _columns_used(net: BayesianNetwork | None, frame: Frame) -> set[object]:
 
 
 def _with_independent(
-    net: BayesianNetwork | None, column_names: set[object], training: Rows
+    net: BayesianNetwork | None, column_names: set[object], training: WeightedRows
 ) -> BayesianNetwork:
     """Likelihoods compare only if they are of the same columns."""
     if net is not None and not column_names:
@@ -193,7 +193,7 @@ class _HeldOut:
         """For each class: its probability in each row, and the row's weight as a member of that
         class and as one of another."""
 
-    def add(self, net: BayesianNetwork, held_out: Rows, column_name: object) -> None:
+    def add(self, net: BayesianNetwork, held_out: WeightedRows, column_name: object) -> None:
         test = Frame(held_out.data)
         weights = np.ones(test.rows) if held_out.weights is None else held_out.weights
         # A label that no training row had says nothing for or against any model.

@@ -13,7 +13,7 @@ from bnet.data.frames.frame import Frame
 _MOST_DRAWN_EXACTLY = 10**9  # the limit of numpy's hypergeometric draws
 
 
-class Rows(NamedTuple):
+class WeightedRows(NamedTuple):
     """Some rows, as a frame of the user's own kind."""
 
     data: Any
@@ -27,7 +27,7 @@ def training_and_test_rows(
     folds: int,
     balanced: object,
     random: np.random.Generator,
-) -> Iterator[tuple[Rows, Rows]]:
+) -> Iterator[tuple[WeightedRows, WeightedRows]]:
     """Each fold gets its share of the ``balanced`` column's values. Rows of no weight are in none.
 
     Weights that ``are_counts`` are dealt among the folds, and others stay with their row.
@@ -40,9 +40,10 @@ def training_and_test_rows(
     order = order[np.argsort(strata[order], kind="stable")]
     whole = np.ones(frame.rows) if weights is None else weights
 
-    def rows_with(amounts: Array) -> Rows:
+    def rows_with(amounts: Array) -> WeightedRows:
         places = np.flatnonzero(amounts)
-        return Rows(frame.table[places].to_native(), None if weights is None else amounts[places])
+        data = frame.table[places].to_native()
+        return WeightedRows(data, None if weights is None else amounts[places])
 
     parts: Iterator[Array]
     if are_counts:

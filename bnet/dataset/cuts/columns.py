@@ -31,7 +31,7 @@ def cut_mixed(cases: Cases, declared: Declared, guide: str | None, fine: bool = 
         guides = [n for n in cases.columns if is_narrow or n in cases.variables or n == guide]
         neighbours = {name: [other for other in guides if other != name] for name in names}
         found = find_fine_cuts(cases, dict.fromkeys(names, MOST_FINE_BINS), neighbours)
-        cases = with_found_cuts(cases, found, declared)
+        cases = _with_found_cuts(cases, found, declared)
     chosen = {name: declared.methods.get(name, default) for name in cases.continuous}
     methods = {name: method for name, method in chosen.items() if method}
     if guide in methods:
@@ -78,7 +78,7 @@ def cut_for_edges(parents: Parents, cases: Cases, declared: Declared, fine: bool
 
 
 def _cut(cases: Cases, methods: Mapping[str, str], guide: str | None, declared: Declared) -> Cases:
-    return with_found_cuts(cases, find_cuts(cases, methods, guide), declared) if methods else cases
+    return _with_found_cuts(cases, find_cuts(cases, methods, guide), declared) if methods else cases
 
 
 def _cut_finely(parents: Parents, cases: Cases, declared: Declared) -> Cases:
@@ -101,9 +101,9 @@ def _cut_finely(parents: Parents, cases: Cases, declared: Declared) -> Cases:
         if len(neighbours.get(name, set()).difference(parents[name])) > 1:
             most_bins[name] = max(most_bins[name], count)
     found = find_fine_cuts(cases, {name: most_bins[name] for name in names}, neighbours)
-    return with_found_cuts(cases, found, declared)
+    return _with_found_cuts(cases, found, declared)
 
 
-def with_found_cuts(cases: Cases, found: Mapping[str, Cuts], declared: Declared) -> Cases:
+def _with_found_cuts(cases: Cases, found: Mapping[str, Cuts], declared: Declared) -> Cases:
     variables = {name: CutVariable(name, cuts) for name, cuts in found.items()}
     return with_cuts(cases, variables, declared.missing)

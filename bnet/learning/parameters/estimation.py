@@ -3,20 +3,10 @@
 from dataclasses import replace
 
 from bnet._support.labels import check_choice, listing
-from bnet._support.limits import (
-    check_count,
-    check_limit,
-    check_non_negative,
-)
+from bnet._support.limits import check_count, check_limit, check_non_negative
 from bnet.dataset.cases import Cases
 from bnet.dataset.options import Missing
-from bnet.errors import (
-    ColumnName,
-    DataError,
-    InvalidArgument,
-    Option,
-    warn,
-)
+from bnet.errors import ColumnName, DataError, InvalidArgument, Option, warn
 from bnet.inference.sampling.draws import Seed, seed_sequence
 from bnet.learning.parameters.em import EMSettings, run_em
 from bnet.learning.statistics.intervals import with_interval_summaries

@@ -20,12 +20,7 @@ from bnet.dataset.cuts.columns import cut_where_needed
 from bnet.dataset.options import DataOptions, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import declared_for
-from bnet.errors import (
-    InvalidArgument,
-    InvalidStructure,
-    Option,
-    PythonAdvice,
-)
+from bnet.errors import InvalidArgument, InvalidStructure, Option, PythonAdvice
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.estimation import count_in, em_settings
@@ -33,10 +28,7 @@ from bnet.learning.parameters.gates import OpenGates, new_prior
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.transforms.choice import choose_transforms
-from bnet.learning.transforms.mapping import (
-    check_transform,
-    with_transforms,
-)
+from bnet.learning.transforms.mapping import check_transform, with_transforms
 from bnet.model.variable import Variable
 from bnet.network import BayesianNetwork, Structure, read_structure
 

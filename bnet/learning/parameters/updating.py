@@ -3,24 +3,16 @@
 from numpy.typing import ArrayLike
 
 from bnet._support.labels import listing
-from bnet._support.limits import (
-    DEFAULT_MEMORY_LIMIT,
-)
+from bnet._support.limits import DEFAULT_MEMORY_LIMIT
 from bnet.data.frames.arrays import as_frame
 from bnet.dataset.options import Missing
-from bnet.errors import (
-    InvalidArgument,
-    PythonAdvice,
-    WrongType,
-)
+from bnet.errors import InvalidArgument, PythonAdvice, WrongType
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.estimation import count_in, em_settings
 from bnet.learning.parameters.gates import OpenGates, remembered_prior, takes_more_rows
 from bnet.learning.statistics.sufficient import Statistics
-from bnet.learning.transforms.mapping import (
-    with_transforms,
-)
+from bnet.learning.transforms.mapping import with_transforms
 from bnet.network import BayesianNetwork
 
 
