@@ -88,7 +88,7 @@ class Estimate(Distribution):
 
 
 class MixtureEstimate(Mixture):
-    """A ``Mixture`` with a component for each sample, as ``method="sampling"`` returns it.
+    """A ``Mixture`` with a component for each distinct sample, as ``method="sampling"`` returns it.
 
     Notes
     -----

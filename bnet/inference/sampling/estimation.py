@@ -110,7 +110,9 @@ class _Estimation:
         self._case = Case(engine, evidence, memory_limit, drawing=True, most_cells=factor_cells)
         self._network = Subnetwork(self._case, groups)
         self._samples = samples
-        self._chunk_rows, draw_bytes = _plan_chunks(self._network, samples, memory_limit)
+        self._chunk_bytes = int(min(_CHUNK_BYTES, memory_limit / 4 / MOST_THREADS))
+        self._chunk_rows, draw_bytes = _plan_chunks(self._network, samples, self._chunk_bytes)
+        check_memory(draw_bytes, memory_limit, "An estimate", *SAMPLING_ADVICE)
         self._table_bytes = min(memory_limit / 2, memory_limit - draw_bytes)
         self._proposer = Proposer(
             engine.model, self._table_bytes, lambda: engine.impossible(evidence)
@@ -139,12 +141,15 @@ class _Estimation:
         """Each group's estimate and effective sample size, or nothing if no draw was possible."""
         chunks = self._simulate(draw, seeds, threads=effective_starts is None)
         replicates = Replicates(self._case.evidence, chunks, self._samples, effective_starts)
-        answers: dict[Scope, tuple[Answer, float]] = {}
-        if replicates.effective_size:
-            answers.update(
-                {group: replicates.distribution(group) for group in self._network.discrete}
-            )
-            answers.update({group: replicates.mixture(group) for group in self._network.continuous})
+        if not replicates.effective_size:
+            return {}
+        answers: dict[Scope, tuple[Answer, float]] = {
+            group: replicates.distribution(group) for group in self._network.discrete
+        }
+        cells = self._chunk_bytes // CELL_BYTES
+        for block in self._network.continuous:
+            found = block.components(replicates.states, replicates.values, self._samples, cells)
+            answers |= {group: replicates.mixture(group, found[group]) for group in found}
         return answers
 
     def log_total(self, seeds: np.random.SeedSequence) -> float:
@@ -174,25 +179,31 @@ class _Estimation:
                 group: combine([states[v] for v in group], [sizes[v] for v in group])
                 for group in network.discrete
             }
-            moments = network.components(states, values, count)
+            parents = {v: states[v] for block in network.continuous for v in block.parents}
+            ranges = {v: values[v] for block in network.continuous for v in block.ranged}
             progress.advance(count)
-            return WeightedDraws(log_weights, log_likelihood, cells, moments)
+            return WeightedDraws(log_weights, log_likelihood, cells, parents, ranges)
 
         with Progress("Sampling", self._samples) as progress:
             yield from stream_chunks(simulate, self._samples, seeds, self._chunk_rows, threads)
 
 
-def _plan_chunks(network: Subnetwork, samples: int, memory_limit: float) -> tuple[int, int]:
+def _plan_chunks(network: Subnetwork, samples: int, chunk_bytes: int) -> tuple[int, int]:
     """How many draws to make at a time, and the bytes that the draws and their sums will take."""
     model = network.case.model
     code_bytes = 4 * (len(model.values) + len(network.discrete))
     per_draw = code_bytes + CELL_BYTES * (8 + network.cells_per_draw())
-    fitting = min(_CHUNK_BYTES, memory_limit / 4 / MOST_THREADS) // per_draw
-    rows = int(min(max(fitting, 1), CHUNK_ROWS))
-    kept_per_draw = 6 + 3 * sum(len(group) * (len(group) + 1) for group in network.continuous)
+    rows = min(max(chunk_bytes // per_draw, 1), CHUNK_ROWS)
     cells = sum(prod(model.sizes[variable] for variable in group) for group in network.discrete)
-    kept = CELL_BYTES * (kept_per_draw * samples + 2 * PARTS * cells)
-    under_way = min(MOST_THREADS * rows, samples) * per_draw
-    needed = kept + max(under_way, max(CHAINS, PILOT_DRAWS) * code_bytes)
-    check_memory(needed, memory_limit, "An estimate", *SAMPLING_ADVICE)
-    return rows, needed
+    kept = CELL_BYTES * (10 * samples + 2 * PARTS * cells)
+    under_way = max(
+        min(MOST_THREADS * rows, samples) * per_draw, max(CHAINS, PILOT_DRAWS) * code_bytes
+    )
+    for block in network.continuous:
+        components = block.most_components(samples)
+        moments = sum(len(group) * (len(group) + 1) for group in block.groups)
+        kept += samples * (4 * len(block.parents) + CELL_BYTES * len(block.ranged))
+        kept += 3 * CELL_BYTES * moments * components
+        solving = min(CELL_BYTES * block.cells * components, MOST_THREADS * chunk_bytes)
+        under_way = max(under_way, solving)
+    return rows, kept + under_way

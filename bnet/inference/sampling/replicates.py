@@ -6,14 +6,16 @@ are not, so their disagreement measures the error of weighted draws and of Marko
 
 from collections.abc import Iterable
 from math import inf, prod, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet._support.arrays import Array
 from bnet.data.frames.columns import Codes
 from bnet.inference.evidence import Evidence
 from bnet.inference.flat import Scope
+from bnet.inference.sampling.components import Components
 from bnet.inference.sampling.proposal import effective_size, relative_weights
 from bnet.results.estimate import Estimate, MixtureEstimate
 from bnet.results.joint_mixture import JointMixture
@@ -33,8 +35,10 @@ class WeightedDraws(NamedTuple):
     """Of the measurements and ranges that ``log_weights`` leaves out."""
     cells: dict[Scope, Codes]
     """For each group of discrete targets, the cell that each draw fell in."""
-    moments: dict[Scope, tuple[Array, Array]]
-    """For each group of continuous targets, the means and covariances in each draw."""
+    states: dict[int, Codes]
+    """Of the discrete variables on which continuous targets depend."""
+    values: dict[int, Array]
+    """Of the ranges on which they depend."""
 
 
 class Replicates:
@@ -52,7 +56,8 @@ class Replicates:
         self._parts = np.arange(samples) % REPLICATES
         self._parts[samples // 2 :] += REPLICATES
         self._sums: dict[Scope, Array] = {}
-        self._moments: list[dict[Scope, tuple[Array, Array]]] = []
+        self.states: dict[int, Codes] = {}
+        self.values: dict[int, Array] = {}
         log_weights = np.empty(samples)
         log_unit = -inf
         start = 0
@@ -60,7 +65,8 @@ class Replicates:
             drawn = slice(start, start + len(chunk.log_weights))
             start = drawn.stop
             log_weights[drawn] = chunk.log_weights + chunk.log_likelihood
-            self._moments.append(chunk.moments)
+            _keep(self.states, chunk.states, drawn, samples)
+            _keep(self.values, chunk.values, drawn, samples)
             highest = max(log_unit, log_weights[drawn].max())
             if highest > -inf:
                 weights = np.exp(log_weights[drawn] - highest)
@@ -86,20 +92,22 @@ class Replicates:
         estimate = Estimate(variables, probabilities.reshape(is_open.shape), errors, effective)
         return estimate, effective
 
-    def mixture(self, group: Scope) -> tuple[MixtureEstimate | JointMixture, float]:
-        """The same for continuous variables. It has a component for each draw."""
+    def mixture(
+        self, group: Scope, components: Components
+    ) -> tuple[MixtureEstimate | JointMixture, float]:
+        """The same for continuous variables."""
         names = self._evidence.model.names(group)
-        means = np.concatenate([moments[group][0] for moments in self._moments])
-        covariances = np.concatenate([moments[group][1] for moments in self._moments])
-        shares = self._weights / self._weights.sum()
+        means, covariances, of_draw = components
+        draw_shares = self._weights / self._weights.sum()
+        shares = np.bincount(of_draw, draw_shares).astype(float)
         deviations = means - means[shares.argmax()]  # so that a large mean costs no digits
         deviations -= shares @ deviations
         squares = (deviations**2).sum(axis=1)
-        residuals = np.array([self._by_part(self._weights * column) for column in deviations.T])
-        variances, effective = self._precision(residuals, shares @ squares)
+        residuals = [self._by_part(self._weights * column[of_draw]) for column in deviations.T]
+        variances, effective = self._precision(np.array(residuals), shares @ squares)
         if len(group) > 1:
             return JointMixture(names, shares, means, covariances), effective
-        error = sqrt(max(variances[0], shares**2 @ squares))
+        error = sqrt(max(variances[0], draw_shares**2 @ squares[of_draw]))
         sds = np.sqrt(covariances[:, 0, 0])
         return MixtureEstimate(names[0], shares, means[:, 0], sds, error, effective), effective
 
@@ -144,3 +152,12 @@ class Replicates:
                 allowed = evidence.weights.get(variable, np.ones(len(states))) > 0
             mask = np.multiply.outer(mask, allowed)
         return mask * float(mask.sum() > 1)
+
+
+def _keep(
+    columns: dict[int, NDArray[Any]], chunk: dict[int, NDArray[Any]], drawn: slice, samples: int
+) -> None:
+    for variable, part in chunk.items():
+        if variable not in columns:
+            columns[variable] = np.empty(samples, part.dtype)
+        columns[variable][drawn] = part

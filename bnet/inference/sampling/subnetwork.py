@@ -12,10 +12,10 @@ from bnet._support.arrays import Array
 from bnet.errors import TooLarge
 from bnet.inference.flat import Scope
 from bnet.inference.gaussian.case import Case
-from bnet.inference.gaussian.mixtures import joint_moments
 from bnet.inference.gaussian.ranges import draw_unknowns, log_likelihood
 from bnet.inference.gaussian.solution import Solution, States
 from bnet.inference.planning.gaussian_blocks import Block, linked_groups
+from bnet.inference.sampling.components import target_blocks
 from bnet.inference.sampling.factors import LogFactor, ancestral_factors, ancestral_tables
 
 _CHECK_BYTES = 2**24
@@ -28,7 +28,7 @@ class Subnetwork:
     Attributes
     ----------
     discrete, continuous
-        The groups.
+        The groups of discrete targets, and the blocks that hold the other groups.
     wanted
         The discrete variables that every draw must have.
     weighed
@@ -38,11 +38,9 @@ class Subnetwork:
     def __init__(self, case: Case, groups: Sequence[Scope]) -> None:
         self.case = case
         self.discrete = [group for group in groups if group[0] not in case.model.gaussians]
-        self.continuous = [group for group in groups if group[0] in case.model.gaussians]
-        self._gaussians = [variable for group in self.continuous for variable in group]
-        self._target_blocks = case.blocks_around(self._gaussians)
-        is_joint = len(self._gaussians) > len(self.continuous)
-        self._component_blocks = case.blocks_around(self._gaussians, is_joint, ranges_drawn=True)
+        continuous = [group for group in groups if group[0] in case.model.gaussians]
+        self.continuous = target_blocks(case, continuous)
+        self._target_blocks = case.blocks_around([v for group in continuous for v in group])
         self.wanted = [variable for group in self.discrete for variable in group]
         self.wanted += self._parents_of(self._target_blocks)
         self._relevant = self._relevant_tables(prune=bool(groups))
@@ -87,19 +85,18 @@ class Subnetwork:
         return sorted(set(self._parents_of(large)))
 
     def cells_per_draw(self) -> int:
-        """Roughly how many floats are needed to draw a variable and to solve the Gaussians."""
+        """Roughly how many floats are needed to draw a variable and to weigh the draw."""
         sizes = self.case.model.sizes
         cells = 4 * max((sizes[variable] for variable in self._relevant), default=1)
-        cells += max((block.cells() for block in self.weighed), default=0)
-        return cells + sum(block.cells(self._gaussians) for block in self._component_blocks)
+        return cells + max((block.cells() for block in self.weighed), default=0)
 
     def weigh(
         self, states: States, random: np.random.Generator, count: int
     ) -> tuple[dict[int, Array], Array]:
-        """The measurements with values for the ranges, and the log likelihood in no factor."""
+        """Values for the ranges, and the log likelihood in no factor."""
         case = self.case
         states = {**states, **case.evidence.observed}
-        values = dict(case.values)
+        values: dict[int, Array] = {}
         logs = np.zeros(count)
         for block in self.weighed:
             solution = Solution(case.model, block, states, case.values)
@@ -109,21 +106,6 @@ class Subnetwork:
             if block.key not in case.tabulated:
                 logs += log_likelihood(solution, case.ranges)
         return values, logs
-
-    def components(
-        self, states: States, values: dict[int, Array], count: int
-    ) -> dict[Scope, tuple[Array, Array]]:
-        """The means and covariances of each continuous group in each draw."""
-        states = {**states, **self.case.evidence.observed}
-        solutions: dict[int, Solution] = {}
-        for block in self._component_blocks:
-            solution = Solution(self.case.model, block, states, values)
-            solutions |= dict.fromkeys(block.unknowns, solution)
-        found = {}
-        for group in self.continuous:
-            holder = next((solutions[v] for v in group if v in solutions), None)
-            found[group] = joint_moments(group, holder, values, count)
-        return found
 
     def _findings(self) -> list[int]:
         return [v for v in self.case.evidence.sources() if v in self.case.model.values]

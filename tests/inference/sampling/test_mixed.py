@@ -88,3 +88,29 @@ def test_an_estimate_draws_exactly_where_each_measurement_is_easy():
     estimate = BayesianNetwork(tables).query("y", given, method="sampling", samples=2000)
     assert estimate.effective_sample_size == approx(2000)
     assert estimate.mean == approx(60, abs=4 * estimate.standard_error)
+
+
+def test_gaussians_cost_their_distinct_draws_and_not_the_samples():
+    rows = {True: {"intercept": 10, "sd": 2}, False: {"intercept": 0, "sd": 1}}
+    faults = [CPT(f"fault{i}", 0.25) for i in range(60)]
+    losses = [Gaussian(f"loss{i}", rows, parents=f"fault{i}") for i in range(60)]
+    # A component for each sample would need 58 MB.
+    estimates = BayesianNetwork(faults + losses).marginals(
+        method="sampling", samples=20_000, memory_limit=2**25
+    )
+    for i in range(60):
+        share, loss = estimates[f"fault{i}"][True], estimates[f"loss{i}"]
+        components = sorted(loss.components.T.tolist())
+        assert np.array(components) == approx(np.array([[share, 10, 2], [1 - share, 0, 1]]))
+        assert loss.standard_error == approx(10 * (0.25 * 0.75 / 20_000) ** 0.5, rel=0.35)
+
+
+def test_a_block_is_solved_in_parts_where_memory_is_short():
+    rows = {state: {"intercept": int(state), "sd": 1} for state in (True, False)}
+    tables = [Gaussian("total", sd=1, weights={f"loss{i}": 1 for i in range(12)})]
+    for i in range(12):
+        tables += [CPT(f"fault{i}", 0.5), Gaussian(f"loss{i}", rows, parents=f"fault{i}")]
+    net = BayesianNetwork(tables)
+    total = net.query("total", method="sampling", samples=5000, memory_limit=2**23)
+    assert total.mean == approx(6, abs=4 * total.standard_error)
+    assert total.variance == approx(1 + 12 * 1.25, rel=0.02)
