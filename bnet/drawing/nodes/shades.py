@@ -47,7 +47,10 @@ def _titled_pairs(shade: Any) -> tuple[str, Iterable[tuple[object, object]]]:
     """What the numbers mean, and each with its variable. A ranking names its column to shade by."""
     column = getattr(shade, "attrs", {}).get("shade")
     if column and {"variable", column}.issubset(getattr(shade, "columns", ())):
-        pairs = zip(shade["variable"].tolist(), shade[column].tolist(), strict=True)
+        numbers = shade[column]
+        if "value" in shade.columns:  # table entries, of which 0 and 1 are not in doubt
+            numbers = numbers.mask(shade["value"].isin([0, 1]), 0)
+        pairs = zip(shade["variable"].tolist(), numbers.tolist(), strict=True)
         return _COLUMN_MEANINGS.get(column, column), pairs
     if not hasattr(shade, "items"):
         raise _not_a_shade()

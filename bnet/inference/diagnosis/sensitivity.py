@@ -81,7 +81,8 @@ def sensitivity(question: Question, state: State, spread: float) -> pd.DataFrame
     }
     condition = " | evidence" if question.findings() or evidence.forced else ""
     title = f"P({statement(variable.name, variable.states[asked])}{condition})"
-    scores = np.abs(derivatives)
+    # An entry of 0 or 1 is a rule of the model, such as an OR, and no estimate to doubt.
+    scores = np.where((values > 0) & (values < 1), np.abs(derivatives), -1)
     return ranked_frame(
         columns, scores, shade="derivative", question=title, probability=probability
     )

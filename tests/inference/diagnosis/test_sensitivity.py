@@ -31,7 +31,13 @@ def check_sensitivity(rng, net, name, evidence, entries=8):
     assert len(frame) == sum(t.values.size // (2 if len(t.states) == 2 else 1) for t in tables)
     is_binary = [len(net.states(variable)) == 2 for variable in frame["variable"]]
     assert (frame["value"][is_binary] <= 0.5).all()
-    assert frame["derivative"].abs().round(8).is_monotonic_decreasing
+    assert (
+        frame["derivative"]
+        .abs()
+        .round(8)
+        .mask(frame["value"].isin([0, 1]), -1)
+        .is_monotonic_decreasing
+    )
     leader = next(s for s, p in before.items() if p > max(before.values()) - 1e-9)
 
     def at(value):
@@ -73,6 +79,17 @@ def test_every_entry_of_asia_and_a_measured_finding():
     rng = np.random.default_rng(0)
     check_sensitivity(rng, ASIA, "lung", {"given": {"xray": "yes", "smoke": "no"}}, entries=18)
     check_sensitivity(rng, MIXED, "D", {"given": {"X": 1.5}})
+
+
+def test_entries_of_0_or_1_come_last_and_shade_nothing():
+    both = {(a, b): float(a and b) for a in (True, False) for b in (True, False)}
+    net = BayesianNetwork([CPT("a", 0.1), CPT("b", 0.2), CPT("both", both, parents=["a", "b"])])
+    frame = net.sensitivity("both", True)
+    assert frame["variable"].tolist() == ["a", "b", *["both"] * 4]
+    assert frame["derivative"][:2].tolist() == approx([0.2, 0.1])
+    assert frame["derivative"].max() == approx(0.9 * 0.8)
+    source = net.draw(shade=frame).source
+    assert [line.split()[0] for line in source.splitlines() if "#a63603" in line] == ["a"]
 
 
 def test_derivatives_survive_evidence_that_underflows():
