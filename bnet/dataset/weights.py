@@ -63,11 +63,15 @@ class WeightSummary:
         return not self.has_fractions or (is_large and not self._are_from_a_survey)
 
     @property
-    def _are_from_a_survey(self) -> bool:
-        """Such weights stand for people who were never asked, so the evidence is only Kish's
-        effective sample size. A few rows with large fractions are a table of expected counts."""
+    def are_survey_sized(self) -> bool:
+        """Large, and on many rows. A few rows with large fractions are expected counts."""
         return (
-            self.has_fractions
-            and self.total > _LEAST_SURVEY_MEAN * self.rows
+            self.total > _LEAST_SURVEY_MEAN * self.rows
             and self.total / self.squares * self.total >= _LEAST_SURVEY_SIZE
         )
+
+    @property
+    def _are_from_a_survey(self) -> bool:
+        """Such weights stand for people who were never asked, so the evidence is only Kish's
+        effective sample size."""
+        return self.has_fractions and self.are_survey_sized

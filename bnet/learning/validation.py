@@ -15,7 +15,7 @@ from bnet._support.arrays import Array
 from bnet._support.labels import is_gap, is_name
 from bnet._support.limits import check_count
 from bnet._support.progress import Progress
-from bnet.data.frames.folds import WeightedRows, is_table_of_counts, training_and_test_rows
+from bnet.data.frames.folds import WeightedRows, count_combinations, training_and_test_rows
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
 from bnet.dataset.encoding import read_measurements, state_positions
@@ -63,9 +63,8 @@ def cross_validate(
         For the division, which is the same for every model.
     sample_weight : sequence or str, optional
         As in ``fit``, both for fitting and for the scores. A function gets its training rows'
-        weights under this keyword. A row is held out whole, as a survey's respondent must be. Only
-        in a table of counts, with a whole number for each combination of values, is each count
-        dealt among the folds.
+        weights under this keyword. Counts are dealt among the folds, as if each row were repeated.
+        With shares or survey weights, a row is held out whole.
 
     Returns
     -------
@@ -79,6 +78,9 @@ def cross_validate(
     The folds do not depend on the order of the rows. A label that no training row had is taken as
     missing. As the target, it is a wrong prediction and adds no log loss. With more than two
     classes, ``auc`` is the mean of each class against the rest.
+
+    Weights that the rows contradict are refused: a survey's that were rounded to look like counts,
+    and those of a table of all combinations that do not say how many cases it counts.
 
     Examples
     --------
@@ -94,11 +96,9 @@ def cross_validate(
             "models must map each name to a structure or to a function that gives a network, "
             'as in {"learned": bnet.learn}.'
         )
-    frame, weights = _weighted_rows(Frame(data), sample_weight)
+    frame, weights, are_counts = _weighted_rows(Frame(data), sample_weight)
     folds = check_count("folds", folds, least=2)
     summary = WeightSummary.of(weights, frame.rows)
-    are_whole = not summary.has_fractions and summary.rows < summary.total < _MOST_COUNTED
-    are_counts = weights is not None and are_whole and is_table_of_counts(frame, weights)
     rows = int(summary.total) if are_counts else summary.rows
     if folds > rows:
         raise InvalidArgument(Option("folds"), f" must be at most the {rows:,} rows.")
@@ -122,15 +122,42 @@ def cross_validate(
     return labelled_frame(table, {"model": list(models)}, columns)
 
 
-def _weighted_rows(frame: Frame, sample_weight: object) -> tuple[Frame, Array | None]:
-    """The frame without any column of weights, and the rows that each of its rows counts as."""
+def _weighted_rows(frame: Frame, sample_weight: object) -> tuple[Frame, Array | None, bool]:
+    """The frame without any column of weights, the rows that each of its rows counts as, and
+    whether those are cases to deal among the folds."""
     weights = frame.weights(sample_weight)
     if weights is None:
-        return frame, None
+        return frame, None, False
     if is_name(sample_weight):
         frame = Frame(frame.table.drop([frame.column_named(sample_weight)]).to_native())
-    scale, _ = WeightSummary.of(weights, frame.rows).scales(None)
-    return frame, weights * scale
+    summary = WeightSummary.of(weights, frame.rows)
+    _check_suits_rows(frame, weights, summary)
+    scale, _ = summary.scales(None)
+    are_counts = summary.are_counts and summary.rows < summary.total < _MOST_COUNTED
+    return frame, weights * scale, are_counts
+
+
+def _check_suits_rows(frame: Frame, weights: Array, summary: WeightSummary) -> None:
+    """Dealing a respondent's weight gives its answers away, and holding out a whole cell of a table
+    scores a model on just what it never saw."""
+    repeats, possible = count_combinations(frame)
+    if not summary.are_counts and repeats.max() == 1 and possible < 2 * len(repeats):
+        raise DataError(
+            "The rows list each combination of values once, as a table of counts does, but ",
+            Option("sample_weight"),
+            " holds shares or survey weights. Give the whole number of cases in each row.",
+        )
+    if summary.are_counts and summary.are_survey_sized:
+        # In a table of counts, most combinations were seen once, or else they are so few that
+        # respondents would have shared one.
+        are_few = possible <= max(2 * len(repeats), len(repeats) ** 2 / 4)
+        if np.ptp(repeats) or not (are_few or np.median(weights[weights > 0]) == 1):
+            raise DataError(
+                "Whole numbers in ",
+                Option("sample_weight"),
+                " count cases, but these look like a survey's weights. If they are, divide them by "
+                "their sum. If they are counts, add up those of equal rows, or repeat each row.",
+            )
 
 
 def _fitted(name: str, model: Model, training: WeightedRows) -> BayesianNetwork | None:

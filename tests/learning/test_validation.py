@@ -141,25 +141,42 @@ def test_a_weight_with_a_fraction_stays_with_its_row():
     assert scores.loc["m"].drop("log_loss").tolist() == pytest.approx(expected)
 
 
-def test_a_table_of_counts_scores_as_its_rows_do(patients):
+@pytest.mark.parametrize("scale", [1, 0.999])
+def test_a_table_of_counts_scores_as_its_rows_do(patients, scale):
     rows = patients[["smoke", "bronc", "dysp"]]
-    counts = rows.value_counts().reset_index(name="n")
+    counts = (rows.value_counts() * scale).reset_index(name="n")
     models = {"chain": [("smoke", "bronc"), ("bronc", "dysp")], "none": []}
     expected = bnet.cross_validate(rows, models, "bronc").to_numpy()
     scores = bnet.cross_validate(counts, models, "bronc", sample_weight="n")
     assert scores.to_numpy() == pytest.approx(expected, abs=0.015)
     backwards = bnet.cross_validate(counts[::-1], models, "bronc", sample_weight="n")
     assert backwards.to_numpy() == pytest.approx(scores.to_numpy())
+    with pytest.raises(bnet.DataError, match="number of cases in each row"):
+        bnet.cross_validate(counts.eval("n = n / n.sum()"), models, folds=2, sample_weight="n")
+
+
+def test_counts_are_dealt_although_their_rows_repeat(patients):
+    counts = patients.value_counts().reset_index(name="n")[["smoke", "bronc", "n"]]
+    models = {"edge": [("smoke", "bronc")]}
+    expected = bnet.cross_validate(patients[["smoke", "bronc"]], models, "bronc").to_numpy()
+    scores = bnet.cross_validate(counts, models, "bronc", sample_weight="n")
+    assert scores.to_numpy() == pytest.approx(expected, abs=0.015)
 
 
 @pytest.mark.parametrize("columns", [4, 6, 12])
-@pytest.mark.parametrize("weights", [(1, 6), (500, 3000)])
-def test_a_respondent_with_a_whole_weight_is_held_out_whole(columns, weights):
+@pytest.mark.parametrize("weights", [(1, 10), (500, 3000)])
+def test_a_respondent_is_held_out_whole_and_never_dealt(columns, weights):
     random = np.random.default_rng(0)
     answers = pd.DataFrame(random.choice(list("abc"), (400, columns))).add_prefix("q")
-    rows = answers.assign(coin=random.random(400) < 0.5, weight=random.integers(*weights, 400))
+    rows = answers.assign(coin=random.random(400) < 0.5)
+    rounded = random.integers(*weights, 400)
     models = {"by heart": [(name, "coin") for name in answers.columns[:6]]}
-    assert bnet.cross_validate(rows, models, "coin", 3, sample_weight="weight")["auc"].item() < 0.6
+    for survey in rounded + 0.5, rounded / rounded.sum():
+        assert (
+            bnet.cross_validate(rows, models, "coin", 3, sample_weight=survey)["auc"].item() < 0.6
+        )
+    with pytest.raises(bnet.DataError, match="divide them by their sum"):
+        bnet.cross_validate(rows, models, "coin", 3, sample_weight=rounded)
 
 
 def test_leaving_one_out_of_counts_matches_the_formula():

@@ -38,7 +38,7 @@ def training_and_test_rows(
     order = random.permutation(order if weights is None else order[weights[order] > 0])
     strata = np.zeros(frame.rows) if balanced is None else _sort_key(frame, balanced)
     order = order[np.argsort(strata[order], kind="stable")]
-    whole = np.ones(frame.rows) if weights is None else weights
+    whole = np.ones(frame.rows) if weights is None else weights.copy()
 
     def rows_with(amounts: Array) -> WeightedRows:
         places = np.flatnonzero(amounts)
@@ -47,6 +47,8 @@ def training_and_test_rows(
 
     parts: Iterator[Array]
     if are_counts:
+        # Rounding the running sum carries each fraction to the next row, so that none is lost.
+        whole[order] = np.diff(whole[order].cumsum().round(), prepend=0)
         parts = _dealt_counts(whole[order].astype(np.int64), strata[order], folds, random)
     else:
         parts = (whole[order] * (np.arange(len(order)) % folds == fold) for fold in range(folds))
@@ -56,18 +58,11 @@ def training_and_test_rows(
         yield rows_with(whole - held_out), rows_with(held_out)
 
 
-def is_table_of_counts(frame: Frame, counts: Array) -> bool:
-    """Whether whole weights count cases, rather than say how many people a respondent stands for.
-
-    Dealing a respondent's weight among the folds would give its answers away. A table of counts
-    lists each combination of values equally often. Either they are so few that respondents would
-    have shared one, or most were seen only once.
-    """
+def count_combinations(frame: Frame) -> tuple[NDArray[np.intp], int]:
+    """How often the frame lists each of its distinct rows, and how many its values could form."""
     keys = np.nan_to_num([_sort_key(frame, key) for key in frame.column_names], nan=-np.inf)
     repeats = np.unique(keys, axis=1, return_counts=True)[1]
-    possible = prod(len(np.unique(column)) for column in keys)
-    are_few = possible <= max(2 * len(repeats), len(repeats) ** 2 / 4)
-    return bool(np.ptp(repeats) == 0 and (are_few or np.median(counts[counts > 0]) == 1))
+    return repeats, prod(len(np.unique(column)) for column in keys)
 
 
 def _dealt_counts(
