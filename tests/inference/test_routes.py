@@ -18,7 +18,7 @@ ROWS = forward_sample(NETWORK, 40).iloc[:, 1:]
 ROWS = ROWS.mask(np.random.default_rng(0).random(ROWS.shape) < 0.3)
 
 REACHED = {
-    "interpreted": {"interpreter", "plain numbers", "all answers"},
+    "interpreted": {"interpreter", "plain numbers", "one call", "all answers"},
     "compiled": {"compiler", "plain numbers", "one call", "all answers"},
     "logarithms": {"compiler", "logarithms", "matrices of logarithms", "all answers"},
     "large": {

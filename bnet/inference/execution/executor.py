@@ -10,19 +10,17 @@ import numpy as np
 from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import fastest
 from bnet._support.threads import map_in_order, thread_count
+from bnet.inference.execution.direct import WORK_OF_A_SMALL_QUERY, direct_posterior
 from bnet.inference.execution.loops import plan_and_run_each_row, run_from_python
 from bnet.inference.execution.matrices import multiply_as_matrices
 from bnet.inference.execution.memory import StateCodes
 from bnet.inference.execution.row_scopes import RowScopes
-from bnet.inference.execution.transfers import TRUSTED
+from bnet.inference.execution.transfers import AMPLE_TOTAL, TRUSTED
 from bnet.inference.flat import Packed, Records
 from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import BELIEFS, BEST, DERIVATIVES, JOINT, MARGINALS, Pattern
 from bnet.inference.planning.steps import MAX, SUM, step_at
-
-AMPLE_TOTAL = 1e-30
-"""Above this total, even a probability of 1e-240 in an answer has all its digits."""
 
 BYTES_PER_MULTIPLICATION = 64
 """A bound on the memory of a program, from its cost."""
@@ -36,7 +34,6 @@ MATRIX_REUSE = 4  # multiplications for each cell that is read or written
 THREAD_WORK = 1_500_000
 _WORK_PER_STEP = 30  # in the interpreter
 _WORK_PER_VARIABLE = 150  # to plan and run one row in the interpreter
-_WORK_OF_PLAN_AND_RUN = 60  # as two calls from Python, which is all that one call saves
 _LEAST_LOG = -1000
 _PRICE_OF_LOGS = 150  # of a multiplication and a sum in the loops
 
@@ -131,10 +128,11 @@ def execute(
 
 
 class QuickPosteriors:
-    """A case as one row with gaps, which a single call of a kernel plans and runs."""
+    """A case as one row with gaps, which a single call of a kernel plans and runs. Until that
+    kernel has paid for its loading, numpy answers."""
 
     def __init__(self, model: Model, network: Packed) -> None:
-        self._network, self._sizes = network, model.sizes
+        self._model, self._network, self._sizes = model, network, model.sizes
         self._variables = np.arange(len(model.sizes), dtype=np.int64)
         free = tuple(model.variables.keys() - model.constants.keys())
         pattern = Pattern(JOINT, (), tuple(model.constants), free, sources=free, weighted=free)
@@ -143,11 +141,13 @@ class QuickPosteriors:
         self._tables = model.entries, model.entry_starts, _NO_COLUMNS, model.none_supplied
 
     def posterior(self, target: int, observed: Mapping[int, int]) -> Array | None:
-        """None leaves it to ``execute``: the findings are very rare or impossible, the plan is
-        costly, or the kernel has not yet paid for its loading."""
-        run = fastest(plan_and_run_each_row, _WORK_OF_PLAN_AND_RUN)
-        if run is plan_and_run_each_row or not PLAIN_NUMBERS_FIRST:
+        """None leaves it to ``execute``: the findings are very rare or impossible, or the plan is
+        costly."""
+        if not PLAIN_NUMBERS_FIRST:
             return None
+        run = fastest(plan_and_run_each_row, WORK_OF_A_SMALL_QUERY)
+        if run is plan_and_run_each_row:
+            return direct_posterior(self._model, target, observed, run)
         states = self._gaps.copy()
         for variable, state in observed.items():
             states[variable, 0] = state

@@ -14,6 +14,8 @@ from bnet.inference.planning.steps import REPORT, Program, Step
 TRUSTED: Final = 1e-270
 """No table holds a number above 1, so each underflow costs a result less than 1e-308. That is
 nothing beside a total above this one."""
+AMPLE_TOTAL: Final = 1e-30
+"""Above this total, even a probability of 1e-240 in an answer has all its digits."""
 
 _RESCALE_BELOW: Final = 1e-30
 _MOST_BITS: Final = 900.0

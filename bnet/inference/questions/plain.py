@@ -13,9 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._support.arrays import Array
+from bnet._support.compiler import pays_to_compile
 from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence, plain_states
-from bnet.inference.execution.executor import AMPLE_TOTAL, Inputs, Outcome, QuickPosteriors, execute
+from bnet.inference.execution.direct import WORK_OF_A_SMALL_QUERY, direct_posterior
+from bnet.inference.execution.executor import Inputs, Outcome, QuickPosteriors, execute
+from bnet.inference.execution.loops import run_from_python
+from bnet.inference.execution.transfers import AMPLE_TOTAL
 from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import JOINT
@@ -63,6 +67,11 @@ class _FixedTables(NamedTuple):
         observed = plain_states(self.model, given)
         if observed is None:
             return None
+        if not pays_to_compile(run_from_python, WORK_OF_A_SMALL_QUERY):
+            [target] = self.plan.pattern.asked
+            posterior = direct_posterior(self.model, target, observed, run_from_python)
+            if posterior is not None:
+                return Distribution(self.target, posterior)
         states = self.model.state_codes(observed)
         try:
             earlier = self.idle.pop()
