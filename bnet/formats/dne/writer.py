@@ -36,6 +36,7 @@ def write(record: Record) -> str:
     before, after = _network_parts(document, constants)
     view = next((key for key in before if re.fullmatch(r"visual \w+", key)), "visual V1")
     if any(node.position for node in document.nodes.values()):
+        document.place_below()
         before.setdefault(view, f"{view} {{\n\t}};")
     nodes = [
         _node(document, node, view, is_dynamic, node.name in persistent)

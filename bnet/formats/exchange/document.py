@@ -26,6 +26,7 @@ from bnet.model.gaussian import Gaussian
 from bnet.model.record import Extra, VariableInfo
 
 _WORD = re.compile(r"\\.|\w+")  # the letter of an escape starts no word
+_GRID = (160, 100)
 _KINDS: dict[type, NodeKind] = {Gaussian: "gaussian", Decision: "decision", Utility: "utility"}
 
 
@@ -168,6 +169,19 @@ class Document:
             return self._ids[name]
         variable, lag = split_lag(name)
         return lagged(self._ids[variable], lag)
+
+    def place_below(self, leave: Collection[str | None] = ()) -> None:
+        """Put the nodes that have no position in rows below the others, but ``leave`` some out."""
+        nodes = self.nodes.values()
+        bottom = max((node.position[1] for node in nodes if node.position), default=-40)
+        depths: dict[str, int] = {}
+        widths: Counter[int] = Counter()
+        for node in nodes:
+            if not node.position and node.id not in leave:
+                depth = 1 + max((depths.get(parent, 0) for parent in node.parents), default=0)
+                depths[node.id] = depth
+                widths[depth] += 1
+                node.position = widths[depth] * _GRID[0], bottom + depth * _GRID[1]
 
     def in_file_order(self, source: Node) -> Node:
         """With its states, and those of its parents, in the order that the file gives them."""

@@ -26,9 +26,14 @@ def write(record: Record) -> str:
     clones = clones_of(record) if isinstance(record, DynamicRecord) else {}
     document = Document(record, NET)
     marks = document.spellings
+    placed = [node for node in document.nodes.values() if node.position]
+    if placed:
+        document.place_below()
     heights = [rounded(node.position)[1] for node in document.nodes.values() if node.position]
     top = as_number(marks.get(TOP, max(heights, default=0) + MARGIN))
     top = round(top) if abs(top) <= LARGEST else 0
+    if 0 < len(placed) < len(heights):  # Hugin measures upwards, from a corner below every node
+        top = max(top, max(heights) + MARGIN)
     settings = dict(_settings(document))
     if heights and min(heights) != MARGIN:
         settings[TOP] = f'{TOP} = "{top}";'

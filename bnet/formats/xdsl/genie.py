@@ -1,13 +1,13 @@
 """Writing GeNIe's part of a file, which has the titles, descriptions and positions of nodes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from lxml import etree
 
 from bnet.formats.common import markup
 from bnet.formats.common.markup import Element
 from bnet.formats.exchange.document import Document, SavedNode
-from bnet.formats.exchange.node import ORIGIN, Centre, rounded, texts_at
+from bnet.formats.exchange.node import ORIGIN, rounded, texts_at
 from bnet.formats.xdsl.syntax import APP, box_in, description_in, genie_in
 from bnet.model.dynamic import split_lag
 
@@ -19,7 +19,6 @@ _STYLE = {
 _ORDER = ("name", "interior", "outline", "font", "position", "comment")
 _MENTIONS = "(.//@node | .//@parent | .//@child)/.."
 _HALF_SIZE = (48.0, 18.0)
-_GRID = (140, 100)
 
 
 def update_layout(root: Element, document: Document, in_plate: Iterable[str]) -> None:
@@ -40,14 +39,15 @@ def update_layout(root: Element, document: Document, in_plate: Iterable[str]) ->
         while submodel.get("id") in nodes:
             submodel.set("id", f"{submodel.get('id')}_")
     elements = {element.get("id"): element for element in genie.iter("{*}node")}
-    spare_places = dict(_spare_places(nodes, elements))
+    unplaced = {name for name, element in elements.items() if element.find("{*}position") is None}
+    # GeNIe needs a position, but a node that came without one is left as it was.
+    document.place_below(leave=unplaced)
     for node in nodes.values():
         element = elements.get(node.id)
         if element is None:
             element = etree.SubElement(genie, "node", id=node.id)
             for tag, attributes in _STYLE.items():
                 etree.SubElement(element, tag, attributes)
-        node.position = node.position or spare_places.get(node.id)
         _describe(element, node)
     points = [point for name in in_plate if (point := nodes[name].position)]
     if points and genie.find("{*}plate") is None:
@@ -100,21 +100,6 @@ def _follow_node(element: Element, ids: Mapping[str, str], document: Document) -
             if not all(parents):
                 return False
     return True
-
-
-def _spare_places(
-    nodes: Mapping[str, SavedNode], elements: Mapping[str | None, Element]
-) -> Iterator[tuple[str, Centre]]:
-    """GeNIe needs a position, so nodes without one go in rows below all the others."""
-    bottom = max((node.position[1] for node in nodes.values() if node.position), default=-40)
-    depths: dict[str, int] = {}
-    widths: dict[int, int] = {}
-    for node in nodes.values():
-        element = elements.get(node.id)
-        if not node.position and (element is None or element.find("{*}position") is not None):
-            depth = depths[node.id] = 1 + max((depths.get(p, 0) for p in node.parents), default=0)
-            column = widths[depth] = widths.get(depth, 0) + 1
-            yield node.id, (column * _GRID[0], bottom + depth * _GRID[1])
 
 
 def _describe(element: Element, node: SavedNode) -> None:

@@ -1,5 +1,7 @@
 """Influence diagrams are read and written, with the same expected utility everywhere."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -135,3 +137,25 @@ def test_decisions_added_to_a_file_keep_its_text(tmp_path):
     text = (tmp_path / "a.xdsl").read_text()
     assert all(part in text for part in ['<decision id="Worn">', "ff0000", "<submodel"]), text
     assert "fault=" not in text
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern", "downwards"),
+    [
+        ("net", r"position = \((\S+) (\S+)\)", -1),
+        ("dne", r"center = \((\S+), (\S+)\)", 1),
+        ("xdsl", r"<position>(\S+) (\S+) ", 1),
+    ],
+)
+def test_added_nodes_are_placed_below_the_authors(tmp_path, kind, pattern, downwards):
+    path = tmp_path / f"pump.{kind}"
+    bnet.BayesianNetwork([bnet.CPT("worn", 0.2)]).describe("worn", position=(90, 70)).save(path)
+    repair = bnet.Decision("repair", ["yes", "no"], parents=["worn"])
+    cost = bnet.Utility("cost", {"yes": -1, "no": 0}, parents=["repair"])
+    choice = bnet.DecisionNetwork([bnet.load(path), repair, cost])
+    choice.save(path)
+    heights = [int(y) for _, y in re.findall(pattern, path.read_text("utf-8"))]
+    assert [height - heights[0] for height in heights] == [0, 100 * downwards, 200 * downwards]
+    assert min(heights) > 0
+    positions = [bnet.load(path).info[name].position for name in ("worn", "repair", "cost")]
+    assert positions == [(90, 70), None, None]
