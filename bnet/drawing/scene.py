@@ -95,7 +95,11 @@ class Scene:
         return self.info.get(name, _NO_INFO)
 
     def label(self, name: str) -> str:
-        return visible(self.info_of(name).title or name)
+        return visible(self._titles.get(name, name))
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return distinct_titles(self.info)
 
     def state_label(self, name: str, state: Any) -> str:
         return visible(self.info_of(name).state_titles.get(state, state))
@@ -179,3 +183,13 @@ def _grid_positions(parents: Parents, steps: Mapping[str, Step]) -> dict[str, Po
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def distinct_titles(info: Mapping[str, VariableInfo]) -> dict[str, str]:
+    """Each title, or else the name. A title that several variables share has the name after it."""
+    titles = {name: entry.title or name for name, entry in info.items()}
+    uses = Counter(titles.values())
+    return {
+        name: f"{title} ({name})" if uses[title] > 1 and title != name else title
+        for name, title in titles.items()
+    }

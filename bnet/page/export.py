@@ -7,6 +7,7 @@ import numpy as np
 
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT
 from bnet.drawing.layout.layering import natural_key
+from bnet.drawing.scene import distinct_titles
 from bnet.errors import InvalidArgument, Option, WrongType
 from bnet.graphs.dag import Parents, topological_order
 from bnet.inference.evidence import Evidence, Findings, by_variable
@@ -45,11 +46,12 @@ def export_page(
     findings = by_variable(model, given, "given") | by_variable(model, do, "do")
 
     parents = _in_reading_order(whole.parents)
+    titles = distinct_titles(record.info)
     return assemble(
         {
             "title": title,
             "program": program,
-            "nodes": [describe_node(whole, model, name) for name in parents],
+            "nodes": [describe_node(whole, model, name, titles[name]) for name in parents],
             "layout": place_cards(record, parents, whole.utilities.keys()),
             "quadrature": _quadrature() if model.transforms else None,
             "smallestUtility": _smallest_utility(whole),

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from itertools import islice
-from operator import countOf
 
 import numpy as np
 
@@ -20,13 +19,6 @@ _COLUMN_COUNTS = range(7, 41)
 _MOST_ROWS = 200
 
 
-def title_of(record: NetworkRecord, name: str) -> str:
-    """With the name after it, where several variables have the same title."""
-    title = record.info[name].title or name
-    is_shared = title in record.tables or countOf(record.titles.values(), title) > 1
-    return printable(f"{title} ({name})" if is_shared and title != name else title)
-
-
 def labels_of(record: NetworkRecord, name: str) -> list[str]:
     titles = record.info[name].state_titles
     return [printable(titles.get(state, state)) for state in record.tables[name].states]
@@ -40,7 +32,7 @@ def has_columns(table: Table) -> bool:
     return positions is not None and not (np.diff(positions) < 0).any()
 
 
-def describe_node(whole: DecisionRecord, model: Model, name: str) -> Json:
+def describe_node(whole: DecisionRecord, model: Model, name: str, title: str) -> Json:
     """The page writes out a table from its numbers. A gate's or a regression's comes as text."""
     record = whole.network
     table = record.tables[name]
@@ -49,7 +41,7 @@ def describe_node(whole: DecisionRecord, model: Model, name: str) -> Json:
         "kind": "chance",
         "variable": model.index(name),
         "name": name,
-        "title": title_of(record, name),
+        "title": printable(title),
         "description": info.description,
         "isHidden": info.hidden,
         "states": list(map(str, table.states)),

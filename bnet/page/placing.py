@@ -4,13 +4,15 @@ from collections.abc import Mapping, Set
 
 from wcwidth import wrap
 
+from bnet._support.display import printable
 from bnet.drawing.layout.arrange import lay_out
 from bnet.drawing.layout.geometry import Box, Layout, screens
 from bnet.drawing.markup import width
+from bnet.drawing.scene import distinct_titles
 from bnet.graphs.dag import Parents
 from bnet.model.record import NetworkRecord
 from bnet.page.document import Json
-from bnet.page.nodes import has_columns, labels_of, title_of
+from bnet.page.nodes import has_columns, labels_of
 
 _FRAME = 38  # the title and the margins
 _TITLE_LINE = 16
@@ -29,7 +31,8 @@ _MOST_SPRAWL = 2.5
 
 
 def place_cards(record: NetworkRecord, parents: Parents, utilities: Set[str]) -> Json:
-    titles = {name: _title_lines(title_of(record, name)) for name in parents}
+    distinct = distinct_titles(record.info)
+    titles = {name: _title_lines(printable(distinct[name])) for name in parents}
     boxes = {name: _card_size(record, name, titles[name], name in utilities) for name in parents}
     layout = _arrangement(record, parents, boxes)
     undecided = set(map(frozenset, record.provenance.undecided_edges or ()))

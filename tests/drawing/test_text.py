@@ -57,3 +57,10 @@ def test_very_long_text_is_cut_visibly(capfd):
     lines = texts(single({name: 1.0}, name).draw(beliefs=True))
     assert lines[:2] == ["温" * 197 + "..."] * 2
     assert capfd.readouterr().err == ""
+
+
+def test_nodes_that_share_a_title_show_their_names_too():
+    net = BayesianNetwork([CPT(name, 0.5) for name in ("pump", "a", "b", "c", "d")])
+    for name, title in {"a": "valve", "b": "valve", "c": "pump", "d": "fan"}.items():
+        net = net.describe(name, title=title)
+    assert sorted(texts(net.draw())) == ["fan", "pump", "pump (c)", "valve (a)", "valve (b)"]
