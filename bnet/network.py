@@ -15,6 +15,7 @@ from bnet.any_network import Network, wrong_kind
 from bnet.inference.evidence import Findings, by_variable, read_evidence
 from bnet.inference.questions.estimates import estimate, read_sampling
 from bnet.inference.questions.question import PreparedNetwork, Question
+from bnet.inference.questions.refining import refined
 from bnet.inference.questions.units import in_units
 from bnet.model.edits.labels import rename
 from bnet.model.provenance import Trace
@@ -313,6 +314,7 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
                 return known
         question = prepared.ask(prepared.targets(variables), given, do, likelihood, memory_limit)
         question.require_one_kind()
+        question = refined(question)
         if interval is not None:
             from bnet.inference.diagnosis.intervals import credible_interval
 
@@ -703,7 +705,7 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
 
         targets = self._prepared.targets(name)
         question = self._prepared.ask(targets, given, do, likelihood, DEFAULT_MEMORY_LIMIT)
-        return explain(question, order)
+        return explain(refined(question), order)
 
     # Questions about each row of a frame
 
@@ -972,7 +974,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
     ) -> pd.DataFrame:
         """The derivative of P(name=state | evidence) by each table entry, steepest first.
 
-        As an entry moves, the rest of its row is rescaled, so that the row still sums to 1.
+        As an entry moves, the rest of its row is rescaled, so that the row still sums to 1. Entries
+        of exactly 0 or 1 state a rule, and come last.
 
         Parameters
         ----------

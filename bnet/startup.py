@@ -5,7 +5,7 @@ from itertools import combinations
 from bnet._support.compiler import compile_from_now_on
 from bnet.datasets import asia, umbrella, watermelon
 from bnet.learning.independence.pc import pc
-from bnet.learning.structure.learners import learn_structure
+from bnet.learning.structure.learners import learn, learn_structure
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import Gaussian
 from bnet.network import BayesianNetwork
@@ -37,6 +37,8 @@ def warm_up() -> None:
     learn_structure({"a": [0.1, 0.7, 0.4], "b": [0.3, 0.2, 0.9]})
     learn_structure(watermelon())
     pc(rows)
+    sizes = [number**4 / 7 for number in range(60)]  # too skewed to stay Gaussian
+    learn({"a": sizes, "b": sizes, "c": ["x", "y"] * 30}).query("a", {"b": 1})
     line = BayesianNetwork([Gaussian("x", 0, sd=1), Gaussian("y", 0, sd=1, weights={"x": 1})])
     line.log_likelihood({"x": [0, None], "y": [None, 1]})
     weather = umbrella()

@@ -15,6 +15,7 @@ from bnet.dataset.cases import Cases
 
 _MOST_ROWS = 2**17
 _MOST_CELLS = 2**23
+_MOST_EVEN_CELLS = 2**21
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -30,6 +31,24 @@ def distinct_sample(cases: Cases) -> Cases:
         return reduce(add, (_Lowest.of(block, _hashes(block), most) for block in blocks))
 
     return cases.total(of_partition).cases
+
+
+def even_sample(cases: Cases, most_rows: int) -> Cases:
+    """Rows in proportion to their weights, ``as_measured``. Only columns of labels are discrete."""
+    most = min(most_rows, _MOST_EVEN_CELLS // len(cases.columns))
+    labels = {name: found for name, found in cases.variables.items() if found.cuts is None}
+    if len(labels) < len(cases.columns):
+        most = min(most, cases.rows)  # a copy of a held-out row would give its numbers away
+    sample = distinct_sample(cases.made_of(cases.partitions.map(as_measured)))
+    reached = np.cumsum(np.asarray(sample.weights))
+    spacing = max(reached[-1] / most, 1)
+    picked = sample.take(reached.searchsorted(np.arange(spacing / 2, reached[-1], spacing)))
+    return replace(picked, variables=labels, weights=None)
+
+
+def as_measured(partition: Cases) -> Cases:
+    """With the numbers that were read, in place of intervals and transformed scores."""
+    return replace(partition, columns=partition.columns | dict(partition.measurements))
 
 
 def share_of_rows(cases: Cases, share: float) -> Cases:

@@ -1,9 +1,9 @@
 """Exact answers to single questions."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from math import floor, inf, prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,12 @@ from bnet.inference.planning.ordering import HOPELESS_COST
 from bnet.inference.planning.pattern import JOINT, Pattern
 from bnet.inference.planning.planner import QUICK_ATTEMPTS, plan_contraction
 from bnet.inference.planning.pruning import relevant_tables
+from bnet.model.refinement import Refinement
 from bnet.model.table import Table
+from bnet.model.variable import MISSING_STATE
+
+if TYPE_CHECKING:
+    from bnet.inference.refining.refiner import Refiner
 
 ADVICE: tuple[Part, ...] = (
     "Ask about fewer variables at once, or raise ",
@@ -42,8 +47,14 @@ _TRIAL_BYTES = 2**22
 class Engine:
     """A model with the plans of its recent questions."""
 
-    def __init__(self, tables: Iterable[Table], titles: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        tables: Iterable[Table],
+        titles: Mapping[str, str] | None = None,
+        refinements: Mapping[str, Refinement] | None = None,
+    ) -> None:
         self._tables = list(tables)
+        self._refinements = refinements or {}
         self.model = model = Model(self._tables, titles)
         kept = min(max(_CACHED_TABLES // max(len(model.sizes), 1), 8), 512)
         self.flat = flat = lru_cache(_CACHED_STRUCTURES)(model.flat)
@@ -60,7 +71,21 @@ class Engine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A cluster's worker gets the tables, and makes its own plans."""
-        return Engine, (self._tables, self.model.titles)
+        return Engine, (self._tables, self.model.titles, self._refinements)
+
+    @cached_property
+    def refiners(self) -> Mapping[int, "Refiner"]:
+        """By cut variable. No regression can speak for a "(missing)" state."""
+        if not self._refinements:
+            return {}
+        from bnet.inference.refining.refiner import Refiner
+
+        variables = {variable.name: variable for variable in self.model.variables.values()}
+        return {
+            self.model.index(name): Refiner(variables[name], refinement, variables)
+            for name, refinement in self._refinements.items()
+            if MISSING_STATE not in variables[name].states
+        }
 
     def quick_plan(self, pattern: Pattern) -> Contraction:
         """A plan without any search for a better order, by which to judge a question's cost."""

@@ -16,6 +16,7 @@ from bnet.inference.model import Model
 from bnet.inference.planning.contraction import Contraction
 from bnet.inference.planning.pattern import Pattern
 from bnet.model.cuts import LARGEST, Range, as_number
+from bnet.model.measurements.summary import IntervalSummary
 from bnet.model.variable import Variable
 
 Findings: TypeAlias = Mapping[str, Any]
@@ -48,7 +49,8 @@ class Evidence:
     A Gaussian may be ``measured``, as a number or a range, and may stand for one of the
     ``densities``. Those in ``forced`` were set by ``do``: they are observed or measured, and
     their tables play no part. ``numbers`` are as they were given, for the variables that know them
-    only by an interval or a score. Evidence that ``absences.py`` rewrote keeps its form
+    only by an interval or a score. A cut variable that they refine has weights, and ``summaries``
+    of what its intervals then hold. Evidence that ``absences.py`` rewrote keeps its form
     ``as_given``, for messages.
     """
 
@@ -58,6 +60,7 @@ class Evidence:
         self.weights: dict[int, Array] = {}
         self.measured: dict[int, float | Range] = {}
         self.numbers: dict[int, float] = {}
+        self.summaries: dict[int, IntervalSummary] = {}
         self.densities: dict[int, Density] = {}
         self.forced: Scope = ()
         self.as_given: Evidence | None = None
@@ -68,6 +71,7 @@ class Evidence:
         other.weights = {v: weights for v, weights in self.weights.items() if v not in variables}
         other.measured = {v: found for v, found in self.measured.items() if v not in variables}
         other.numbers = {v: found for v, found in self.numbers.items() if v not in variables}
+        other.summaries = {v: found for v, found in self.summaries.items() if v not in variables}
         other.densities = {v: found for v, found in self.densities.items() if v not in variables}
         other.forced = self.forced
         other.as_given = self.as_given

@@ -121,6 +121,13 @@ class Moments:
         at = np.array(places)
         return Moments(self.weight, self.mean[..., at], self.scatter[..., at[:, None], at])
 
+    def sds_and_correlations(self) -> tuple[Array, Array]:
+        """Of one group. A constant column counts as having an sd of 1, and correlations of 0."""
+        covariances = self.scatter / (self.weight or 1)
+        sds = np.sqrt(covariances.diagonal())
+        sds = np.where(sds > 0, sds, 1)
+        return sds, covariances / sds / sds[:, None]
+
     def reshaped(self, groups: tuple[int, ...]) -> Moments:
         axes = self.weight.ndim
         return self.regrouped(lambda array: array.reshape((*groups, *array.shape[axes:])))

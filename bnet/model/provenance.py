@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 
 from bnet._support.display import Grid, Tabular
 from bnet.graphs.dag import Edge, Parents
+from bnet.model.refinement import Refinement
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,10 +68,25 @@ class Provenance:
     """How many rows a weight of 1 counted as, which ``update`` keeps to. None without weights."""
     sequence: str | None = None
     """For a network over time, the column that told the sequences in its data apart."""
+    refinements: Mapping[str, Refinement] = field(default_factory=dict)
+    """For the cut variables of which other numbers tell more than their intervals can."""
 
-    def after_edit(self, parents: Parents) -> Provenance:
-        """The facts that still hold after an edit that leaves the network with these parents."""
+    def after_edit(self, parents: Parents, untouched: Container[str] = ()) -> Provenance:
+        """The facts that still hold after an edit that leaves the network with these parents.
+
+        A regression must not overrule an edit, so it keeps only the ``untouched`` variables.
+        """
         undecided = self.undecided_edges
         if undecided is not None:
             undecided = tuple((a, b) for a, b in undecided if a in parents.get(b, ()))
-        return replace(self, undecided_edges=undecided, em_trace=None)
+        kept = {n: old.among(untouched) for n, old in self.refinements.items() if n in untouched}
+        refinements = {name: refinement for name, refinement in kept.items() if refinement.terms}
+        return replace(self, undecided_edges=undecided, em_trace=None, refinements=refinements)
+
+    def renamed(self, names: Mapping[str, str]) -> Provenance:
+        """``names`` has the new name of every variable."""
+        undecided = self.undecided_edges
+        if undecided is not None:
+            undecided = tuple(sorted((names[a], names[b]) for a, b in undecided))
+        refinements = {names[name]: old.renamed(names) for name, old in self.refinements.items()}
+        return replace(self, undecided_edges=undecided, refinements=refinements)

@@ -155,6 +155,7 @@ class NetworkRecord:
             variables=variables,
             transforms=transforms,
             titles=self.titles,
+            refines=bool(self.provenance.refinements),
         )
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -169,7 +170,10 @@ class NetworkRecord:
     def with_only(self, tables: Iterable[Table]) -> NetworkRecord:
         """With these tables in place of all, and whatever still holds of what else it knew."""
         edited = NetworkRecord.of(tables, self.info)
-        provenance = self.provenance.after_edit(edited.parents)
+        untouched = {
+            name for name, table in edited.tables.items() if table is self.tables.get(name)
+        }
+        provenance = self.provenance.after_edit(edited.parents, untouched)
         return replace(edited, provenance=provenance, extras=self.extras)
 
     def refitted(self, fitted: NetworkRecord) -> NetworkRecord:

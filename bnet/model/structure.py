@@ -39,6 +39,8 @@ class StructureRecord:
     """Those of the Gaussians that have one, or None if that is still to be decided."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """What a variable's column may be called instead."""
+    refines: bool = False
+    """Whether a fit is to add the regressions that refine answers about cut variables."""
 
     @classmethod
     def from_graph(cls, graph: nx.DiGraph[str] | Iterable[Edge]) -> StructureRecord:
@@ -65,6 +67,7 @@ class StructureRecord:
 
         order = by_name("parents")
         parents = {name: _in_order(edges[name], order.get(name, ()), former) for name in edges}
+        is_unedited = all({former[p] for p in edges[n]} == set(order.get(n, ())) for n in edges)
         known = marked_edges("known")
         undecided = marked_edges("undecided")
         if known is not None:  # an edit may have freed directions that the search had decided
@@ -79,6 +82,7 @@ class StructureRecord:
             known,
             transforms=by_name("transforms") if "transforms" in facts else None,
             titles=by_name("titles"),
+            refines=facts.get("refines", False) and is_unedited,
         )
 
     def to_graph(self, **search_report: object) -> nx.DiGraph[str]:
@@ -91,6 +95,7 @@ class StructureRecord:
             # networkx reorders a node's predecessors when it copies a graph.
             "parents": {name: tuple(parents) for name, parents in self.parents.items()},
             "titles": dict(self.titles) or None,
+            "refines": self.refines or None,
             "known": self.known_edges,
             "undecided": self.provenance.undecided_edges,
         }

@@ -192,14 +192,12 @@ class Distribution(Tabular, Mapping[Key, float]):
         states = tuple(map(Variable.state, self._variables, self._parts(key)))
         return states if len(states) > 1 else states[0]
 
-    def _at(self, number: float) -> Self:
-        """The same, where the first variable has cuts and was observed to be this very number."""
+    def _holding(self, summary: IntervalSummary) -> Self:
+        """The same, where the evidence also says what the first variable's intervals hold."""
         first, *others = self._variables
-        codes = np.array([first.index(number)])
-        summary = IntervalSummary.of(np.array([number]), codes, None, first.cuts or ())
-        observed = copy(self)
-        observed._variables = (first.with_cuts(first.cuts, summary), *others)
-        return observed
+        other = copy(self)
+        other._variables = (first.with_cuts(first.cuts, summary), *others)
+        return other
 
     def _numbers(self) -> StateNumbers:
         if len(self._variables) > 1:

@@ -13,6 +13,7 @@ from bnet.formats.common.faults import check_unicode
 from bnet.formats.common.outline import Outline
 from bnet.formats.exchange.records import Record
 from bnet.formats.json import schema
+from bnet.formats.json.refinements import read_refinements
 from bnet.formats.json.schema import NUMBER, JsonObject, shown
 from bnet.formats.json.tables import doubles, read_node, read_transform
 from bnet.model.decisions.record import DecisionRecord, Node
@@ -129,7 +130,8 @@ def _provenance(members: JsonObject, tables: Mapping[str, Table]) -> Provenance:
     scale = members.get("rows_per_weight")
     if scale is not None and not 0 < scale <= 1:
         raise Fault(f"'rows_per_weight' must be above 0 and at most 1, not {shown(scale)}.")
-    return Provenance(undecided, trace, scale, members.get("sequence"))
+    refinements = read_refinements(members.get("refinements", []), tables)
+    return Provenance(undecided, trace, scale, members.get("sequence"), refinements)
 
 
 def _edge(pair: object, tables: Mapping[str, Table]) -> tuple[str, str]:

@@ -100,7 +100,16 @@ MOMENTS = Keys(
 TRANSFORM = Keys({"bound": NUMBER, "nearest": NUMBER}, {"bend": NUMBER})
 PROVENANCE = Keys(
     {},
-    {"undecided_edges": {list}, "em_trace": {dict}, "rows_per_weight": NUMBER, "sequence": {str}},
+    {
+        "undecided_edges": {list},
+        "em_trace": {dict},
+        "rows_per_weight": NUMBER,
+        "sequence": {str},
+        "refinements": {list},
+    },
+)
+REFINEMENT = Keys(
+    {"name": {str}, "terms": {list}, "count": NUMBER, "means": {list}, "scatter": {list}}, {}
 )
 TRACE = Keys(
     {"log_likelihood": {list}, "objective": {list}, "iterations": {int}, "converged": {bool}}, {}

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import starmap
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from bnet.model.decisions.utility import Utility
 from bnet.model.dynamic import DynamicRecord
 from bnet.model.gaussian import GaussianTally
 from bnet.model.record import VariableInfo
+from bnet.model.refinement import Refinement
 from bnet.model.table import Table
 from bnet.model.tally import Tally
 
@@ -32,7 +34,11 @@ def write(content: Record) -> bytes:
     first = None
     if isinstance(content, DynamicRecord):
         first = [_entry(table, VariableInfo()) for table in content.first]
-    provenance = {key: fact for key, fact in asdict(record.provenance).items() if fact is not None}
+    refinements = list(starmap(_refinement, record.provenance.refinements.items()))
+    facts = asdict(replace(record.provenance, refinements={})) | {
+        "refinements": refinements or None
+    }
+    provenance = {key: fact for key, fact in facts.items() if fact is not None}
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -105,6 +111,17 @@ def _fitted(tally: object) -> dict[str, object] | None:
                 "shrinks": shrinks or None,
             }
     return None
+
+
+def _refinement(name: str, refinement: Refinement) -> dict[str, object]:
+    terms, moments = refinement
+    return {
+        "name": name,
+        "terms": terms,
+        "count": float(moments.weight),
+        "means": tuple(moments.mean.tolist()),
+        "scatter": moments.scatter,
+    }
 
 
 def _text(value: object, indent: str) -> str:

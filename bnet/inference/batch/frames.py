@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from math import inf
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,13 @@ from bnet.inference.engine import Engine
 from bnet.inference.evidence import Evidence
 from bnet.model.variable import Variable
 
+if TYPE_CHECKING:
+    from bnet.inference.refining.refiner import Refiner
+
 _SLAB_CELLS = 2**23
-_SLAB_ROWS = (2**12, 2**18)
+_LEAST_SLAB_ROWS = 2**12
+_MOST_SLAB_ROWS = 2**18
+_MOST_REFINED_ROWS = 2**15  # each needs several numbers for every interval and term
 
 
 def answer_rows(
@@ -149,6 +154,7 @@ class FrameQuestions:
             )
         variable = self._engine.model.variables.get(target)
         numbers = variable.require_numbers() if variable and as_numbers else None
+        refiner = self._engine.refiners.get(target)
         column_names = ("mean", "sd") if variable is None or numbers else variable.states
         table = np.empty((len(column_names), self.frame.rows))
         impossible = np.empty(self.frame.rows, dtype=bool)
@@ -163,8 +169,13 @@ class FrameQuestions:
             impossible[slab] = np.isnan(found[0])
             if numbers:
                 table[:, slab] = numbers.mean_and_sd(found)
+            if refiner:
+                refined = refiner.refine(self._cells(slab, rows, [refiner]), rows.count)
+                posteriors = refined.posteriors(found)
+                answers = refined.mean_and_sd(posteriors) if numbers else posteriors
+                table[:, slab.start + refined.rows] = answers
 
-        self._for_each_slab(fill)
+        self._for_each_slab(fill, refines=bool(refiner))
         self._check(impossible)
         return frame_like(self.frame, list(map(str, column_names)), table)
 
@@ -201,10 +212,12 @@ class FrameQuestions:
             if gappy := tuple([s for s, column in rows.numbers.items() if np.isnan(column).any()]):
                 for index, (mean, _) in filled.moments(gappy, in_units=True).items():
                     np.copyto(means[index][slab], mean, where=np.isnan(rows.numbers[index]))
+            refiners = [self._engine.refiners.get(index) for index in reopened]
+            cells = self._cells(slab, rows, filter(None, refiners))
             for index in reopened:
-                means[index][slab] = filled.medians(index)
+                means[index][slab] = filled.typical_numbers(index, cells)
 
-        self._for_each_slab(fill)
+        self._for_each_slab(fill, refines=bool(self._engine.refiners))
         self._check(impossible)
         medians = medians or _interval_medians(self.unfitted_cut_columns(fills), self.frame)
         for index in [index for index in fills if self.column_names[index] in medians]:
@@ -213,6 +226,18 @@ class FrameQuestions:
         result = with_filled_gaps(self.frame, by_column)
         numbers_by_column = {self.column_names[index]: column for index, column in means.items()}
         return with_filled_numbers(Frame(result), numbers_by_column) if means else result
+
+    def _cells(self, slab: slice, rows: Rows, refiners: Iterable["Refiner"]) -> dict[str, Any]:
+        """The columns of their terms: measurements as they were given, and the others as codes."""
+        model, part = self._engine.model, self.frame.part(slab)
+        cells: dict[str, NDArray[Any]] = {}
+        for name in {term.name for refiner in refiners for term in refiner.terms}:
+            index = model.indices[name]
+            if index in rows.codes and model.variables[index].cuts is None:
+                cells[name] = rows.codes[index]
+            elif index in self.column_names:
+                cells[name] = read_measurements(part, self.column_names[index], None)
+        return cells
 
     def unfitted_cut_columns(self, among: Iterable[int]) -> dict[ColumnKey, Variable]:
         """The columns of numbers whose variables have cuts, but no numbers of their own."""
@@ -235,9 +260,10 @@ class FrameQuestions:
             return True
         return all(value not in variable.states for value in self.frame.column(column_name).values)
 
-    def _for_each_slab(self, answer: Callable[[slice, Rows], None]) -> None:
-        count, (least, most) = self.frame.rows, _SLAB_ROWS
-        size = min(max(_SLAB_CELLS // (len(self.column_names) + 1), least), most)
+    def _for_each_slab(self, answer: Callable[[slice, Rows], None], refines: bool = False) -> None:
+        count = self.frame.rows
+        size = max(_SLAB_CELLS // (len(self.column_names) + 1), _LEAST_SLAB_ROWS)
+        size = min(size, _MOST_REFINED_ROWS if refines else _MOST_SLAB_ROWS)
         with Progress("Rows", count) as progress:
             for start in range(0, count, size):
                 slab = slice(start, min(start + size, count))

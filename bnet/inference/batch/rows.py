@@ -110,14 +110,17 @@ class Rows:
         else:
             self._fill(RowQuestion(JOINT, (target,)), out, answer)
 
-    def medians(self, target: int) -> Array:
-        """Of a variable whose states stand for numbers, where a row lacks it. Others get NaN."""
+    def typical_numbers(self, target: int, cells: Mapping[str, NDArray[Any]]) -> Array:
+        """A cut variable's median where a row lacks it, or else NaN. ``cells`` may refine it."""
         lacking = np.flatnonzero(self.codes[target] == GAP)
         variable = self.engine.model.variables[target]
         table = np.empty((len(variable.states), len(lacking)))
         self._only(lacking, without=target).posterior(target, table)
         found = np.full(self.count, np.nan)
         found[lacking] = variable.require_numbers().quantiles(table, 0.5)
+        if refiner := self.engine.refiners.get(target):
+            refined = refiner.refine({name: cells[name][lacking] for name in cells}, len(lacking))
+            found[lacking[refined.rows]] = refiner.typical_numbers(refined, table)
         return found
 
     def moments(self, gaussians: Scope, in_units: bool = False) -> dict[int, Array]:

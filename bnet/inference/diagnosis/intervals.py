@@ -45,4 +45,4 @@ def credible_interval(
     if isinstance(belief, Mixture):
         return CredibleMixture(belief, (bounds.item(0), bounds.item(1)), level)
     variables = [evidence.model.variables[target] for target in question.targets]
-    return Credible(variables, belief.to_numpy(), bounds, level)
+    return in_units(Credible(variables, belief.to_numpy(), bounds, level), evidence)

@@ -16,6 +16,8 @@ from bnet.inference.evidence import Findings, single_states
 from bnet.inference.exact import explanation
 from bnet.inference.flat import Scope
 from bnet.inference.questions.question import PreparedNetwork, Question
+from bnet.inference.questions.refining import refined
+from bnet.model.measurements.summary import IntervalSummary
 from bnet.model.variable import Variable
 from bnet.results.explanation import Explanation
 
@@ -51,7 +53,7 @@ def variables_to_choose(
 
 def most_probable(question: Question, count: int) -> list[Explanation]:
     network, targets, _, memory_limit = question
-    evidence = question.discrete_evidence()
+    evidence = refined(question).discrete_evidence()
     variables = evidence.model.variables
     found = explanation.most_probable(network.engine, targets, evidence, count, memory_limit)
     return [
@@ -68,6 +70,7 @@ def sample(question: Question, n: int, seed: Seed, intervals: bool) -> pd.DataFr
     from bnet.inference.sampling import ancestral, mixed
     from bnet.inference.sampling.draws import seed_sequence
 
+    question = refined(question)
     network, _, evidence, memory_limit = question
     n = check_count("n", n, least=0)
     seeds = seed_sequence(seed)
@@ -81,7 +84,8 @@ def sample(question: Question, n: int, seed: Seed, intervals: bool) -> pd.DataFr
         columns = ancestral.sample(network.engine, n, evidence, seeds, memory_limit)
     numbers = {v: one.numbers(columns[v]) for v, one in evidence.model.transforms.items()}
     for index, child_seeds in zip(measured, seeds.spawn(len(measured)), strict=True):
-        numbers[index] = draw_within(variables[index], columns[index], child_seeds)
+        summary = evidence.summaries.get(index)
+        numbers[index] = draw_within(variables[index], columns[index], child_seeds, summary)
     numbers |= {v: np.full(n, number) for v, number in evidence.numbers.items() if v in numbers}
     tables = zip(network.record.tables.values(), network.everything, strict=True)
     return coded_frame(
@@ -93,10 +97,18 @@ def sample(question: Question, n: int, seed: Seed, intervals: bool) -> pd.DataFr
 
 
 def draw_within(
-    variable: Variable, codes: NDArray[Any], seeds: np.random.SeedSequence
+    variable: Variable,
+    codes: NDArray[Any],
+    seeds: np.random.SeedSequence,
+    summary: IntervalSummary | None = None,
 ) -> NDArray[Any]:
-    """A number within each drawn interval."""
+    """A number within each drawn interval. A ``summary`` is of what evidence leaves in them."""
+    assert variable.summary
     levels = np.random.default_rng(seeds).random(len(codes))
-    numbers = variable.require_numbers().within(codes, levels)
-    is_whole = variable.summary and variable.summary.is_whole and (np.abs(numbers) < 2**53).all()
+    if summary is None:
+        numbers = variable.require_numbers().within(codes, levels)
+    else:
+        numbers = variable.with_cuts(variable.cuts, summary).require_numbers().within(codes, levels)
+        numbers = variable.summary.like_those_seen(numbers)
+    is_whole = variable.summary.is_whole and (np.abs(numbers) < 2**53).all()
     return numbers.astype(np.int64) if is_whole else numbers

@@ -11,17 +11,18 @@ from bnet.errors import InvalidArgument, PythonAdvice
 from bnet.inference.evidence import Evidence
 from bnet.inference.questions.estimates import Sampling
 from bnet.inference.questions.question import Question
+from bnet.inference.questions.refining import refined
 from bnet.model.cuts import Range, as_number
 
 
 def probability(question: Question, event: dict[int, Any], sampling: Sampling | None) -> float:
     _refuse_points(question, event)
-    return min(ldexp(*_mantissa_and_exponent(question, event, sampling)), 1.0)
+    return min(ldexp(*_mantissa_and_exponent(refined(question), event, sampling)), 1.0)
 
 
 def log_probability(question: Question, event: dict[int, Any]) -> float:
     _refuse_points(question, event)
-    return min(_log_of_states(question, event), 0.0)
+    return min(_log_of_states(refined(question), event), 0.0)
 
 
 def log_density(question: Question, event: dict[int, Any]) -> float:

@@ -3,6 +3,7 @@
 from bnet.inference.exact import marginals as exact
 from bnet.inference.questions.estimates import Sampling, estimate_each
 from bnet.inference.questions.question import Question
+from bnet.inference.questions.refining import refined
 from bnet.inference.questions.units import in_units
 from bnet.results.distribution import Distribution
 from bnet.results.marginals import Marginals
@@ -10,11 +11,24 @@ from bnet.results.mixture import Mixture
 
 
 def marginals(question: Question, sampling: Sampling | None) -> Marginals:
-    beliefs = estimate_each(question, sampling) if sampling else _exact_marginals(question)
-    if question.evidence.model.transforms or question.evidence.numbers:
-        beliefs = [in_units(belief, question.evidence) for belief in beliefs]
+    beliefs = _beliefs(question, sampling)
+    if question.evidence.numbers or question.evidence.measured:
+        # Each is refined alone, as in a query, or close copies would count one reading many times.
+        for place, target in enumerate(question.targets):
+            alone = refined(question._replace(targets=(target,)))
+            if alone.evidence.summaries:
+                [beliefs[place]] = _beliefs(alone, sampling)
     names = question.evidence.model.names(question.targets)
     return Marginals(dict(zip(names, beliefs, strict=True)), question.evidence.model.titles)
+
+
+def _beliefs(question: Question, sampling: Sampling | None) -> list[Distribution | Mixture]:
+    beliefs: list[Distribution | Mixture]
+    beliefs = [*estimate_each(question, sampling)] if sampling else _exact_marginals(question)
+    evidence = question.evidence
+    if evidence.model.transforms or evidence.numbers or evidence.summaries:
+        return [in_units(belief, evidence) for belief in beliefs]
+    return beliefs
 
 
 def _exact_marginals(question: Question) -> list[Distribution | Mixture]:

@@ -31,7 +31,7 @@ class PreparedNetwork:
     def __init__(self, record: NetworkRecord) -> None:
         self.record = record
         tables = (record.tables[name] for name in topological_order(record.parents))
-        self.engine = Engine(tables, record.titles)
+        self.engine = Engine(tables, record.titles, record.provenance.refinements)
         self.plain_queries = PlainQueries(self.engine)
 
     @cached_property

@@ -2,7 +2,10 @@
 
 from typing import TypeVar
 
+import numpy as np
+
 from bnet.inference.evidence import Evidence
+from bnet.model.measurements.summary import IntervalSummary
 from bnet.results.distribution import Distribution
 from bnet.results.joint_mixture import JointMixture
 from bnet.results.mixture import Mixture
@@ -13,9 +16,14 @@ Belief = TypeVar("Belief")
 def in_units(belief: Belief, evidence: Evidence) -> Belief:
     """Any other belief is returned as it is."""
     model = evidence.model
-    if evidence.numbers and isinstance(belief, Distribution):
-        observed_number = evidence.numbers.get(model.index(belief.variables[0]))
-        return belief if observed_number is None else belief._at(observed_number)
+    if (evidence.numbers or evidence.summaries) and isinstance(belief, Distribution):
+        target = model.index(belief.variables[0])
+        summary = evidence.summaries.get(target)
+        if target in evidence.numbers:
+            number, code = np.array([evidence.numbers[target]]), evidence.observed[target]
+            cuts = model.variables[target].cuts or ()
+            summary = IntervalSummary.of(number, np.array([code]), None, cuts)
+        return belief._holding(summary) if summary else belief
     if not (model.transforms and isinstance(belief, Mixture | JointMixture)):
         return belief
     targets = list(map(model.index, belief.variables))

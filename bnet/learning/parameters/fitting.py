@@ -25,6 +25,7 @@ from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.estimation import count_in, em_settings
 from bnet.learning.parameters.gates import OpenGates, new_prior
+from bnet.learning.parameters.refinements import with_refinements
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.transforms.choice import choose_transforms
@@ -209,9 +210,12 @@ def fit(
         before = before.with_prior(known.record, prior_weight, cases)
     before = gates.added_to(before)
     fitted = count_in(before, with_hidden(cases, gates.hidden), missing, settings, graph.provenance)
-    if known is None:
-        return fitted
-    return BayesianNetwork(known.record.refitted(gates.closed(fitted.record, cases)))
+    record = fitted.record
+    if graph.refines and alpha is None and prior_weight is None and discretize is None:
+        record = with_refinements(record, cases)
+    if known is not None:
+        record = known.record.refitted(gates.closed(record, cases))
+    return BayesianNetwork(record)
 
 
 def check_prior_weight(

@@ -11,6 +11,7 @@ from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
 from bnet.learning.parameters.estimation import count_in, em_settings
 from bnet.learning.parameters.gates import OpenGates, remembered_prior, takes_more_rows
+from bnet.learning.parameters.refinements import with_more_rows
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.transforms.mapping import with_transforms
 from bnet.network import BayesianNetwork
@@ -89,4 +90,5 @@ def update(
     gates.check(cases, missing)
     before = before.widened(cases.variables, memory_limit)
     updated = count_in(before, cases, missing, settings, net.record.provenance)
-    return BayesianNetwork(net.record.refitted(gates.closed(updated.record, cases)))
+    record = with_more_rows(gates.closed(updated.record, cases), cases)
+    return BayesianNetwork(net.record.refitted(record))

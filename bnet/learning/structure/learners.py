@@ -11,6 +11,7 @@ from bnet.dataset.options import DataOptions, Discretize, States
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import EMSettings
 from bnet.learning.parameters.estimation import count_in
+from bnet.learning.parameters.refinements import with_refinements
 from bnet.learning.statistics.discrete import check_alpha
 from bnet.learning.statistics.sufficient import Statistics
 from bnet.learning.structure.constraints import EdgeOptions
@@ -119,9 +120,9 @@ def learn_structure(
     `score` has the formulas.
 
     **The result's** ``graph`` attribute also holds the ``"kinds"`` and ``"cuts"`` of the columns,
-    which `fit` follows, and the edges whose direction is ``"known"`` from constraints or
-    experiments. Each node keeps its first name as ``learned_as``, so all this survives renaming or
-    copying the graph.
+    which `fit` follows, whether it ``"refines"`` answers as `learn` describes, and the edges whose
+    direction is ``"known"`` from constraints or experiments. Each node keeps its first name as
+    ``learned_as``, so all this survives renaming or copying the graph.
 
     **Columns.** Mixed data is cut, because a Gaussian cannot be the cause of a discrete outcome.
     All other columns guide the cuts or, past 16 measurements, the discrete ones and the ``target``.
@@ -132,9 +133,9 @@ def learn_structure(
 
     **Nearly linear measurements**, such as a total and its parts, tell each other's values more
     finely than intervals can. They stay Gaussian if draws from that network have the shapes, ranges
-    and crosstabs of the rows, held-out rows are likelier, and no label's log loss rises by 0.1. An
-    edge to one from a discrete variable is then undecided, unless the search with cuts decided it
-    that way. There is no such trial with a ``target``, or with the options that `learn` lists.
+    and crosstabs of the rows, held-out rows are likelier, and no column is clearly worse predicted.
+    An edge to one from a discrete variable is then undecided, unless the search with cuts decided
+    it that way. There is no such trial with a ``target``, or with the options that `learn` lists.
 
     **Missing values** are filled by stochastic structural EM: 5 to 45 rounds of searching, and of
     redrawing each from its Markov blanket. Filled cells agree with the graph that filled them, so
@@ -236,6 +237,19 @@ def learn(
     undecided. There is no trial if you set a ``score``, ``alpha``, ``discretize``,
     ``interventions``, a constraint or a ``time_limit``.
 
+    **Refinements.** Tables see only the interval of a number. So a cut measurement may also keep
+    its covariances with up to 24 other measurements and states. When you give numbers, it is
+    regressed on those that are given and pay BIC's price. If intervals would add a quarter to that
+    regression's squared error, its prediction counts as a noisy reading of the measurement, which
+    supplies the precision that they lose. The answer may then pass the range seen, though never 0
+    for an amount.
+
+    That holds wherever you ask about the measurement: in ``query``, ``marginals``, ``probability``,
+    ``most_probable``, ``sample``, ``explain``, ``query_rows`` and ``impute``. The tables alone
+    answer about labels, after a ``do``, and for densities and diagnosis. Editing a table takes its
+    variable out of every regression. There are none under 30 rows, or if you set a ``score``,
+    ``alpha``, ``discretize``, ``interventions``, ``max_parents``, ``allowed`` or ``forbidden``.
+
     Examples
     --------
     >>> from bnet import datasets
@@ -268,4 +282,5 @@ def learn(
     before = Statistics.empty(
         record.parents, cases, alpha, settings.memory_limit, selection.declared.fixed
     )
-    return count_in(before, cases, "em", settings, record.provenance)
+    net = count_in(before, cases, "em", settings, record.provenance)
+    return BayesianNetwork(with_refinements(net.record, cases)) if record.refines else net

@@ -51,6 +51,13 @@ class SearchOptions:
         choices += vars(self.edges).values()
         return self.score != ScoreOptions() or any(choice is not None for choice in choices)
 
+    @property
+    def allows_refinements(self) -> bool:
+        """Whether the score and the cuts are the defaults, and any two columns may be linked."""
+        limits = self.edges.max_parents, self.edges.forbidden, self.edges.allowed
+        choices = *limits, self.data.discretize, self.data.interventions
+        return self.score == ScoreOptions() and all(choice is None for choice in choices)
+
     def prepare(self, data: object, strategy: SearchMethod) -> tuple[Search, Selection]:
         """Start the clock, read the data, and check the constraints against its columns."""
         budget = Budget("Search steps", self.time_limit)

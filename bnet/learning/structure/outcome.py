@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     selection: Selection
     predictors: Sequence[Edge] = ()
     """Edges whose direction was chosen for the sake of prediction, so that it says nothing."""
+    refines: bool = False
+    """Whether the options leave a fit free to add regressions to the graph."""
 
     def as_record(self) -> StructureRecord:
         """The graph by name, with the kinds, cuts and transforms that a fit must follow."""
@@ -45,6 +47,7 @@ class Outcome(NamedTuple):
             Provenance(tuple(sorted(undecided))),
             tuple(edge for edge in edges_of(parents) if constraints.fixes_direction(*edge)),
             transforms=selection.cases.transforms if chose_transforms else None,
+            refines=self.refines and bool(selection.cuts),
         )
 
     def as_graph(self, reported: ScoreOptions) -> nx.DiGraph[str]:

@@ -27,12 +27,8 @@ def rename(record: NetworkRecord, written: Mapping[str, str]) -> NetworkRecord:
         names[name]: table.renamed(changes) if changes.keys() & {name, *table.parents} else table
         for name, table in record.tables.items()
     }
-    provenance = record.provenance
-    if provenance.undecided_edges:
-        edges = sorted((names[a], names[b]) for a, b in provenance.undecided_edges)
-        provenance = replace(provenance, undecided_edges=tuple(edges))
     info = {names[name]: entry for name, entry in record.info.items()}
-    return replace(record, tables=tables, info=info, provenance=provenance)
+    return replace(record, tables=tables, info=info, provenance=record.provenance.renamed(names))
 
 
 def describe(

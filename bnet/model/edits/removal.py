@@ -34,6 +34,8 @@ def _without(record: NetworkRecord, gone: Table) -> NetworkRecord:
         _check_removable(gone, children)
     tables |= {child.name: _summed_into(child, gone) for child in children}
     edited = record.with_only(tables.values())
+    # Summing a variable out leaves the others related as they were.
+    edited = replace(edited, provenance=record.provenance.after_edit(edited.parents, tables))
     if not (undecided := record.provenance.undecided_edges):
         return edited
     shortcuts = {

@@ -82,6 +82,12 @@ class IntervalSummary:
     def variances(self) -> Array:
         return self.moments.scatter[:, 0, 0] / np.where(self.weights > 0, self.weights, 1)
 
+    def like_those_seen(self, numbers: Array) -> Array:
+        """The nearest numbers within the range seen, which are whole if those were."""
+        is_seen = self.weights > 0
+        numbers = numbers.clip(self.lows[is_seen].min(), self.highs[is_seen].max())
+        return np.rint(numbers) if self.is_whole else numbers
+
     def __add__(self, other: IntervalSummary) -> IntervalSummary:
         ends = [np.where(s.weights > 0, [s.lows, s.highs], np.nan) for s in (self, other)]
         lows = np.nan_to_num(np.fmin(*ends)[0])

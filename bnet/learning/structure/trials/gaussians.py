@@ -1,13 +1,15 @@
 """Keep measurements Gaussian where intervals would blur what a regression knows of them.
 
 A total and its parts, or the length and width of a shell, tell each other's values far more finely
-than intervals can. But a Gaussian can be the parent of no discrete variable, and its shape may be
-wrong. So the graph with Gaussians must agree with the rows, and predict held-out ones better.
+than intervals can. Refinements mend the answers about one such column, but only Gaussians keep the
+relation in samples and densities too. A Gaussian can be the parent of no discrete variable, and its
+shape may be wrong. So that graph must agree with the rows, and predict held-out ones better.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ import numpy as np
 from bnet._support.arrays import Array
 from bnet.data.frames.columns import GAP
 from bnet.dataset.cases import Cases
+from bnet.dataset.sample import even_sample
 from bnet.errors import DataError
 from bnet.graphs.dag import Edge, edges_of
 from bnet.graphs.separation import with_markov_blankets
@@ -23,7 +26,7 @@ from bnet.learning.parameters.fitting import fit
 from bnet.learning.structure.outcome import Outcome
 from bnet.learning.structure.trials.agreement import Crosstabs, has_shape_of
 from bnet.learning.structure.trials.blur import blurred_measurements
-from bnet.learning.structure.trials.rows import frame_of, trial_rows
+from bnet.learning.structure.trials.rows import frame_of
 from bnet.model.structure import StructureRecord
 from bnet.network import BayesianNetwork
 
@@ -40,14 +43,15 @@ _ENOUGH_HELD_OUT_ROWS = 500
 _LEAST_PROBABILITY = 1e-4
 _OUTLIERS = 0.02  # a Gaussian can lose without bound on one row
 _LEAST_GAIN = 0.1  # in nats a row, like the next
-_MOST_LOSS_OF_A_LABEL = 0.1
+_MOST_LOSS_OF_A_COLUMN = 0.1
+_NEGLIGIBLE_ERROR = 1e-3  # as a share of a variance
 
 
 def better_with_gaussians(
     cut: StructureRecord, cases: Cases, search_keeping: Callable[[list[str]], Outcome]
 ) -> Outcome | None:
     """A search that keeps some measurements Gaussian, if it does better than the ``cut`` graph."""
-    sample = trial_rows(cases, _MOST_ROWS)
+    sample = even_sample(cases, _MOST_ROWS)
     staying_cut: set[str] = set()
     for _ in range(_MOST_TRIALS):
         names = blurred_measurements(cut, sample, but=staying_cut)
@@ -77,17 +81,18 @@ def _is_better(
     drawn: pd.DataFrame,
     affected: set[str],
 ) -> bool:
-    """Whether held-out rows are clearly likelier, and no crosstab or label is clearly worse.
+    """Whether held-out rows are clearly likelier, and no crosstab or column is clearly worse.
 
     The likelihood alone is no guide, since its gain from one exact sum can outweigh any loss.
     """
-    labels = sorted(affected - cut.cuts.keys())
+    names = sorted(name for name in affected if name not in cut.cuts or name not in mixed.cuts)
     crosstabs = Crosstabs(frame, cut.cuts, sorted(affected))
     added_errors = crosstabs.errors(drawn) - crosstabs.errors(_drawn(cut, frame))
     if added_errors.max() > _MOST_CROSSTAB_ERROR:
         return False
-    of_rows, *of_labels = _scores(mixed, frame, labels) - _scores(cut, frame, labels)
-    return bool(of_rows > _LEAST_GAIN) and all(gain > -_MOST_LOSS_OF_A_LABEL for gain in of_labels)
+    before = _scores(replace(cut, refines=True), frame, names)
+    of_rows, *of_columns = _scores(mixed, frame, names) - before
+    return bool(of_rows > _LEAST_GAIN and min(of_columns) > -_MOST_LOSS_OF_A_COLUMN)
 
 
 def _forced_edges(mixed: StructureRecord, cut: StructureRecord, gaussians: list[str]) -> list[Edge]:
@@ -109,22 +114,32 @@ def _fitted(graph: StructureRecord, rows: pd.DataFrame) -> BayesianNetwork:
     return fit(graph.to_graph(), rows, missing="available")
 
 
-def _scores(graph: StructureRecord, frame: pd.DataFrame, labels: list[str]) -> Array:
-    """The mean log likelihood of a held-out row, and then of each label given the rest of it."""
+def _scores(graph: StructureRecord, frame: pd.DataFrame, names: list[str]) -> Array:
+    """The mean log likelihood of a held-out row, and then of each column given the rest of it.
+
+    A measurement's is that of a bell curve as wide as its errors.
+    """
     folds = np.arange(len(frame)) % _FOLDS
-    logs = []
+    found = []
     for fold in range(min(_FOLDS, ceil(_ENOUGH_HELD_OUT_ROWS * _FOLDS / len(frame)))):
         net = _fitted(graph, frame[folds != fold])
         held_out = frame[folds == fold]
-        posteriors = (_log_posteriors(net, held_out, label) for label in labels)
-        logs.append([net.log_likelihood(held_out), *posteriors])
-    of_rows, *of_labels = np.hstack(logs)
-    usual = np.sort(of_rows)[ceil(_OUTLIERS * len(of_rows)) :]
-    return np.array([usual.mean(), *map(np.mean, of_labels)])
+        losses = (_losses(net, held_out, name) for name in names)
+        found.append([net.log_likelihood(held_out), *losses])
+    of_rows, *of_columns = np.hstack(found)
+    scores = [np.sort(of_rows)[ceil(_OUTLIERS * len(of_rows)) :].mean()]
+    for name, loss in zip(names, map(np.mean, of_columns), strict=True):
+        if graph.kinds[name] == "continuous":
+            loss = np.log(loss / frame[name].var() + _NEGLIGIBLE_ERROR) / 2
+        scores.append(-loss)
+    return np.array(scores)
 
 
-def _log_posteriors(net: BayesianNetwork, rows: pd.DataFrame, label: str) -> Array:
-    """Of the state that each row has, or 0 where it is missing."""
-    codes = rows[label].cat.codes.to_numpy()
-    shares = net.query_rows(label, rows).to_numpy()[np.arange(len(rows)), codes]
-    return np.where(codes == GAP, 0, np.log(np.maximum(shares, _LEAST_PROBABILITY)))
+def _losses(net: BayesianNetwork, rows: pd.DataFrame, name: str) -> Array:
+    """The squared errors of a measurement, or the log losses of a label, with 0 for a gap."""
+    if rows[name].dtype != "category":
+        errors = net.query_rows(name, rows, numbers=True)["mean"] - rows[name]
+        return np.asarray(errors.fillna(0) ** 2)
+    codes = rows[name].cat.codes.to_numpy()
+    shares = net.query_rows(name, rows).to_numpy()[np.arange(len(rows)), codes]
+    return np.where(codes == GAP, 0, -np.log(np.maximum(shares, _LEAST_PROBABILITY)))

@@ -19,11 +19,12 @@ from bnet._support.compiler import fastest
 from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.fine import MOST_TABLE_CELLS
 from bnet.dataset.options import DataOptions
+from bnet.dataset.sample import even_sample
 from bnet.learning.parameters.fitting import fit
 from bnet.learning.structure.constraints import EdgeOptions
 from bnet.learning.structure.options import SearchOptions
 from bnet.learning.structure.scores.smooth.regression import neighbour_information
-from bnet.learning.structure.trials.rows import MOST_LABELS, features_of, frame_of, trial_rows
+from bnet.learning.structure.trials.rows import MOST_LABELS, features_of, frame_of
 from bnet.learning.validation import Model, cross_validate
 from bnet.model.structure import StructureRecord
 from bnet.model.variable import Variable
@@ -54,7 +55,7 @@ def better_regression(
     quick_search: Callable[[object, SearchOptions], StructureRecord],
 ) -> SearchOptions | None:
     """Options that give the target the parents of a regression, if that predicts it better."""
-    picked = trial_rows(cases, _MOST_TRIAL_ROWS)
+    picked = even_sample(cases, _MOST_TRIAL_ROWS)
     variables, sample = picked.variables, _filled_rows(picked, target)
     if len(sample[target]) < _LEAST_TRIAL_ROWS or np.ptp(sample[target]) == 0:
         return None

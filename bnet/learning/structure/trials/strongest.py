@@ -20,8 +20,13 @@ _MIXED_EFFORT = 0.3  # nearly collinear Gaussians have countless graphs that are
 def run_strongest(
     data: object, options: SearchOptions, effort: float, is_for_network: bool
 ) -> Outcome:
-    effort = check_non_negative("effort", effort)
+    outcome = _best_outcome(data, options, check_non_negative("effort", effort), is_for_network)
+    return outcome._replace(refines=options.allows_refinements)
 
+
+def _best_outcome(
+    data: object, options: SearchOptions, effort: float, is_for_network: bool
+) -> Outcome:
     def run(rows: object, options: SearchOptions, effort: float = effort) -> Outcome:
         search, selection = options.prepare(rows, Strongest(effort))
         return run_search(replace(search, is_for_network=is_for_network), selection, options.seed)
@@ -59,7 +64,7 @@ def _or_with_regression(
     around = better_regression(first.as_record(), cases, target, options, quick_search)
     if around is None:
         return first
-    found, search, selection, _ = search_again(around)
+    found, search, selection, *_ = search_again(around)
     # The regression's constraints are not the user's, so they must not fix any direction.
     free = Constraints(search.constraints.names.labels, options.edges)
     predictors = [(name, target) for name in free.by_name(found.graph)[target]]

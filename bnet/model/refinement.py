@@ -1,0 +1,73 @@
+"""What a learned network keeps of a close relation between numbers, which intervals would blur."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._support.arrays import Array
+from bnet._support.labels import State
+from bnet.model.moments import Moments
+from bnet.model.variable import MISSING_STATE, Variable
+
+MOST_TERMS = 24
+
+
+class Term(NamedTuple):
+    """An input of a regression: a variable's number or, with a ``state``, 1 for it and else 0."""
+
+    name: str
+    state: State | None = None
+
+
+class Refinement(NamedTuple):
+    """Enough to regress one cut variable on any of the ``terms``."""
+
+    terms: tuple[Term, ...]
+    moments: Moments
+    """Of the terms and then the variable, over the rows that had them all."""
+
+    def among(self, names: Container[str]) -> Refinement:
+        places = [place for place, term in enumerate(self.terms) if term.name in names]
+        terms = tuple([self.terms[place] for place in places])
+        return Refinement(terms, self.moments.of_columns([*places, len(self.terms)]))
+
+    def renamed(self, names: Mapping[str, str]) -> Refinement:
+        terms = tuple([Term(names[name], state) for name, state in self.terms])
+        return Refinement(terms, self.moments)
+
+
+def term_values(
+    terms: Sequence[Term],
+    columns: Mapping[str, NDArray[Any]],
+    variables: Mapping[str, Variable],
+    rows: int,
+) -> Array:
+    """By term and row, with NaN where it is unknown.
+
+    The ``columns`` hold the numbers of measurements, cut or not, and the codes of other variables.
+    """
+    values = np.full((len(terms), rows), np.nan)
+    for place, (name, state) in enumerate(terms):
+        if name not in columns:
+            continue
+        variable = variables.get(name)
+        if variable is None or variable.cuts is not None:
+            values[place] = columns[name]
+        else:
+            values[place] = _by_code(variable, state).take(columns[name])
+    return values
+
+
+def _by_code(variable: Variable, state: State | None) -> Array:
+    """A term's value in each state, and last in a gap."""
+    by_state = np.full(len(variable.states), np.nan)
+    if state is not None:
+        by_state[:] = np.arange(len(by_state)) == variable.find(state)
+        by_state[[other == MISSING_STATE for other in variable.states]] = np.nan
+    elif variable.numbers:  # unless an update brought a word among them
+        by_state[:] = variable.positions
+    return np.append(by_state, np.nan)
