@@ -8,7 +8,7 @@ from math import erfc, exp, log, pi, sqrt
 from bnet._support.arrays import Array
 from bnet._support.compiler import kernel
 
-_FAR = 9.0  # in sds: the mass beyond is lost to rounding beside the rest
+FAR = 9.0  # in sds: the mass beyond is lost to rounding beside the rest
 _ROOT_TWO = sqrt(2)
 _ROOT_TWO_PI = sqrt(2 * pi)
 
@@ -17,10 +17,10 @@ _ROOT_TWO_PI = sqrt(2 * pi)
 def _truncated(mean: float, variance: float, low: float, high: float) -> tuple[float, float, float]:
     """The log mass, mean and variance of the part of a bell curve that lies between the bounds."""
     sd = sqrt(variance)
-    below = max((low - mean) / sd, -2 * _FAR)
-    above = min((high - mean) / sd, 2 * _FAR)
+    below = max((low - mean) / sd, -2 * FAR)
+    above = min((high - mean) / sd, 2 * FAR)
     distance = max(below, -above)
-    if distance > _FAR:
+    if distance > FAR:
         return -distance * distance / 2 - log(distance * _ROOT_TWO_PI), min(max(mean, low), high), 0
     side = 1 if below + above > 0 else -1  # subtract the small tails, which keep their digits
     mass = side * (erfc(side * below / _ROOT_TWO) - erfc(side * above / _ROOT_TWO)) / 2

@@ -15,7 +15,7 @@ from bnet.model.moments import Moments
 from bnet.model.refinement import Refinement, term_values
 from bnet.model.variable import Variable
 
-_FURTHEST = 1e50  # in sds, so that squares stay finite
+FURTHEST = 1e50  # in sds, so that squares stay finite
 _SDS_TO_AN_END = 6
 _WORK_PER_INTERVAL = 40
 
@@ -43,6 +43,8 @@ class Refined(NamedTuple):
 
 
 class Refiner:
+    """Its public attributes are all that ``page/scripts/refining.js`` needs to do the same."""
+
     def __init__(
         self, variable: Variable, refinement: Refinement, variables: Mapping[str, Variable]
     ) -> None:
@@ -51,49 +53,47 @@ class Refiner:
         self.terms, moments = refinement
         self._summary = variable.summary
         self._variables = variables
-        self._cases = float(moments.weight)
-        self._centres = moments.mean
-        self._sds, self._correlations = moments.sds_and_correlations()
+        self.cases = float(moments.weight)
+        self.centres = moments.mean
+        self.sds, self.correlations = moments.sds_and_correlations()
         members = [*(variables.get(term.name) for term in self.terms), variable]
-        self._blurs = np.array(list(map(_blur, members, self._sds)))
+        self.blurs = np.array(list(map(_blur, members, self.sds)))
 
         numbers = variable.require_numbers()
         means, sds = numbers.mean_and_sd(np.eye(len(variable.states)))
         is_one_number = (self._summary.lows == self._summary.highs) | (sds == 0)
-        self._ends = np.where(is_one_number, means, _ends(variable, self._summary))
+        self.ends = np.where(is_one_number, means, _ends(variable, self._summary))
         # A whole number stands for all that would be rounded to it.
-        lows, highs = self._ends + np.array([[-0.5], [0.5]]) * self._summary.is_whole
-        shapes = (np.array([means, means, lows, highs]) - self._centres[-1]) / self._sds[-1]
-        shapes[1] = np.where(is_one_number, 0, sds / self._sds[-1]) ** 2
-        self._shapes = np.ascontiguousarray(shapes.T)
+        lows, highs = self.ends + np.array([[-0.5], [0.5]]) * self._summary.is_whole
+        shapes = (np.array([means, means, lows, highs]) - self.centres[-1]) / self.sds[-1]
+        shapes[1] = np.where(is_one_number, 0, sds / self.sds[-1]) ** 2
+        self.shapes = np.ascontiguousarray(shapes.T)
 
     def refines_a_whole_row(self) -> bool:
-        return not np.isnan(self._readings(self._centres[:-1, None])).any()
+        return not np.isnan(self._readings(self.centres[:-1, None])).any()
 
     def refine(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Refined:
         """The ``columns`` are as ``term_values`` takes them."""
         readings = self._readings(term_values(self.terms, columns, self._variables, rows))
         read = np.flatnonzero(~np.isnan(readings[0]))
-        found = np.empty((3, len(self._shapes), len(read)))
+        found = np.empty((3, len(self.shapes), len(read)))
         weigh = fastest(weigh_intervals, _WORK_PER_INTERVAL * found[0].size)
-        weigh(self._shapes, readings.take(read, axis=1), found)
+        weigh(self.shapes, readings.take(read, axis=1), found)
         logs, means, variances = found
         likelihoods = np.exp(logs - logs.max(axis=0))
-        means = (self._centres[-1] + self._sds[-1] * means).clip(*self._ends[..., None])
-        return Refined(read, likelihoods, means, variances * self._sds[-1] ** 2)
+        means = (self.centres[-1] + self.sds[-1] * means).clip(*self.ends[..., None])
+        return Refined(read, likelihoods, means, variances * self.sds[-1] ** 2)
 
     def _readings(self, values: Array) -> Array:
-        scores = (values - self._centres[:-1, None]) / self._sds[:-1, None]
-        scores = np.ascontiguousarray(scores.T.clip(-_FURTHEST, _FURTHEST))
+        scores = (values - self.centres[:-1, None]) / self.sds[:-1, None]
+        scores = np.ascontiguousarray(scores.T.clip(-FURTHEST, FURTHEST))
         rows, width = scores.shape
         gaps = np.isnan(scores) @ 2.0 ** np.arange(width)
         order = gaps.argsort()
         regressions = 1 + np.count_nonzero(np.diff(gaps[order]))
         readings = np.empty((2, rows))
         work = width**2 * (rows // 4 + 8 * regressions)
-        fastest(predict, work)(
-            self._correlations, self._blurs, self._cases, scores, order, readings
-        )
+        fastest(predict, work)(self.correlations, self.blurs, self.cases, scores, order, readings)
         return readings
 
     def summary(self, refined: Refined) -> IntervalSummary:
@@ -101,7 +101,7 @@ class Refiner:
         means, variances = refined.means[:, 0], refined.variances[:, 0]
         reach = _SDS_TO_AN_END * np.sqrt(variances)
         ends = np.array([means - reach, means + reach])
-        lows, highs = (np.rint(ends) if self._summary.is_whole else ends).clip(*self._ends)
+        lows, highs = (np.rint(ends) if self._summary.is_whole else ends).clip(*self.ends)
         moments = Moments(np.ones(len(means)), means[:, None], variances[:, None, None])
         ties = np.zeros_like(self._summary.ties)
         return IntervalSummary(moments, lows, highs, ties, self._summary.is_whole)
@@ -110,7 +110,7 @@ class Refiner:
         """The number nearest to each mean that the median's interval can hold."""
         posteriors = refined.posteriors(probabilities)
         medians = (posteriors.cumsum(axis=0) < 0.5).sum(axis=0)
-        numbers = refined.mean_and_sd(posteriors)[0].clip(*self._ends[:, medians])
+        numbers = refined.mean_and_sd(posteriors)[0].clip(*self.ends[:, medians])
         return self._summary.like_those_seen(numbers)
 
 

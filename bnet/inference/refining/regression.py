@@ -16,7 +16,7 @@ COLLINEAR = 1e-8
 LEAST_VARIANCE = 1e-12
 """What an exact relation leaves, as for a Gaussian: a millionth of the sd."""
 
-_NOTICEABLE_BLUR = 0.25  # as a share of the regression's squared error
+NOTICEABLE_BLUR = 0.25  # as a share of the regression's squared error
 
 
 def _subtract_outer_by_numpy(matrix: Array, line: Array, pivot: float) -> None:
@@ -85,7 +85,7 @@ def _noise(matrix: Array, blurs: Array, cases: float) -> float:
             parameters += 1
     error = max(matrix[last, last], LEAST_VARIANCE) * cases / max(cases - parameters, 1.0)
     blur = blur_of_terms + blurs[last]
-    if blur_of_terms == 0 or blur < _NOTICEABLE_BLUR * error:
+    if blur_of_terms == 0 or blur < NOTICEABLE_BLUR * error:
         return nan
     return float(error * (1 + error / blur))  # 1 / noise = 1 / error - 1 / (error + blur)
 
