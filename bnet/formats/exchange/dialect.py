@@ -14,7 +14,7 @@ from bnet.errors import Option, warn
 from bnet.formats.common.faults import clipped
 from bnet.formats.common.limits import check_cells
 from bnet.formats.exchange.node import ORIGIN, SPELLING
-from bnet.formats.exchange.records import Record, nodes_of
+from bnet.formats.exchange.records import Record, facts_of, nodes_of
 from bnet.model.cpt import GateCPT
 from bnet.model.decisions.record import DecisionRecord
 from bnet.model.dynamic import DynamicRecord
@@ -121,6 +121,12 @@ def warn_of_losses(title: str, dropped: Iterable[Extra], others: Iterable[str] =
             f"{title} cannot carry all of the network, and leaves out {', '.join(parts)}. "
             "Save as .json to keep everything."
         )
+
+
+def lost_refinements(record: Record) -> list[str]:
+    """Only JSON holds them, and without them some answers change."""
+    names = facts_of(record).provenance.refinements
+    return [f"regressions that refine the answers about {listing(names)}"] if names else []
 
 
 def check_kinds(record: Record, title: str, holds: Collection[str]) -> None:

@@ -11,7 +11,13 @@ from bnet._support.arrays import Array
 from bnet._support.labels import State
 from bnet.formats.exchange import note
 from bnet.formats.exchange.comments import ON_NODE, ON_TABLE, PLACES, comment_lines
-from bnet.formats.exchange.dialect import Dialect, check_kinds, check_size, warn_of_losses
+from bnet.formats.exchange.dialect import (
+    Dialect,
+    check_kinds,
+    check_size,
+    lost_refinements,
+    warn_of_losses,
+)
 from bnet.formats.exchange.digests import Digests
 from bnet.formats.exchange.node import DESCRIPTIONS, ORIGIN, SPELLING, FileNode, NodeKind
 from bnet.formats.exchange.records import Record, facts_of, nodes_of
@@ -161,7 +167,7 @@ class Document:
         }
         if dialect.forgets and isinstance(record, DecisionRecord):
             self._add_memory(record)
-        warn_of_losses(dialect.title, self._dropped)
+        warn_of_losses(dialect.title, self._dropped, lost_refinements(record))
 
     def id_of(self, name: str) -> str:
         """A parent in an earlier step has an id such as ``Rain[t-1]``."""

@@ -8,7 +8,7 @@ from bnet._support.files import Fault
 from bnet._support.labels import Names, State
 from bnet.errors import TooLarge
 from bnet.formats.exchange import comments
-from bnet.formats.exchange.dialect import check_kinds, warn_of_losses
+from bnet.formats.exchange.dialect import check_kinds, lost_refinements, warn_of_losses
 from bnet.formats.exchange.records import Record, extras_of
 from bnet.formats.workbook import layout
 from bnet.formats.workbook.layout import caption
@@ -34,7 +34,8 @@ def write(record: Record) -> bytes:
     content = book.content()
     is_fitted = any(table.tally for table in record.tables.values())
     dropped = [extra for extra in extras_of(record) if extra.place not in comments.PLACES]
-    warn_of_losses("A workbook", dropped, ["counts of its fitted tables"] if is_fitted else [])
+    counts = ["counts of its fitted tables"] if is_fitted else []
+    warn_of_losses("A workbook", dropped, counts + lost_refinements(record))
     return content
 
 

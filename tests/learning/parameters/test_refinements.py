@@ -178,6 +178,12 @@ def test_refitting_saving_and_renaming_keep_the_regressions(net, tmp_path):
         )
 
 
+@pytest.mark.parametrize("name", ["net.bif", "net.xdsl", "net.xlsx"])
+def test_another_format_says_that_it_leaves_them_out(net, tmp_path, name):
+    with pytest.warns(UserWarning, match="regressions that refine the answers about .*'total'"):
+        net.save(tmp_path / name)
+
+
 def test_an_update_counts_its_rows_into_them(net):
     dearer = budgets(600).eval("total = total + 2")
     assert total_of(bnet.update(net, dearer)) == pytest.approx(83.5, abs=0.3)
