@@ -42,3 +42,14 @@ def test_a_format_without_transforms_names_the_flag(ok, refused):
     )
     assert "--no-transform" in refused("fit amounts.csv --edge a->b -o amounts.net")
     ok("fit amounts.csv --edge a->b --no-transform -o amounts.net")
+
+
+def test_a_number_that_is_given_says_more_than_its_interval(ok, as_json, refused):
+    parts = np.random.default_rng(0).lognormal(3, 1, (400, 2)).round(1) * [1, 0.5]
+    rows = pd.DataFrame(parts, columns=["a", "b"]).eval("total = a + b").eval("large = total > 50")
+    rows.to_csv("sums.csv", index=False)
+    ok("learn sums.csv -o sums.json")
+    cut = bnet.load("sums.json")["a"].cuts[0]
+    found = as_json(f"query sums.json --given 'a>={cut}' --given a=20 --given b=7.5")
+    assert (found["a"]["mean"], found["total"]["mean"]) == pytest.approx((20, 27.5))
+    assert "contradicts" in refused(f"query sums.json --given a=20 --given 'a<{cut}'")

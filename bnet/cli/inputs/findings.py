@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from math import inf, isnan
+from math import inf, isfinite, isnan
 from typing import Any, TypeAlias, TypeVar
 
 from bnet._support.labels import Names, State, listing
@@ -108,6 +108,8 @@ def _value(table: Table, text: str) -> FindingValue:
     variable = table.variable
     if variable is None:
         return _range(text, exact_bounds=False) or _number(text)
+    if variable.summary and isfinite(number := as_number(text)):
+        return number  # which may say more than its interval
     if variable.matches(text):
         return _state(variable, text)
     parts = lists.items(text, variable)
@@ -158,8 +160,10 @@ def _range(text: str, exact_bounds: bool) -> Range | None:
 
 def _both(table: Table, old: FindingValue, new: FindingValue) -> FindingValue | None:
     """What is left when both hold, or None."""
-    if table.kind == "discrete":
-        left = [state for state in _as_list(old) if state in _as_list(new)]
+    if variable := table.variable:
+        finer, other = (new, old) if isinstance(new, float) else (old, new)
+        allowed = set(map(variable.index, _as_list(other)))
+        left = [value for value in _as_list(finer) if variable.index(value) in allowed]
         return left[0] if len(left) == 1 else left or None
     if isinstance(old, Range) and isinstance(new, Range):
         low, high = max(old.low, new.low), min(old.high, new.high)

@@ -92,8 +92,8 @@ def test_every_way_to_ask_gives_one_answer(noisy):
 def test_intervals_interventions_and_labels_are_answered_by_the_tables_alone(net):
     tables = bnet.BayesianNetwork(net.tables)
     intervals = {name: net[name].variable.state(number) for name, number in PARTS.items()}
-    assert net.query("total", intervals) == tables.query("total", PARTS)
-    assert net.query("lavish", PARTS) == tables.query("lavish", PARTS)
+    for name, given in ("total", intervals), ("lavish", PARTS):
+        assert dict(net.query(name, given)) == pytest.approx(dict(tables.query(name, PARTS)))
     assert total_of(tables) != pytest.approx(82.5, abs=0.01)
     decided = bnet.learn(budgets(600), tiers=[list(PARTS), ["total"], ["lavish"]])
     after = decided.query("total", PARTS, do={"lavish": "no"})
