@@ -19,7 +19,7 @@ EXTENSIONS = (".html", ".htm")
 _STYLES = ("page", "cards", "panel")
 # They are joined into one script, in which each file uses only those before it.
 _SCRIPTS = (
-    *("executor", "network", "findings", "gaussians", "inference", "decisions"),
+    *("executor", "network", "findings", "gaussians", "inference", "refining", "decisions"),
     *("words", "elements", "cards", "map", "tables", "panel", "picture", "app"),
 )
 

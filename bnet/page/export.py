@@ -21,6 +21,7 @@ from bnet.page.document import Json, Page, assemble
 from bnet.page.nodes import describe_node
 from bnet.page.placing import place_cards
 from bnet.page.program import MOST_ENTRIES, check_size, export_program
+from bnet.page.refining import export_refining
 
 MOST_NODES = 1000
 
@@ -54,6 +55,7 @@ def export_page(
             "nodes": [describe_node(whole, model, name, titles[name]) for name in parents],
             "layout": place_cards(record, parents, whole.utilities.keys()),
             "quadrature": _quadrature() if model.transforms else None,
+            "refining": export_refining(network.engine),
             "smallestUtility": _smallest_utility(whole),
             "start": list(_address_terms(question.evidence, findings)),
         }

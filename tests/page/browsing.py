@@ -32,8 +32,8 @@ _BELIEFS = """cards => Object.fromEntries(cards.map(card => [
     [...card.querySelectorAll("button.row")].map(row => parseFloat(row.value)),
 ]))"""
 _MOMENTS = """() => {
-    const { posterior } = answerFor(readAddress(location.hash.slice(1)).findings);
-    return Object.fromEntries(NODES.map(node => [node.name, momentsOf(posterior, node)]));
+    const answer = answerFor(readAddress(location.hash.slice(1)).findings);
+    return Object.fromEntries(NODES.map(node => [node.name, momentsOf(answer, node)]));
 }"""
 _FOLLOW = """address => new Promise(resolve => {
     history.replaceState(null, "", "#elsewhere");
@@ -87,12 +87,15 @@ class Reader:
     def beliefs(self):
         return self.tab.locator(".card").evaluate_all(_BELIEFS)
 
-    def assert_shows(self, net, given=None, do=None):
+    def assert_shows(self, net, given=None, do=None, rel=1e-9):
         shown = self.beliefs()
-        moments = {} if all(net[name].states for name in net) else self.tab.evaluate(_MOMENTS)
+        has_numbers = any(net[name].cuts or not net[name].states for name in net)
+        moments = self.tab.evaluate(_MOMENTS) if has_numbers else {}
         for name, belief in net.marginals(None, given, do=do).items():
             if net[name].states:
-                expected = pytest.approx(belief.to_numpy(), rel=1e-9, abs=1e-300)
+                expected = pytest.approx(belief.to_numpy(), rel=rel, abs=1e-300)
                 assert shown[net.info[name].title or name] == expected, name
-            elif name not in {**(given or {}), **(do or {})}:
-                assert moments[name] == pytest.approx(belief.to_dict(), rel=1e-7), name
+            is_settled = name in (do or {}) or not isinstance((given or {}).get(name, []), list)
+            if not is_settled and (moments.get(name) or not net[name].states):
+                expected = {"mean": belief.mean, "sd": belief.sd}
+                assert moments[name] == pytest.approx(expected, rel=max(rel, 1e-7)), name

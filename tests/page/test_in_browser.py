@@ -17,6 +17,7 @@ from bnet.drawing.nodes.rounding import probability_texts
 from tests.decision_reference import random_diagram
 from tests.gaussian_reference import random_findings, random_mixed
 from tests.generate import random_evidence, random_network
+from tests.learning.parameters.test_refinements import AMOUNTS, PARTS, budgets
 from tests.page.browsing import (
     CHROMIUM,
     DESKTOP,
@@ -30,6 +31,8 @@ from tests.page.browsing import (
 from tests.reference_data import network_path
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
+
+REFINED = 1e-6  # an exact relation magnifies rounding
 
 
 @pytest.fixture(scope="module")
@@ -236,6 +239,90 @@ def test_the_ranking_equals_next_observation(visit):
     expected = net.next_observation("lung", given={"dysp": "yes"}).query("share >= 0.001")
     assert reader.texts("#ranking .label") == list(expected["variable"])
     assert reader.numbers("#ranking .entry") == pytest.approx(list(expected["share"]))
+
+
+# Refinements
+
+
+def test_typed_parts_give_their_total_until_something_is_set(visit):
+    net = bnet.learn(budgets(300), tiers=[list(PARTS), ["total"], ["lavish"]])
+    reader = visit(net.explore({"food": 20.125, "房租": 55}))
+    reader.type("fun", "7.5")
+    reader.tab.reload()
+    given = PARTS | {"food": 20.125}
+    reader.assert_shows(net, given, rel=REFINED)
+    shown = reader.card("total").locator(".moments").text_content()
+    assert re.fullmatch(r"82\.625 ± [\d.]+e-5", shown)
+    assert reader.texts("#changes .value")[0].endswith(f"→ {shown}")
+    reader.tab.select_option("#target", label="lavish")
+    reader.tab.wait_for_selector("#ranking[aria-busy=false] .entry")
+    assert "only which interval" in reader.text("#ranking")
+
+    reader.follow(address_of(given, {"lavish": "no"}))
+    reader.assert_shows(net, given, {"lavish": "no"})
+    for beyond in {"food": 900}, {"food": 1e60}, {"total": list(net.states("total")[-2:])}:
+        reader.follow(address_of(given | beyond))
+        reader.assert_shows(net, given | beyond, rel=REFINED)
+
+
+def test_a_small_exact_total_keeps_its_digits(read):
+    rows = budgets(300)
+    rows[AMOUNTS] /= 1000
+    net = bnet.learn(rows)
+    reader = read(net.explore({"food": 0.020125, "房租": 0.055, "fun": 0.0075}))
+    assert reader.card("total").locator(".moments").text_content().startswith("0.082625 ± ")
+
+
+def noisy_sum():
+    rows = budgets(300, noise=4)
+    return bnet.learn(rows), rows
+
+
+def sum_of_whole_numbers():
+    rows = budgets(300).round()
+    rows["total"] = rows[list(PARTS)].sum(axis=1)
+    return bnet.learn(rows), rows
+
+
+def sum_with_labels():
+    towns = np.array(["北京", "<img src=x onerror=console.log(1)>", "__proto__"] * 100)
+    rows = budgets(300, noise=1)
+    rows["</script>&="] = towns
+    rows["kids"] = np.random.default_rng(1).integers(4, size=300)
+    rows["total"] += 9 * rows["kids"] + 20 * (towns == towns[1])
+    return bnet.learn(rows), rows
+
+
+def sum_with_gaussians():
+    rng = np.random.default_rng(1)
+    rows = budgets(300, noise=2)
+    graph = bnet.learn_structure(rows)
+    graph.add_nodes_from(["tax", "fees"])
+    rows = rows.assign(tax=rng.normal(0, 15, 300), fees=rng.lognormal(1.5, 1, 300))
+    rows["total"] += rows["tax"] + rows["fees"]
+    net = bnet.fit(graph, rows)
+    assert net["tax"].kind == "gaussian"
+    assert net["fees"].transform
+    return net, rows
+
+
+@pytest.mark.parametrize(
+    "make", [noisy_sum, sum_of_whole_numbers, sum_with_labels, sum_with_gaussians]
+)
+def test_refined_answers_equal_pythons(read, make):
+    net, rows = make()
+    terms = {term.name for term in net.record.provenance.refinements["total"].terms}
+    assert terms >= set(rows) - {"total", "lavish"}
+    reader = read(net.explore())
+    rng = np.random.default_rng(0)
+    for count, row in enumerate(rows[:9].to_dict("records")):
+        unknown = [AMOUNTS[count % 4], *rng.choice(rows.columns, count % 3)]
+        given = {name: value for name, value in row.items() if name not in unknown}
+        if count % 4 == 3 and "food" in given:
+            given["food"] = net["food"].variable.state(given["food"])
+        reader.follow(address_of(given))
+        reader.assert_shows(net, given, rel=REFINED)
+    assert reader.tab.locator("img").count() == 0
 
 
 # Clicks and keys

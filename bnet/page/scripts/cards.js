@@ -156,7 +156,7 @@ class StateColumns {
   }
 
   show(answer, before, finding) {
-    const moments = answer.beliefs && momentsOf(answer.posterior, this.node);
+    const moments = answer.beliefs && momentsOf(answer, this.node);
     this.summary = this.states.show(answer, before, finding);
     if (finding) this.summary = valueText(this.node, finding);
     else if (moments) this.summary = momentsText(moments);
@@ -194,8 +194,9 @@ class Histogram {
   }
 
   /** The axis stretches where findings push the variable beyond its usual range. */
-  show({ posterior }, before, finding) {
+  show(answer, before, finding) {
     const { node } = this;
+    const { posterior } = answer;
     const components = posterior?.components.get(node) ?? [];
     const bounds = columnBounds(node, [...node.priorComponents, ...components]);
     let heights = [];
@@ -206,7 +207,7 @@ class Histogram {
       text = `= ${finding.number}`;
     } else if (posterior) {
       heights = columnMasses(node, posterior, bounds).slice(1, -1);
-      text = momentsText(momentsOf(posterior, node));
+      text = momentsText(momentsOf(answer, node));
     }
     const highest = largest(heights);
     for (const [place, column] of this.columns.entries()) {

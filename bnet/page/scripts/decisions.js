@@ -12,13 +12,16 @@ function answerFor(findings) {
   if (awaited) return { findings, awaited };
   const best = solve(findings);
   if (!best) return { findings, conflict: culprits(findings) };
-  const beliefs = new Map(NODES.map((node) => [node, beliefOf(best.posterior, node)]));
+  const refined = refinedNodes(findings, best.posterior);
+  const beliefs = new Map(
+    NODES.map((node) => [node, refined.get(node)?.belief ?? beliefOf(best.posterior, node)]),
+  );
   const worthOf = (decision, option) =>
     solve(withFinding(findings, decision, { states: [option] }))?.utility ?? null;
   const options = new Map(
     DECISIONS.map((decision) => [decision, decision.states.map((_, i) => worthOf(decision, i))]),
   );
-  return { findings, ...best, beliefs, options };
+  return { findings, ...best, beliefs, refined, options };
 }
 
 /** The consequences of a decision cannot be observed before it is made. */

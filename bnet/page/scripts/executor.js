@@ -15,6 +15,10 @@ function largest(numbers) {
   return numbers.reduce((most, number) => Math.max(most, number), -Infinity);
 }
 
+function clamp(number, low, high) {
+  return Math.min(Math.max(number, low), high);
+}
+
 function addLogs(a, b) {
   if (a === -Infinity) return b;
   return Math.max(a, b) + Math.log1p(Math.exp(-Math.abs(a - b)));

@@ -4,6 +4,7 @@
 
 const COLUMNS = 46;
 const AXIS_SDS = 2.9;
+const ROOT_TWO_PI = Math.sqrt(2 * Math.PI);
 
 class GaussianBlock {
   /** The nodes come parents first. */
@@ -154,12 +155,16 @@ function numberOf({ transform }, score) {
   return bound < 0 && nearest >= 0 ? Math.max(number, 0) : number;
 }
 
+function normalDensity(z) {
+  return Math.exp(-(z ** 2) / 2) / ROOT_TWO_PI;
+}
+
 /** Within 1e-7, by formula 26.2.17 of Abramowitz and Stegun. */
 function normalCdf(z) {
   const t = 1 / (1 + 0.2316419 * Math.abs(z));
   const terms = [1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.31938153];
   const polynomial = terms.reduce((total, term) => (total + term) * t, 0);
-  const tail = (polynomial * Math.exp(-(z ** 2) / 2)) / Math.sqrt(2 * Math.PI);
+  const tail = polynomial * normalDensity(z);
   return z < 0 ? tail : 1 - tail;
 }
 

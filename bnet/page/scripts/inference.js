@@ -43,12 +43,12 @@ function beliefOf(posterior, node) {
 }
 
 /** The mean and sd of a node that is drawn as a histogram of numbers, or else null. */
-function momentsOf(posterior, node) {
+function momentsOf({ posterior, beliefs, refined }, node) {
   if (node.kind === "gaussian") {
     return meanAndSd(parentsBelief(posterior, node), posterior.components.get(node));
   }
-  const hasMoments = node.hasColumns && node.components;
-  return hasMoments ? meanAndSd(beliefOf(posterior, node), node.components) : null;
+  if (!(node.hasColumns && node.components)) return null;
+  return meanAndSd(beliefs.get(node), (refined.get(node) ?? node).components);
 }
 
 /** Of impossible findings, some that are impossible together and could not do with one less. */

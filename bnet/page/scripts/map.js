@@ -75,7 +75,7 @@ class NetworkMap {
       (clientWidth - 2 * MARGIN) / width,
       (clientHeight - 2 * MARGIN) / height,
     );
-    return Math.min(Math.max(scale, 0.02), LARGEST_FIT);
+    return clamp(scale, 0.02, LARGEST_FIT);
   }
 
   /** Show these nodes, or else everything. */
@@ -103,7 +103,7 @@ class NetworkMap {
   /** Zoom about a point of the viewport, by default its middle. */
   zoom(factor, x = this.viewport.clientWidth / 2, y = this.viewport.clientHeight / 2) {
     const smallest = Math.min(this.scaleFor(DATA.layout) * 0.8, this.scale);
-    const scale = Math.min(Math.max(this.scale * factor, smallest), LARGEST_SCALE);
+    const scale = clamp(this.scale * factor, smallest, LARGEST_SCALE);
     const ratio = scale / this.scale;
     this.#place(x - (x - this.x) * ratio, y - (y - this.y) * ratio, scale, false);
   }
@@ -128,7 +128,7 @@ class NetworkMap {
     if (!this.isShown || (scrollsOther && !event.ctrlKey)) return;
     event.preventDefault();
     const { x, y } = this.#pointOf(event);
-    const distance = Math.min(Math.max(event.deltaY * (event.ctrlKey ? 5 : 1), -120), 120);
+    const distance = clamp(event.deltaY * (event.ctrlKey ? 5 : 1), -120, 120);
     this.zoom(Math.exp(-distance / 500), x, y);
   }
 

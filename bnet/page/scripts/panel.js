@@ -104,7 +104,7 @@ class Panel {
 
   /** A histogram's mean and sd, or else the state that has risen most. */
   #change(node, answer, before) {
-    const moments = [before, answer].map(({ posterior }) => momentsOf(posterior, node));
+    const moments = [momentsOf(before, node), momentsOf(answer, node)];
     if (moments.every(Boolean)) return this.#entry(node, "", moments.map(momentsText).join(" → "));
     const now = answer.beliefs.get(node);
     const earlier = before.beliefs.get(node);
@@ -134,7 +134,8 @@ class Panel {
       return row;
     });
     const note = element("p.note", rows.length ? words.rankingNote : words.nothingToLearn);
-    fill(byId("ranking"), rows, note);
+    const caveat = answer.refined.size > 0 && element("p.note", words.rankedByIntervals);
+    fill(byId("ranking"), rows, note, caveat);
     byId("ranking").setAttribute("aria-busy", false);
   }
 

@@ -67,6 +67,9 @@ const ENGLISH = {
   toLearn: "To learn about",
   chooseTarget: "Choose a variable",
   rankingNote: "The share of the uncertainty that each would remove, on average.",
+  rankedByIntervals:
+    "This ranking knows only which interval each typed number is in, so it may suggest " +
+    "something that those numbers already tell you.",
   nothingToLearn: "Nothing else would tell you more about it.",
   parents: "Depends on",
   children: "Affects",
@@ -150,6 +153,7 @@ const CHINESE = {
   toLearn: "想要了解",
   chooseTarget: "选择变量",
   rankingNote: "观测各变量平均能消除的不确定性比例。",
+  rankedByIntervals: "此排序只用到所输入数值所在的区间，因此可能推荐已能由这些数值推算出的变量。",
   nothingToLearn: "其他变量都不能再提供关于它的信息。",
   parents: "父结点",
   children: "子结点",
@@ -205,9 +209,10 @@ function changeText(before, now) {
 /** Three digits of `spread`, or of the number itself, and never fewer than its whole digits. */
 function numberText(number, spread = Math.abs(number)) {
   const size = Math.max(Math.abs(number), spread);
-  const isTiny = spread > 0 && (spread < 1e-6 || size < 1e-4);
+  const isTiny = spread > 0 && size < 1e-4;
   if (size >= 1e12 || isTiny) return number.toExponential(2);
-  const decimals = spread ? Math.max(2 - Math.floor(Math.log10(spread)), 0) : 0;
+  const scale = Math.max(spread, size / 1e12); // any further digits are noise
+  const decimals = spread ? Math.max(2 - Math.floor(Math.log10(scale)), 0) : 0;
   const text = number.toLocaleString("en", { maximumFractionDigits: decimals });
   return text.replace(/^-0$/, "0").replace("-", "−");
 }
