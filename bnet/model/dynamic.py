@@ -7,9 +7,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from bnet._support.arrays import Array
 from bnet._support.labels import Names
 from bnet.errors import CycleError, InvalidStructure, WrongType
 from bnet.graphs.dag import Parents, check_acyclic
@@ -22,6 +24,7 @@ from bnet.model.table import Table
 MOST_LAGS = 1000
 
 _LAGGED = re.compile(r"(.+)\[t-([1-9][0-9]{0,17})\]", re.DOTALL)
+_INTERVAL = re.compile(r"interval\((.+)\)", re.DOTALL)
 
 
 def lagged(name: str, lag: int) -> str:
@@ -52,6 +55,42 @@ def split_lag(name: str) -> tuple[str, int]:
 def longest_lag(parents: Iterable[str]) -> int:
     """How many steps a table with these parents looks back."""
     return max((split_lag(parent)[1] for parent in parents), default=0)
+
+
+def interval_of(name: str) -> str:
+    """The name of the variable that says which interval a Gaussian lies in.
+
+    >>> interval_of("Wear"), interval_of("Wear[t-1]")
+    ('interval(Wear)', 'interval(Wear)[t-1]')
+    """
+    variable, lag = split_lag(name)
+    return lagged(f"interval({variable})", lag)
+
+
+def gaussian_of(name: str, step: Mapping[str, Table]) -> str | None:
+    """The inverse of ``interval_of``, if that is a Gaussian and this variable has cuts."""
+    match = _INTERVAL.fullmatch(name)
+    if match and match[1] in step and not step[match[1]].variable and step[name].cuts is not None:
+        return match[1]
+    return None
+
+
+def causes_of(table: Table, step: Mapping[str, Table]) -> tuple[str, ...]:
+    """Its parents, or for an interval the Gaussian that settles it."""
+    gaussian = gaussian_of(table.name, step)
+    return (gaussian,) if gaussian else table.parents
+
+
+class Intervals(NamedTuple):
+    """How a variable such as ``interval(Wear)`` is read from a Gaussian.
+
+    Through it a discrete variable can depend on a measurement that still follows a trend. Its own
+    table, on its past alone, only stands in where the measurement is unknown.
+    """
+
+    gaussian: str
+    cuts: Array
+    """On the scale of the Gaussian's table."""
 
 
 def check_step(parents: Parents) -> None:
@@ -109,6 +148,7 @@ class DynamicRecord:
         described = {name: window.info[name] for name in by_name}
         record = cls(tuple(early), by_name, described, provenance or Provenance())
         record._check_start()
+        record._check_intervals()
         return record
 
     def edited(
@@ -120,6 +160,11 @@ class DynamicRecord:
         """With these tables in place of all. Given ``info``, only their labels may have changed."""
         provenance = self.provenance if info else replace(self.provenance, em_trace=None)
         edited = DynamicRecord.of(first, step, info or self.info, provenance)
+        for name, (gaussian, _) in self.intervals.items():
+            if name in edited.step and name not in edited.intervals and edited.step[name].cuts:
+                raise InvalidStructure(
+                    f"{name!r} is read from {gaussian!r}, which must stay Gaussian."
+                )
         return replace(edited, extras=self.extras)
 
     def _check_start(self) -> None:
@@ -137,7 +182,27 @@ class DynamicRecord:
                     "step. Give it a first table, with no parent in the past."
                 )
         for time in self.phase_starts:
-            check_step({name: table.parents for name, table in self.tables_at(time).items()})
+            tables = self.tables_at(time).items()
+            check_step({name: causes_of(table, self.step) for name, table in tables})
+
+    def _check_intervals(self) -> None:
+        for table in (*self.first, *self.step.values()):
+            others = [parent for parent in table.parents if split_lag(parent)[0] != table.name]
+            if others and table.name in self.intervals:
+                raise InvalidStructure(
+                    f"{table.name!r} is read from {self.intervals[table.name].gaussian!r}, so it "
+                    f"can only depend on its own past, and not on {others[0]!r}."
+                )
+
+    @cached_property
+    def intervals(self) -> dict[str, Intervals]:
+        """The variables that have no column of their own, as they are read from a Gaussian's."""
+        found = {}
+        for name, table in self.step.items():
+            if gaussian := gaussian_of(name, self.step):
+                cuts, transform = np.array(table.cuts), self.step[gaussian].transform
+                found[name] = Intervals(gaussian, transform.scores(cuts) if transform else cuts)
+        return found
 
     @cached_property
     def names(self) -> Names:

@@ -16,7 +16,7 @@ from bnet.drawing.scene import Scene, Step
 from bnet.drawing.style import INK, MUTED
 from bnet.errors import DataError, InvalidArgument, Option
 from bnet.inference.evidence import Findings
-from bnet.model.dynamic import DynamicRecord, at_step, lagged, split_lag
+from bnet.model.dynamic import DynamicRecord, at_step, causes_of, lagged, split_lag
 from bnet.model.table import Table
 from bnet.network import BayesianNetwork
 from bnet.temporal.forecasting import exact_forecast
@@ -38,8 +38,9 @@ def draw_step(
             Option("steps", ...),
             ".",
         )
-    past = record.window.tables.keys() - record.step.keys()
-    parents = {**dict.fromkeys(sorted(past), ()), **record.parents}
+    causes = {name: causes_of(table, record.step) for name, table in record.step.items()}
+    past = set().union(*causes.values()) - causes.keys()
+    parents = {**dict.fromkeys(sorted(past), ()), **causes}
     parts = {name: split_lag(name) for name in parents}
     lags = sorted({lag for _, lag in parts.values()}, reverse=True)
     steps = {name: Step(lags.index(lag), variable) for name, (variable, lag) in parts.items()}

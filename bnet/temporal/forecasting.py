@@ -14,16 +14,16 @@ from bnet.data.frames.columns import GAP
 from bnet.data.frames.returned import new_frame_like
 from bnet.errors import Option, Part, TooLarge
 from bnet.inference.questions.estimates import Sampling
-from bnet.model.dynamic import lagged, longest_lag
+from bnet.model.dynamic import longest_lag
 from bnet.model.table import Table
-from bnet.temporal.inference.posterior import NO_PAST, Posterior
+from bnet.temporal.inference.posterior import Posterior
 from bnet.temporal.inference.refusals import naming_steps
 from bnet.temporal.inference.schedule import Schedule
 from bnet.temporal.inference.steps import Steps
 from bnet.temporal.questions import StepQuestions, as_asked, belief_columns
 from bnet.temporal.sampling import Simulator
 from bnet.temporal.sequences import Sequences
-from bnet.temporal.switching import Belief, Node, node_of, switching_moments
+from bnet.temporal.switching import Belief, Node, last_belief, mixture_forecast
 
 _BATCH_CELLS = 2**22
 _ADVICE = " A forecast can also be estimated, with ", Option("method", "sampling"), "."
@@ -58,9 +58,10 @@ def exact_forecast(rows: StepQuestions, target: str, ahead: int) -> Array:
     gaussians = [each for phase in schedule.phases for each in phase.values() if not each.variable]
     carry_over = any(longest_lag(each.continuous_parents) for each in gaussians)
     switch = any(each.parent_states for each in gaussians)
+    reads_intervals = rows.intervals.keys() & rows.network.delays([target])
     try:
-        if carry_over and switch and not table.variable:
-            return _with_switching(rows, schedule, target, ahead)
+        if reads_intervals or (carry_over and switch and not table.variable):
+            return _by_mixtures(rows, schedule, table, ahead)
         return _filtered_on(rows, schedule, target, ahead)
     except TooLarge as error:
         raise TooLarge(error, *_ADVICE) from None
@@ -101,17 +102,19 @@ def _filtered_on(rows: StepQuestions, past: Schedule, target: str, ahead: int) -
         return posterior.beliefs()[:, is_future]
 
 
-def _with_switching(rows: StepQuestions, schedule: Schedule, target: str, ahead: int) -> Array:
+def _by_mixtures(rows: StepQuestions, schedule: Schedule, target: Table, ahead: int) -> Array:
     """Sequences that end alike go together, as far as their components stay few."""
     sizes = [schedule.sizes.get(name, 1) for name in schedule.families]
     window = rows.network.record.lags + 1
     most_together = _BATCH_CELLS // (prod(sizes) ** window * (len(sizes) * window) ** 2) + 1
-    found = [np.zeros((2, 0))]
+    found = [np.zeros((len(target.states) or 2, 0))]
     for (phases, *_), alike in groupby(_endings(rows, schedule, ahead), _layout):
         future = [schedule.in_order(phase) for phase in phases]
         remaining = (ending for _, ending in alike)
         while endings := list(islice(remaining, most_together)):
-            found.append(switching_moments(target, future, endings, rows.memory_limit))
+            found.append(
+                mixture_forecast(target, future, rows.intervals, endings, rows.memory_limit)
+            )
     return np.hstack(found)
 
 
@@ -122,7 +125,7 @@ def _layout(start: tuple[list[int], Belief]) -> tuple[list[int], list[Node], set
 
 def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling) -> Array:
     """Draw each sequence's last unknowns exactly, and simulate on from them."""
-    simulator = Simulator(rows.network.whole, rows.memory_limit)
+    simulator = Simulator(rows.network.whole, rows.intervals, rows.memory_limit)
     random = np.random.default_rng(sampling.seeds)
     found = [np.zeros((len(table.states) or 2, 0))]
     for phases, ending in _endings(rows, rows.network.whole, ahead):
@@ -146,34 +149,5 @@ def _endings(
         for start, length in zip(sequences.starts, sequences.lengths, strict=True):
             steps = rows.steps.take(slice(start, start + length))
             phases = [record.phase_at(time) for time in range(length, length + ahead)]
-            yield phases, _ending(schedule, steps, record.lags, rows.memory_limit)
+            yield phases, last_belief(schedule, steps, record.lags, rows.memory_limit)
             progress.advance()
-
-
-def _ending(schedule: Schedule, steps: Steps, lags: int, memory_limit: float) -> Belief:
-    """All its components have the same Gaussians, since those are independent of its states."""
-    past = NO_PAST
-    means: dict[str, float] = {}
-    covariance = np.zeros((0, 0))
-    if len(steps) and schedule.families.keys() - steps.complete:
-        posterior = Posterior(schedule, steps, memory_limit)
-        past, _ = posterior.as_past()
-        if past.band:
-            means, covariance = posterior.kalman.last_unknowns(past.band)
-    chances = np.exp(past.log_chances)
-    possible = np.flatnonzero(chances)
-    states = {node_of(name): codes[possible] for name, codes in past.states.items()}
-    for name, column in steps.columns.items():
-        for lag, value in enumerate(column[::-1][:lags], 1):
-            if name in steps.sizes:
-                states.setdefault((name, -lag), np.full(len(possible), value, np.intp))
-            else:
-                means.setdefault(lagged(name, lag), value)
-    covariance = np.pad(covariance, (0, len(means) - len(covariance)))
-    return Belief(
-        chances[possible] / chances.sum(),
-        states,
-        list(map(node_of, means)),
-        np.tile(list(means.values()), (len(possible), 1)),
-        np.tile(covariance, (len(possible), 1, 1)),
-    )

@@ -52,6 +52,16 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
         A ``CPT`` or ``Gaussian`` for each variable. A parent in an earlier step has a name such
         as ``"Rain[t-1]"`` or ``"Sales[t-12]"``.
 
+    Notes
+    -----
+    Beside a Gaussian ``"Wear"``, a variable with cuts that is called ``"interval(Wear)"`` says
+    which interval the wear lies in, so that discrete variables can depend on it. It has no column.
+    It is read from the wear's number, and in a forecast or a sample from the wear's distribution.
+    Such a forecast is a close approximation if the interval bears on later steps, and else exact.
+
+    Where a row lacks the number, the interval's own table stands in, and its children say nothing
+    about the number. In an unrolled network the two are separate, so give a number to both.
+
     Examples
     --------
     >>> from bnet import CPT

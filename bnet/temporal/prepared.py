@@ -1,12 +1,13 @@
 """A dynamic network's record, with what its questions share."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
 from heapq import heappop, heappush
 
 from bnet.inference.engine import Engine
 from bnet.inference.questions.question import PreparedNetwork
-from bnet.model.dynamic import DynamicRecord, split_lag
+from bnet.model.dynamic import DynamicRecord, Intervals, placeholder, split_lag
+from bnet.model.record import NetworkRecord
 from bnet.temporal.inference.schedule import Schedule
 
 _CACHED_SCHEDULES = 32
@@ -19,9 +20,15 @@ class PreparedDynamicNetwork:
         self._with_only = lru_cache(_CACHED_SCHEDULES)(self.whole.with_only)
 
     @cached_property
-    def first_step(self) -> Engine:
-        """It has every variable, and so serves to read findings."""
-        return PreparedNetwork(self.record.first_step).engine
+    def columns(self) -> Engine:
+        """It has each variable that can have a column, and serves to read findings."""
+        step, intervals = self.record.step, self.record.intervals
+        roots = [placeholder(table, name) for name, table in step.items() if name not in intervals]
+        return PreparedNetwork(NetworkRecord.of(roots, self.record.info)).engine
+
+    def intervals_of(self, measured: Container[str]) -> dict[str, Intervals]:
+        """Those that are read from these Gaussians."""
+        return {n: each for n, each in self.record.intervals.items() if each.gaussian in measured}
 
     def schedule_for(self, names: Iterable[str]) -> Schedule:
         """Without the variables that have no bearing on these."""

@@ -1,6 +1,6 @@
 """Questions about the rows of a user's frame, which are steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from bnet.data.frames.returned import (
     with_filled_gaps,
     with_filled_numbers,
 )
-from bnet.dataset.encoding import typical_numbers
+from bnet.dataset.encoding import interval_codes, typical_numbers
 from bnet.inference.batch.frames import FrameQuestions
 from bnet.model.table import Table
 from bnet.temporal.clocks import checked_sequences
@@ -39,7 +39,7 @@ class StepQuestions:
         self.network = network
         self.memory_limit = memory_limit
         self._reader = reader = FrameQuestions(
-            network.first_step, data, unknown, "error", memory_limit
+            network.columns, data, unknown, "error", memory_limit
         )
         self.frame = reader.frame
         fitted_with = network.record.provenance.sequence
@@ -47,7 +47,7 @@ class StepQuestions:
         self.sequences = checked_sequences(self.frame, sequence, variables, fitted_with)
         reader.check_spelling()
         self._rows = reader.encode(self.frame) if self.frame.rows else None
-        indices = network.first_step.model.indices
+        indices = network.columns.model.indices
         self._column_names = {
             name: reader.column_names[v] for name, v in indices.items() if v in reader.column_names
         }
@@ -56,6 +56,9 @@ class StepQuestions:
             numbers = {v: c.astype(float, copy=False) for v, c in self._rows.numbers.items()}
             encoded = {**self._rows.codes, **numbers}
             columns = {n: self.sequences.by_step(encoded[indices[n]]) for n in self._column_names}
+        self.intervals = network.intervals_of(columns)
+        for name, (gaussian, cuts) in self.intervals.items():
+            columns[name] = interval_codes(columns[gaussian], tuple(cuts))
         phases = self.sequences.phases(network.record.phase_starts)
         self.steps = Steps(columns, network.whole.sizes, phases)
 
@@ -75,9 +78,14 @@ class StepQuestions:
             return Posterior(schedule, self.steps, self.memory_limit, target, smoothed).beliefs()
 
     def log_likelihoods(self) -> Array:
-        schedule = self.network.schedule_for(self.steps.columns)
+        def of_columns(names: Iterable[str]) -> Array:
+            schedule = self.network.schedule_for(names)
+            return Posterior(schedule, self.steps, self.memory_limit).log_likelihoods()
+
         with self._naming_rows():
-            by_step = Posterior(schedule, self.steps, self.memory_limit).log_likelihoods()
+            by_step = of_columns(self.steps.columns)
+            for name in self.intervals:  # which its number has already paid for
+                by_step -= of_columns([name])
         logs = self.sequences.by_row(by_step)
         if self._rows:
             self._reader.add_log_densities(logs, self.frame, self._rows)
@@ -92,7 +100,8 @@ class StepQuestions:
             path[name], _ = Posterior(
                 schedule, steps, self.memory_limit, name, smoothed=True
             ).beliefs()
-        return self._filled({n: self.sequences.by_row(path[n]) for n in schedule.step if n in path})
+        filled = [n for n in schedule.step if n in path and n not in self.network.record.intervals]
+        return self._filled({name: self.sequences.by_row(path[name]) for name in filled})
 
     def _filled(self, path: Mapping[str, NDArray[Any]]) -> Any:
         """The frame with these values in its gaps, and a new column for each that it lacks."""

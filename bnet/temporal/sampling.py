@@ -17,7 +17,7 @@ from bnet.errors import InvalidArgument, Option
 from bnet.inference.model import Model
 from bnet.inference.questions.assignments import draw_within
 from bnet.inference.sampling.draws import Seed, seed_sequence
-from bnet.model.dynamic import split_lag
+from bnet.model.dynamic import Intervals, split_lag
 from bnet.temporal.inference.schedule import Schedule
 from bnet.temporal.prepared import PreparedDynamicNetwork
 from bnet.temporal.sequences import Sequences
@@ -37,14 +37,18 @@ class _Draws(NamedTuple):
     phase_starts: Integers
     tables: Integers
     """For each: its column, its number of states or 0, where its numbers start in ``entries``,
-    and where its discrete parents start, its continuous ones start, and both end in ``parents``."""
+    and where its discrete parents start, its continuous ones start, and both end in ``parents``.
+    One with states and a continuous parent is that parent's interval, and its numbers are cuts."""
     parents: Integers
     """For each: its column, its lag and its number of states."""
     entries: Array
 
 
 class Simulator:
-    def __init__(self, schedule: Schedule, memory_limit: float) -> None:
+    def __init__(
+        self, schedule: Schedule, intervals: Mapping[str, Intervals], memory_limit: float
+    ) -> None:
+        self._intervals = intervals
         self._memory_limit = memory_limit
         self._columns = {name: column for column, name in enumerate(sorted(schedule.step))}
         self._gaussians = [column for n, column in self._columns.items() if n not in schedule.sizes]
@@ -67,6 +71,7 @@ class Simulator:
         self._width = max(self._width, len(self._columns) + len(places))
         for name, variable in model.indices.items():
             places[variable] = self._columns[split_lag(name)[0]], split_lag(name)[1]
+        intervals = {model.indices[name]: each for name, each in self._intervals.items()}
         for variable in model.depths:
             column, lag = places[variable]
             if lag:
@@ -74,6 +79,9 @@ class Simulator:
             if regression := model.gaussians.get(variable):
                 discrete, continuous, parameters = regression
                 size, entries = 0, np.moveaxis(parameters, 0, -1)
+            elif variable in intervals:
+                discrete, continuous = (), (model.indices[intervals[variable].gaussian],)
+                size, entries = model.sizes[variable], np.append(intervals[variable].cuts, np.inf)
             else:
                 discrete, continuous = model.families[variable][:-1], ()
                 sums = model.values[variable].cumsum(axis=-1)
@@ -133,8 +141,9 @@ def _simulate(draws: _Draws, phases: Integers, values: Array, start: int, end: i
                 configuration = configuration * parents[parent, 2] + state
             at += configuration * (size if size else 2 + last - middle)
             if size:
+                deciding = parents[middle, 0] if middle < last else column
                 state = 0
-                while entries[at + state] <= values[row, column]:
+                while state < size - 1 and entries[at + state] <= values[row, deciding]:
                     state += 1
                 values[row, column] = state
             else:
@@ -167,13 +176,15 @@ def sample(
         )
     check_memory(4 * CELL_BYTES * steps, memory_limit, "The sample", *_ADVICE)
     phases = Sequences(np.array([steps])).phases(record.phase_starts)
-    simulator = Simulator(network.whole, memory_limit)
+    simulator = Simulator(network.whole, record.intervals, memory_limit)
     drawn = simulator.run(phases, count, np.random.default_rng(seeds), {})
     columns: dict[str, tuple[Sequence[Any], NDArray[Any]]] = {}
     if sequences is not None:
         columns[SEQUENCE_COLUMN] = (), np.arange(count).repeat(steps)
     seeds_of = dict(zip(sorted(record.step), seeds.spawn(len(record.step)), strict=True))
     for name, table in record.step.items():
+        if name in record.intervals:
+            continue
         values = drawn[name].ravel()
         if table.variable is None:
             columns[name] = (), table.transform.numbers(values) if table.transform else values

@@ -1,10 +1,13 @@
-"""The mean and sd of a forecast in which unknown states choose the rows of Gaussians.
+"""A forecast in which unknown states choose the rows of Gaussians, or Gaussians settle intervals.
 
 Such a belief is a mixture that grows with every step. But the future has no findings, so merging
 the components that later tables cannot tell apart leaves every mean and covariance exact.
+A Gaussian within an interval is taken for one with the same moments, which is an approximation only
+if what follows from the interval bears on later steps.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
+from math import erfc, pi, sqrt
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,9 +15,12 @@ from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
 from bnet._support.limits import CELL_BYTES, check_memory
-from bnet.model.dynamic import split_lag
+from bnet.model.dynamic import Intervals, lagged, split_lag
 from bnet.model.moments import Moments
 from bnet.model.table import Table
+from bnet.temporal.inference.posterior import NO_PAST, Past, Posterior
+from bnet.temporal.inference.schedule import Schedule
+from bnet.temporal.inference.steps import Steps
 
 Node: TypeAlias = tuple[str, int]
 """A variable and its step, where 0 is the first of the future."""
@@ -22,6 +28,8 @@ Node: TypeAlias = tuple[str, int]
 _SEQUENCE: Node = ("", 0)
 """A state that keeps the components of each sequence apart."""
 _COPIES = 4  # of the covariances, while components are merged
+_LEAST_CHANCE = 1e-12  # of an interval, below which rounding spoils its moments
+_erfc = np.vectorize(erfc, otypes=[float])
 
 
 class Belief(NamedTuple):
@@ -45,30 +53,90 @@ class Belief(NamedTuple):
         return draws | {node: codes[chosen] for node, codes in self.states.items()}
 
 
-def switching_moments(
-    target: str, future: Sequence[Sequence[Table]], endings: Sequence[Belief], memory_limit: float
+def last_belief(
+    schedule: Schedule, steps: Steps, lags: int, memory_limit: float, before: Past | None = None
+) -> Belief:
+    """The belief in the last steps. All its components have the same Gaussians, since those are
+    independent of its states."""
+    past = NO_PAST
+    means: dict[str, float] = {}
+    covariance = np.zeros((0, 0))
+    if len(steps) and schedule.families.keys() - steps.complete:
+        posterior = Posterior(schedule, steps, memory_limit, past=before)
+        past, _ = posterior.as_past()
+        if past.band:
+            means, covariance = posterior.kalman.last_unknowns(past.band)
+    chances = np.exp(past.log_chances)
+    possible = np.flatnonzero(chances)
+    states = {node_of(name): codes[possible] for name, codes in past.states.items()}
+    for name, column in steps.columns.items():
+        for lag, value in enumerate(column[::-1][:lags], 1):
+            if name in steps.sizes:
+                states.setdefault((name, -lag), np.full(len(possible), value, np.intp))
+            else:
+                means.setdefault(lagged(name, lag), value)
+    covariance = np.pad(covariance, (0, len(means) - len(covariance)))
+    return Belief(
+        chances[possible] / chances.sum(),
+        states,
+        list(map(node_of, means)),
+        np.tile(list(means.values()), (len(possible), 1)),
+        np.tile(covariance, (len(possible), 1, 1)),
+    )
+
+
+def mixture_forecast(
+    target: Table,
+    future: Sequence[Sequence[Table]],
+    intervals: Mapping[str, Intervals],
+    endings: Sequence[Belief],
+    memory_limit: float,
 ) -> Array:
-    """A mean and an sd for each ending and each step of the ``future``, whose tables come parents
-    first. The endings are about the same variables."""
+    """The target's probabilities, or its mean and sd, for each ending and each step of the
+    ``future``, whose tables come parents first. The endings are about the same variables."""
     turns: list[tuple[Table, int, set[Node]]] = []
     needed = {_SEQUENCE}
-    for time in reversed(range(len(future))):
-        for table in reversed(future[time]):
-            if (table.name, time) in needed or table.name == target:
-                turns.append((table, time, needed))
-                needed = needed - {(table.name, time)} | {node_of(p, time) for p in table.parents}
+    for table, time in reversed(_in_order_of_use(future, intervals, target)):
+        if (table.name, time) in needed or table.name == target.name:
+            turns.append((table, time, needed))
+            read = [intervals[table.name].gaussian] if table.name in intervals else table.parents
+            needed = needed - {(table.name, time)} | {node_of(name, time) for name in read}
 
     mixture = _merged(_stacked(endings), needed)
-    found = np.zeros((2, len(endings), len(future)))
+    found = np.zeros((len(target.states) or 2, len(endings), len(future)))
     for table, time, needed_later in reversed(turns):
         count = len(mixture.chances) * (len(table.states) or 1)
         cells = count * (len(mixture.states) + _COPIES * (len(mixture.gaussians) + 1) ** 2)
         check_memory(CELL_BYTES * cells, memory_limit, "The exact forecast")
-        mixture = (_with_states if table.variable else _with_gaussian)(mixture, table, time)
-        if table.name == target:
+        if table.name in intervals:
+            mixture = _with_intervals(mixture, intervals[table.name], (table.name, time))
+        elif table.variable:
+            mixture = _split(mixture, (table.name, time), _rows_of(table, time, mixture))
+        else:
+            mixture = _with_gaussian(mixture, table, time)
+        if table.name == target.name and table.variable:
+            places = mixture.states[table.name, time], mixture.states[_SEQUENCE]
+            np.add.at(found[..., time], places, mixture.chances)
+        elif table.name == target.name:
             found[..., time] = _means_and_sds(mixture, table)
         mixture = _merged(mixture, needed_later)
-    return found.reshape(2, -1)
+    return found.reshape(len(found), -1)
+
+
+def _in_order_of_use(
+    future: Sequence[Sequence[Table]], intervals: Container[str], target: Table
+) -> list[tuple[Table, int]]:
+    """An interval multiplies the components, so it waits until a child reads it."""
+    order = []
+    waiting: dict[Node, tuple[Table, int]] = {}
+    for time, tables in enumerate(future):
+        for table in tables:
+            if table.name in intervals and table.name != target.name:
+                waiting[table.name, time] = table, time
+                continue
+            parents = [node_of(parent, time) for parent in table.parents]
+            order += [*(waiting.pop(node) for node in parents if node in waiting), (table, time)]
+    return order
 
 
 def _stacked(beliefs: Sequence[Belief]) -> Belief:
@@ -102,17 +170,38 @@ def _rows_of(table: Table, time: int, mixture: Belief) -> Array:
     return np.broadcast_to(rows, (len(mixture.chances), rows.shape[-1]))
 
 
-def _with_states(mixture: Belief, table: Table, time: int) -> Belief:
-    """Each component splits into one for each state."""
-    chances = mixture.chances[:, None] * _rows_of(table, time, mixture)
+def _split(mixture: Belief, node: Node, probabilities: Array) -> Belief:
+    """Each component becomes one for each state that is possible in it."""
+    chances = mixture.chances[:, None] * probabilities
     old, new_states = chances.nonzero()
-    states = {node: codes[old] for node, codes in mixture.states.items()}
+    states = {other: codes[old] for other, codes in mixture.states.items()}
     return Belief(
         chances[old, new_states],
-        states | {(table.name, time): new_states},
+        states | {node: new_states},
         mixture.gaussians,
         mixture.means[old],
         mixture.covariances[old],
+    )
+
+
+def _with_intervals(mixture: Belief, intervals: Intervals, node: Node) -> Belief:
+    """Each interval takes its part of the Gaussian, with the moments of a truncated normal."""
+    place = mixture.gaussians.index((intervals.gaussian, node[1]))
+    sds = np.sqrt(mixture.covariances[:, place, [place]])
+    cuts = (intervals.cuts - mixture.means[:, [place]]) / sds
+    densities = np.exp(-(cuts**2) / 2) / sqrt(2 * pi)
+    chances = np.diff(_erfc(-cuts / sqrt(2)) / 2, prepend=0, append=1)
+    is_possible = mixture.chances[:, None] * chances > _LEAST_CHANCE
+    shifts, stretches = (
+        -np.diff(at_cuts, prepend=0, append=0)[is_possible] / chances[is_possible]
+        for at_cuts in (densities, cuts * densities)
+    )
+    slopes = (mixture.covariances[:, place] / sds)[is_possible.nonzero()[0]]
+    changes = np.maximum(stretches - shifts**2, -1)  # of a standard normal's variance
+    split = _split(mixture, node, chances * is_possible)
+    return split._replace(
+        means=split.means + shifts[:, None] * slopes,
+        covariances=split.covariances + np.einsum("c,ci,cj->cij", changes, slopes, slopes),
     )
 
 

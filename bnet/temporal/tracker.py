@@ -6,17 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from bnet._support.arrays import Array
 from bnet._support.labels import is_gap
 from bnet._support.limits import check_count, check_limit
 from bnet.data.frames.columns import GAP
+from bnet.dataset.encoding import interval_codes
 from bnet.errors import InvalidArgument
 from bnet.inference.evidence import Findings, by_variable, read_evidence, single_states
+from bnet.model.table import Table
 from bnet.results.distribution import Distribution
 from bnet.results.mixture import Mixture
 from bnet.temporal.inference.posterior import NO_PAST, Posterior
 from bnet.temporal.inference.refusals import naming_steps
 from bnet.temporal.inference.steps import Steps
 from bnet.temporal.prepared import PreparedDynamicNetwork
+from bnet.temporal.switching import last_belief, mixture_forecast
 
 
 class Tracker:
@@ -49,6 +53,8 @@ class Tracker:
         columns = {n: np.zeros(0, np.int32 if n in sizes else float) for n in network.record.step}
         self._recent = Steps(columns, sizes, np.zeros(0, np.int32))
         self._before_last = self._after_last = NO_PAST
+        self._measured: frozenset[str] = frozenset()
+        self._interval_pasts = dict.fromkeys(network.record.intervals, NO_PAST)
 
     def update(self, given: Findings | None = None) -> Self:
         """Take in the next step. After an error, the tracker is as it was.
@@ -78,6 +84,14 @@ class Tracker:
         with naming_steps(recent, record.step, lambda _: f"step {self.steps}"):
             posterior = Posterior(schedule, recent, self._memory_limit, past=self._after_last)
             past, log_likelihood = posterior.as_past()
+            interval_pasts = {}
+            for name, before in self._interval_pasts.items():
+                alone = self._network.schedule_for([name])
+                posterior = Posterior(alone, recent, self._memory_limit, past=before)
+                interval_pasts[name], counted_twice = posterior.as_past()
+                log_likelihood -= counted_twice
+        self._interval_pasts = interval_pasts
+        self._measured |= {name for name, value in values.items() if not is_gap(value)}
         self._recent = recent
         self._before_last, self._after_last = self._after_last, past
         self.steps += 1
@@ -102,8 +116,12 @@ class Tracker:
         0.653
         """
         table = self._network.record.step[self._network.record.names.resolve(name)]
+        ahead = check_count("ahead", ahead, least=0)
+        intervals = self._network.intervals_of(self._measured)
+        if ahead and table.variable and intervals.keys() & self._network.delays([table.name]):
+            return Distribution([table.variable], self._through_intervals(table, ahead))
         later = copy(self)
-        for _ in range(check_count("ahead", ahead, least=0)):
+        for _ in range(ahead):
             later.update()
         if not later.steps:
             raise InvalidArgument(
@@ -119,9 +137,17 @@ class Tracker:
         mixture = Mixture(table.name, weights, means, sds)
         return mixture._in_units(table.transform, None) if table.transform else mixture
 
+    def _through_intervals(self, target: Table, ahead: int) -> Array:
+        """Future intervals follow from the forecasts of their Gaussians."""
+        record, whole, limit = self._network.record, self._network.whole, self._memory_limit
+        future = [whole.in_order(record.phase_at(self.steps + time)) for time in range(ahead)]
+        ending = last_belief(whole, self._recent, record.lags, limit, self._before_last)
+        intervals = self._network.intervals_of(self._measured)
+        return mixture_forecast(target, future, intervals, [ending], limit)[:, -1]
+
     def _encoded(self, given: Findings | None) -> tuple[Mapping[str, Any], float]:
         """Each variable's code or number, and what the log density gains over theirs."""
-        model = self._network.first_step.model
+        model = self._network.columns.model
         named = by_variable(model, given, "given")
         if several := named.keys() - single_states(model, given):
             [name] = model.names([min(several)])
@@ -141,6 +167,8 @@ class Tracker:
             else evidence.observed.get(variable, GAP)
             for name, variable in model.indices.items()
         }
+        for name, (gaussian, cuts) in self._network.record.intervals.items():
+            [values[name]] = interval_codes(np.array([values[gaussian]]), tuple(cuts))
         return values, log_density
 
     def __repr__(self) -> str:

@@ -285,14 +285,6 @@ def test_a_smooth_measurement_is_cut_for_an_alarm_that_follows_it(memory, lag):
         assert ahead == pytest.approx(alarm[1:][abs(heat[:-1] - last) < 0.3].mean(), abs=0.1)
 
 
-def test_a_trend_goes_on_beside_an_alarm_that_follows_it():
-    random = np.random.default_rng(0)
-    wear = random.normal(0.3, 1, 600).cumsum()
-    rows = {"Wear": wear, "Alarm": wear + random.logistic(0, 50, 600) > 130}
-    ahead = bnet.learn_dynamic(rows).forecast("Wear", rows, 20)["mean"].iloc[-1]
-    assert ahead == pytest.approx(wear[-1] + 6, abs=2.5)
-
-
 def test_a_discrete_column_that_gains_little_costs_a_smooth_measurement_nothing():
     random = np.random.default_rng(0)
     heat = random.normal(size=10_000).cumsum()

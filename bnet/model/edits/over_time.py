@@ -5,7 +5,7 @@ from typing import Any
 
 from bnet._support.labels import OneOrMore
 from bnet.errors import InvalidStructure
-from bnet.model.dynamic import DynamicRecord, lagged, longest_lag, split_lag, with_past
+from bnet.model.dynamic import DynamicRecord, interval_of, lagged, longest_lag, split_lag, with_past
 from bnet.model.edits import labels, numbers, removal
 from bnet.model.record import tables_by_name
 from bnet.model.table import Table
@@ -40,6 +40,11 @@ def set_row(
 def rename(record: DynamicRecord, written: Mapping[str, str]) -> DynamicRecord:
     renamed = labels.rename(record.first_step, written)
     new = dict(zip(record.first_step.tables, renamed.tables, strict=True))
+    for name, (gaussian, _) in record.intervals.items():
+        if new[name] not in (name, interval_of(new[gaussian])):
+            raise InvalidStructure(f"{name!r} takes its name from {gaussian!r}. Rename that.")
+        new[name] = interval_of(new[gaussian])
+    renamed = labels.rename(record.first_step, new)
 
     def with_new_names(table: Table) -> Table:
         family = {member: split_lag(member) for member in (table.name, *table.parents)}
@@ -54,6 +59,10 @@ def remove(record: DynamicRecord, names: OneOrMore) -> DynamicRecord:
     from the phases before."""
     unwanted = record.names.resolve_all(names, "name")
     used: dict[str, list[Table]] = {name: [] for name in record.step if name not in unwanted}
+    kept = [table for table in (*record.first, *record.step.values()) if table.name in used]
+    read = {split_lag(parent)[0] for table in kept for parent in table.parents}
+    if needed := sorted(read.intersection(record.intervals, unwanted)):
+        raise InvalidStructure(f"Cannot remove {needed[0]!r} while another variable depends on it.")
     for time in record.phase_starts:
         window = with_past(list(record.tables_at(time).values()), record.step, record.info)
         left = removal.remove(window, list(unwanted)).tables

@@ -14,7 +14,7 @@ from bnet.graphs.dag import topological_order
 from bnet.inference.batch.rows import Rows
 from bnet.inference.engine import Engine
 from bnet.model.cpt import GateCPT
-from bnet.model.dynamic import placeholder, split_lag
+from bnet.model.dynamic import causes_of, placeholder, split_lag
 from bnet.model.table import Table
 from bnet.temporal.inference.cells import Selection
 from bnet.temporal.inference.steps import gaps_in
@@ -72,7 +72,8 @@ class TableGroup:
     def network(self) -> list[Table]:
         """The tables, parents first, with a placeholder for each parent from outside."""
         tables = {table.name: table for table in [*self._roots, *self.tables]}
-        return [tables[n] for n in topological_order({n: t.parents for n, t in tables.items()})]
+        earlier = {n: (*t.parents, *causes_of(t, self._step)) for n, t in tables.items()}
+        return [tables[name] for name in topological_order(earlier) if name in tables]
 
     @cached_property
     def _engine(self) -> Engine:

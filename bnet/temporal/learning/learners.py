@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,11 +14,10 @@ from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_non_ne
 from bnet.any_network import Network, wrong_kind
 from bnet.data.frames.frame import Frame
 from bnet.dataset.cases import with_hidden
-from bnet.dataset.cuts.columns import cut_for_edges
 from bnet.dataset.options import DataOptions, Declared, Discretize, Missing, States
 from bnet.dataset.reading import read_cases
 from bnet.dataset.selection import MOST_COLUMNS, Selection, declared_for, select_columns
-from bnet.errors import InvalidArgument, Option, TooLarge, WrongType, warn
+from bnet.errors import InvalidArgument, InvalidStructure, Option, TooLarge, WrongType, warn
 from bnet.graphs.dag import Edge, parents_in
 from bnet.inference.sampling.draws import Seed
 from bnet.learning.parameters.em import MAX_ITER, TOLERANCE
@@ -33,11 +31,11 @@ from bnet.learning.structure.scores.formulas import ScoreName, ScoreOptions
 from bnet.learning.structure.search.budget import Budget
 from bnet.learning.structure.search.strategies import Strongest
 from bnet.learning.transforms.mapping import check_transform
-from bnet.model.dynamic import check_step, lagged, longest_lag, split_lag
+from bnet.model.dynamic import check_step, interval_of, lagged, longest_lag
 from bnet.model.structure import StructureRecord
 from bnet.temporal.clocks import checked_clocks, checked_sequences
 from bnet.temporal.learning.autoregression import choose_logarithms
-from bnet.temporal.learning.edges import search_edges, step_parents
+from bnet.temporal.learning.edges import StepSearch, step_parents
 from bnet.temporal.learning.estimation import Estimation, fit_tables
 from bnet.temporal.learning.hidden import check_children, read_latent, with_hidden_gaussians
 from bnet.temporal.learning.series import Series, in_memory
@@ -83,7 +81,8 @@ def fit_dynamic(
     ----------
     edges : list of (parent, child), graph or DynamicNetwork
         A parent in an earlier step is written as ``"Rain[t-1]"``. A network's states, cuts and
-        transforms are kept.
+        transforms are kept. A measurement with a discrete child is cut into intervals. To keep it
+        Gaussian, write that edge from ``"interval(Wear)"``, as ``learn_dynamic`` does.
     data : frame, mapping of columns or array
         A row for each step, from pandas, polars or Arrow.
     sequence : str, optional
@@ -145,18 +144,18 @@ def fit_dynamic(
     if prior_weight is None:
         check_children(parents, hidden)
 
-    observed = [name for name in parents if name not in hidden]
+    intervals = (parents.keys() & map(interval_of, parents)) - frame.match(parents).keys() - hidden
+    observed = [name for name in parents if name not in hidden | intervals]
     cases = with_hidden(read_cases(frame, observed, declared, sample_weight), variables)
     sequences = checked_sequences(frame, sequence, frame.match(parents).values(), None)
     series = with_counts_as_numbers(Series.of(cases, sequences, frame), declared.named | hidden)
     series.check_length(max(map(longest_lag, parents.values())))
-    window = {
-        name: [parent for parent in parents.get(name, ()) if split_lag(parent)[0] not in gaussians]
-        for name in sorted(set(parents).union(*parents.values()))
-        if split_lag(name)[0] not in gaussians
-    }
-    cut = partial(cut_for_edges, window, declared=declared, fine=alpha is None)
-    series = series.with_shared_cuts(window, cut, missing)
+    series = series.with_cuts_for(parents, declared, fine=alpha is None)
+    series = series.with_intervals(parents, declared.fixed, fine=alpha is None)
+    if uncut := sorted(intervals - series.cases.variables.keys()):
+        raise InvalidStructure(
+            f"{uncut[0]!r} needs a discrete child, and a measurement that stays Gaussian."
+        )
     series = with_hidden_gaussians(series, parents, gaussians, settings.seeds)
     if known and (transform or prior_weight is not None):
         series = series.with_transforms(known.first_step.transforms)
@@ -221,11 +220,11 @@ def learn_dynamic(
 
     Notes
     -----
-    A measurement is cut into intervals if a discrete variable depends on it. Where some
-    measurements are missing, so is one that depends on a discrete column with missing values. But
-    it stays Gaussian, without those edges, if intervals would triple the squared error of a
-    measurement's forecast, or worsen it and save no discrete variable 1% of its log loss.
-    ``required`` or ``discretize`` cuts it regardless.
+    A discrete variable can only depend on the interval that a measurement lies in. The measurement
+    is cut if that raises no squared error of a forecast by over 3%. Otherwise it stays Gaussian,
+    and the network gains a variable such as ``"interval(Wear)"``, which ``DynamicNetwork``
+    describes. Where some measurements are missing, one that depends on a discrete column with
+    missing values is also cut if that costs so little, and otherwise loses that edge.
 
     Any two series that drift look related. So in ten sequences or fewer, the default score lets a
     drifting measurement be the parent of another only if its t statistic in that one's
@@ -267,8 +266,10 @@ def learn_dynamic(
     edges = EdgeOptions(max_parents, required, forbidden, allowed)
     constraints = Constraints(names, edges, selection.left_out)
     search = Search(strategy, scoring, constraints, Budget(), is_for_network=True)
-    parents, series = search_edges(search, series, declared, settings.seeds, time_limit, transform)
-    in_order = {name: parents[name] for name in selection.names}
+    parents, series = StepSearch(search, declared, settings.seeds, time_limit, transform).edges(
+        series
+    )
+    in_order = {**dict.fromkeys(selection.names, ()), **parents}
     return DynamicNetwork(fit_tables(in_order, series, Estimation(alpha, declared, settings)))
 
 
@@ -322,10 +323,16 @@ def update_dynamic(
     hidden = set(known.first_step.hidden) - columns.keys()
     gaussians = {name for name in hidden if not known.step[name].variable}
     cases = Statistics.of(known.first_step).cases_to_add(
-        frame, sample_weight, missing, provenance.rows_per_weight, without=gaussians
+        frame,
+        sample_weight,
+        missing,
+        provenance.rows_per_weight,
+        without={*gaussians, *known.intervals},
     )
     sequences = checked_sequences(frame, sequence, columns.values(), provenance.sequence)
-    series = Series.of(cases, sequences, frame).with_transforms(known.first_step.transforms)
+    series = Series.of(cases, sequences, frame)
+    series = series.with_intervals(known.parents, known.first_step.structure.variables, fine=True)
+    series = series.with_transforms(known.first_step.transforms)
     series = with_hidden_gaussians(series, known.parents, gaussians, settings.seeds)
     declared = Declared(missing, continuous=set(series.cases.continuous))
     how = Estimation(None, declared, settings, hidden, known, adds_to_counts=True)

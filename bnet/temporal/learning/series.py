@@ -14,15 +14,16 @@ from bnet.data.frames.arrays import as_frame
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.partitioned import is_dask
 from bnet.dataset.cases import Cases, with_cuts
+from bnet.dataset.cuts.columns import cut_for_edges
 from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.options import Declared
-from bnet.errors import DataError, Option, WrongType
+from bnet.errors import ColumnName, DataError, Option, WrongType
 from bnet.graphs.dag import Parents
 from bnet.learning.transforms.mapping import with_transforms
-from bnet.model.dynamic import longest_lag, split_lag
+from bnet.model.dynamic import interval_of, longest_lag, split_lag
 from bnet.model.measurements.transform import Transform
 from bnet.model.table import Table
-from bnet.model.variable import CutVariable
+from bnet.model.variable import CutVariable, Variable
 from bnet.temporal.inference.refusals import naming_steps
 from bnet.temporal.inference.steps import Steps
 from bnet.temporal.sequences import Sequences
@@ -141,9 +142,11 @@ class Series:
         return replace(self, cases=with_transforms(self.cases, transforms))
 
     def with_grades_cut(self, parents: Parents, declared: Declared) -> Series:
-        """Those with gaps stay Gaussian, since exact answers need the states that choose a row."""
+        """Those with gaps stay Gaussian, since exact answers need the states that choose a row. So
+        do those whose interval is a variable."""
         columns = {name: [split_lag(parent)[0] for parent in parents[name]] for name in parents}
-        declared = replace(declared, continuous=declared.continuous | self.cases.with_gaps)
+        binned = {name for name in self.cases.continuous if interval_of(name) in self.cases.columns}
+        declared = replace(declared, continuous=declared.continuous | self.cases.with_gaps | binned)
         return replace(self, cases=cut_grades(self.cases, declared, columns))
 
     def with_cuts_of(self, other: Series, but: Container[str], missing: str) -> Series:
@@ -151,6 +154,37 @@ class Series:
         cut = other.cases.variables
         variables = {n: cut[n] for n in self.cases.continuous if n in cut and n not in but}
         return replace(self, cases=with_cuts(self.cases, variables, missing))
+
+    def with_cuts_for(self, parents: Parents, declared: Declared, fine: bool) -> Series:
+        """With the cuts that the edges among its columns call for."""
+        names = set(parents).union(*parents.values())
+        names = {name for name in names if split_lag(name)[0] in self.cases.columns}
+        window = {name: [p for p in parents.get(name, ()) if p in names] for name in sorted(names)}
+        cut = partial(cut_for_edges, window, declared=declared, fine=fine)
+        return self.with_shared_cuts(window, cut, declared.missing)
+
+    def with_intervals(self, parents: Parents, known: Mapping[str, Variable], fine: bool) -> Series:
+        """With a column for each parent such as ``interval(Wear)``, whose children guide its cuts
+        unless they are ``known``."""
+        cases = self.cases
+        named = {split_lag(name)[0] for name in set(parents).union(*parents.values())}
+        copied = {interval_of(n): n for n in cases.continuous if interval_of(n) in named}
+        if taken := sorted(copied.keys() & cases.columns):
+            reserved = f" has the name that is kept for the intervals of {copied[taken[0]]!r}."
+            raise DataError("The column ", ColumnName(taken[0]), reserved, " Rename it.")
+        cases = replace(
+            cases,
+            columns=cases.columns | {new: cases.columns[old] for new, old in copied.items()},
+            with_gaps=cases.with_gaps.union(n for n in copied if copied[n] in cases.with_gaps),
+        )
+        fixed = {name: known[name] for name in copied if name in known}
+        series = replace(self, cases=with_cuts(cases, fixed, "em"))
+        guides = {
+            child: [parent for parent in family if split_lag(parent)[0] in copied]
+            for child, family in parents.items()
+            if child not in copied
+        }
+        return series.with_cuts_for(guides, Declared("em"), fine) if copied else self
 
     def with_shared_cuts(
         self, names: Iterable[str], cut: Callable[[Cases], Cases], missing: str
