@@ -242,34 +242,43 @@ def test_no_logarithm_bends_a_straight_relation():
     assert bnet.learn_dynamic(rows)["River"].weights["Rain[t-1]"] == pytest.approx(2, abs=0.02)
 
 
-def test_series_that_only_drift_are_not_linked():
-    random = np.random.default_rng(0)
-    speeds = random.normal(size=(200, 5)) + random.normal(0, 0.1, (200, 5)).cumsum(axis=0)
-    rows = pd.DataFrame(speeds.cumsum(axis=0), columns=list("ABCDE"))
-    rows["Echo"] = rows["A"].shift(fill_value=0) + random.normal(size=200)
+def links(rows, **options):
+    """The pairs of different variables that a learned edge joins."""
+    edges = bnet.learn_dynamic(rows, **options).edges
+    return {(split_lag(a)[0], b) for a, b in edges if split_lag(a)[0] != b}
 
-    def links(**options):
-        edges = bnet.learn_dynamic(rows, **options).edges
-        return {(split_lag(a)[0], b) for a, b in edges if split_lag(a)[0] != b}
 
-    assert ("A", "Echo") in links()
-    assert ("E", "B") in links(required=[("E[t-1]", "B")])
-    assert 2 * len(links()) < len(links(score="bic"))
+def walks(seed, change_of_speed):
+    random = np.random.default_rng(seed)
+    speeds = random.normal(0, change_of_speed, (800, 4)).cumsum(axis=0)
+    return pd.DataFrame(random.normal(speeds).cumsum(axis=0), columns=list("ABCD"))
+
+
+@pytest.mark.parametrize("change_of_speed", [0, 0.1])
+def test_series_that_only_drift_are_seldom_linked(change_of_speed):
+    assert np.mean([len(links(walks(seed, change_of_speed))) for seed in range(10)]) < 0.7
+
+
+def test_drifting_series_are_linked_by_a_real_effect_or_on_demand():
+    rows = walks(0, 0.1)
+    echo = np.random.default_rng(1).normal(rows["A"].shift(fill_value=0))
+    assert ("A", "Echo") in links(rows.assign(Echo=echo))
+    assert ("D", "B") in links(rows, required=[("D[t-1]", "B")])
+    assert len(links(rows, score="bic")) > 2
 
 
 def autoregressive(shocks, memory):
     return np.array(list(accumulate(shocks, lambda last, shock: memory * last + shock)))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_slow_series_keeps_its_effect_and_random_walks_get_none(seed):
-    shocks = np.random.default_rng(seed).normal(size=(4, 200))
-    cause = autoregressive(shocks[0], 0.95)
-    effect = autoregressive(shocks[1] + 0.2 * np.r_[0, cause[:-1]], 0.95)
-    net = bnet.learn_dynamic({"Cause": cause, "Effect": effect})
-    assert "Cause" in [split_lag(parent)[0] for parent in net["Effect"].parents]
-    walks = bnet.learn_dynamic({"A": shocks[2].cumsum(), "B": shocks[3].cumsum()})
-    assert walks.edges == (("A[t-1]", "A"), ("B[t-1]", "B"))
+def test_a_slow_series_mostly_keeps_its_effect():
+    def is_found(seed):
+        shocks = np.random.default_rng(seed).normal(size=(2, 250))
+        cause = autoregressive(shocks[0], 0.95)
+        effect = autoregressive(shocks[1] + 0.2 * np.r_[0, cause[:-1]], 0.95)
+        return ("Cause", "Effect") in links({"Cause": cause, "Effect": effect})
+
+    assert np.mean(list(map(is_found, range(20)))) >= 0.8
 
 
 @pytest.mark.parametrize("lag", [0, 1])

@@ -19,6 +19,7 @@ _ROWS_PER_JOINT_COLUMN = 8
 _MOST_JOINT_COLUMNS = 60
 _LEAST_INDEPENDENT_VALUES = 11
 _LEAST_T = 4.5  # a t statistic that unrelated random walks seldom reach
+_SPANS = (4, 16, 64)  # of steps, over which a series' mean speed is taken
 _ROOM_TO_FALL = 100  # a value far below the lowest so far is no outlier in a series
 
 
@@ -127,7 +128,8 @@ def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
     """The (parent, child) pairs that a score might link only because the parent drifts.
 
     A drifting column has too few independent values for a score to judge. So it must pass a high
-    threshold in the child's autoregression, which has an extra lag as in a unit-root test.
+    threshold in the child's autoregression, which has an extra lag as in a unit-root test. It also
+    has the child's recent speeds, for which any drifting column could otherwise stand in.
     """
     steps = _sampled_steps(series, lags + 1)
     if not steps.size:
@@ -139,13 +141,17 @@ def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
     drifting = np.flatnonzero(independent_values < _LEAST_INDEPENDENT_VALUES)
     if not len(drifting):
         return
-    for child, window in zip(names, windows, strict=True):
+    spans = np.minimum(np.array(_SPANS)[:, None], series.times[steps[1]])
+    speeds = (numbers[:, 1:2] - _measurements(series, steps[1] - spans)[1]) / spans
+    for child, window, speed in zip(names, windows, _standardised(speeds), strict=True):
+        past = np.vstack([window[1:], speed])
         lines = np.vstack([window[:1], *windows[drifting, :-1]])
-        lines -= lines @ np.linalg.pinv(window[1:]) @ window[1:]
+        lines -= lines @ np.linalg.pinv(past) @ past
         errors, news = lines[0], lines[1:]
         explained = (news @ errors) ** 2 / ((news**2).sum(axis=1) + _TINY)
         best = explained.reshape(len(drifting), -1).max(axis=1)
-        is_unclear = best * series.cases.rows < _LEAST_T**2 * (errors @ errors - best)
+        freedom = series.cases.rows - len(past) - 2
+        is_unclear = best * freedom < _LEAST_T**2 * (errors @ errors - best)
         yield from ((names[at], child) for at in drifting[is_unclear] if names[at] != child)
 
 

@@ -223,12 +223,14 @@ def learn_dynamic(
     A discrete variable can only depend on the interval that a measurement lies in. The measurement
     is cut if that raises no squared error of a forecast by over 3%. Otherwise it stays Gaussian,
     and the network gains a variable such as ``"interval(Wear)"``, which ``DynamicNetwork``
-    describes. Where some measurements are missing, one that depends on a discrete column with
-    missing values is also cut if that costs so little, and otherwise loses that edge.
+    describes. Each depends on its last value, unless there are more than four.
+
+    Where some measurements are missing, one that depends on a discrete column with missing values
+    is also cut if that costs so little, and otherwise loses that edge.
 
     Any two series that drift look related. So in ten sequences or fewer, the default score lets a
     drifting measurement be the parent of another only if its t statistic in that one's
-    autoregression reaches 4.5.
+    autoregression, which also has its recent speeds, reaches 4.5.
 
     Examples
     --------
