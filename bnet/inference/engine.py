@@ -23,7 +23,6 @@ from bnet.inference.planning.planner import QUICK_ATTEMPTS, plan_contraction
 from bnet.inference.planning.pruning import relevant_tables
 from bnet.model.refinement import Refinement
 from bnet.model.table import Table
-from bnet.model.variable import MISSING_STATE
 
 if TYPE_CHECKING:
     from bnet.inference.refining.refiner import Refiner
@@ -75,7 +74,6 @@ class Engine:
 
     @cached_property
     def refiners(self) -> Mapping[int, "Refiner"]:
-        """By cut variable. No regression can speak for a "(missing)" state."""
         if not self._refinements:
             return {}
         from bnet.inference.refining.refiner import Refiner
@@ -84,7 +82,6 @@ class Engine:
         return {
             self.model.index(name): Refiner(variables[name], refinement, variables)
             for name, refinement in self._refinements.items()
-            if MISSING_STATE not in variables[name].states
         }
 
     def quick_plan(self, pattern: Pattern) -> Contraction:

@@ -29,15 +29,26 @@ class Refinement(NamedTuple):
     terms: tuple[Term, ...]
     moments: Moments
     """Of the terms and then the variable, over the rows that had them all."""
+    interval_factors: Array
+    """By the interval of a prediction: how many times larger than usual its squared error is."""
+    state_factors: Mapping[Term, float]
+    """The same for the states of labels in which the regression does worse than it claims."""
 
     def among(self, names: Container[str]) -> Refinement:
         places = [place for place, term in enumerate(self.terms) if term.name in names]
-        terms = tuple([self.terms[place] for place in places])
-        return Refinement(terms, self.moments.of_columns([*places, len(self.terms)]))
+        return Refinement(
+            tuple([self.terms[place] for place in places]),
+            self.moments.of_columns([*places, len(self.terms)]),
+            self.interval_factors,
+            {term: factor for term, factor in self.state_factors.items() if term.name in names},
+        )
 
     def renamed(self, names: Mapping[str, str]) -> Refinement:
-        terms = tuple([Term(names[name], state) for name, state in self.terms])
-        return Refinement(terms, self.moments)
+        def renamed(term: Term) -> Term:
+            return Term(names[term.name], term.state)
+
+        factors = {renamed(term): factor for term, factor in self.state_factors.items()}
+        return self._replace(terms=tuple(map(renamed, self.terms)), state_factors=factors)
 
 
 def term_values(

@@ -5,8 +5,8 @@ import numpy as np
 from bnet.inference.engine import Engine
 from bnet.inference.model import Model
 from bnet.inference.refining.intervals import FAR
-from bnet.inference.refining.refiner import FURTHEST, Refiner
-from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE, NOTICEABLE_BLUR
+from bnet.inference.refining.refiner import FURTHEST, NOTICEABLE_BLUR, Refiner
+from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE
 from bnet.model.refinement import Term, term_values
 from bnet.page.document import Json
 

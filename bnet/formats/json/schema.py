@@ -109,7 +109,16 @@ PROVENANCE = Keys(
     },
 )
 REFINEMENT = Keys(
-    {"name": {str}, "terms": {list}, "count": NUMBER, "means": {list}, "scatter": {list}}, {}
+    {
+        "name": {str},
+        "terms": {list},
+        "count": NUMBER,
+        "means": {list},
+        "scatter": {list},
+        "interval_factors": {list},
+        "state_factors": {list},
+    },
+    {},
 )
 TRACE = Keys(
     {"log_likelihood": {list}, "objective": {list}, "iterations": {int}, "converged": {bool}}, {}

@@ -114,13 +114,15 @@ def _fitted(tally: object) -> dict[str, object] | None:
 
 
 def _refinement(name: str, refinement: Refinement) -> dict[str, object]:
-    terms, moments = refinement
+    terms, moments, by_interval, by_state = refinement
     return {
         "name": name,
         "terms": terms,
         "count": float(moments.weight),
         "means": tuple(moments.mean.tolist()),
         "scatter": moments.scatter,
+        "interval_factors": tuple(by_interval.tolist()),
+        "state_factors": tuple([(*term, factor) for term, factor in by_state.items()]),
     }
 
 

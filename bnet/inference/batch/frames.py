@@ -170,10 +170,10 @@ class FrameQuestions:
             if numbers:
                 table[:, slab] = numbers.mean_and_sd(found)
             if refiner:
-                refined = refiner.refine(self._cells(slab, rows, [refiner]), rows.count)
-                posteriors = refined.posteriors(found)
-                answers = refined.mean_and_sd(posteriors) if numbers else posteriors
-                table[:, slab.start + refined.rows] = answers
+                readings = refiner.read(self._read_by(slab, rows, [refiner]), rows.count)
+                posteriors = readings.posteriors(found)
+                answers = readings.mean_and_sd(posteriors) if numbers else posteriors
+                table[:, slab.start + readings.rows] = answers
 
         self._for_each_slab(fill, refines=bool(refiner))
         self._check(impossible)
@@ -213,9 +213,9 @@ class FrameQuestions:
                 for index, (mean, _) in filled.moments(gappy, in_units=True).items():
                     np.copyto(means[index][slab], mean, where=np.isnan(rows.numbers[index]))
             refiners = [self._engine.refiners.get(index) for index in reopened]
-            cells = self._cells(slab, rows, filter(None, refiners))
+            cells = self._read_by(slab, rows, filter(None, refiners))
             for index in reopened:
-                means[index][slab] = filled.typical_numbers(index, cells)
+                means[index][slab] = filled.fills(index, cells)
 
         self._for_each_slab(fill, refines=bool(self._engine.refiners))
         self._check(impossible)
@@ -227,11 +227,11 @@ class FrameQuestions:
         numbers_by_column = {self.column_names[index]: column for index, column in means.items()}
         return with_filled_numbers(Frame(result), numbers_by_column) if means else result
 
-    def _cells(self, slab: slice, rows: Rows, refiners: Iterable["Refiner"]) -> dict[str, Any]:
-        """The columns of their terms: measurements as they were given, and the others as codes."""
+    def _read_by(self, slab: slice, rows: Rows, refiners: Iterable["Refiner"]) -> dict[str, Any]:
+        """The columns that they read: measurements as they were given, and the others as codes."""
         model, part = self._engine.model, self.frame.part(slab)
         cells: dict[str, NDArray[Any]] = {}
-        for name in {term.name for refiner in refiners for term in refiner.terms}:
+        for name in {name for refiner in refiners for name in refiner.names}:
             index = model.indices[name]
             if index in rows.codes and model.variables[index].cuts is None:
                 cells[name] = rows.codes[index]

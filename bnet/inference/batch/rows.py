@@ -110,8 +110,8 @@ class Rows:
         else:
             self._fill(RowQuestion(JOINT, (target,)), out, answer)
 
-    def typical_numbers(self, target: int, cells: Mapping[str, NDArray[Any]]) -> Array:
-        """A cut variable's median where a row lacks it, or else NaN. ``cells`` may refine it."""
+    def fills(self, target: int, cells: Mapping[str, NDArray[Any]]) -> Array:
+        """To impute a cut variable: its median, unless the ``cells`` refine it. NaN if known."""
         lacking = np.flatnonzero(self.codes[target] == GAP)
         variable = self.engine.model.variables[target]
         table = np.empty((len(variable.states), len(lacking)))
@@ -119,8 +119,8 @@ class Rows:
         found = np.full(self.count, np.nan)
         found[lacking] = variable.require_numbers().quantiles(table, 0.5)
         if refiner := self.engine.refiners.get(target):
-            refined = refiner.refine({name: cells[name][lacking] for name in cells}, len(lacking))
-            found[lacking[refined.rows]] = refiner.typical_numbers(refined, table)
+            readings = refiner.read({name: cells[name][lacking] for name in cells}, len(lacking))
+            found[lacking[readings.rows]] = refiner.fills(readings, table)
         return found
 
     def moments(self, gaussians: Scope, in_units: bool = False) -> dict[int, Array]:

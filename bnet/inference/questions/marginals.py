@@ -13,7 +13,7 @@ from bnet.results.mixture import Mixture
 def marginals(question: Question, sampling: Sampling | None) -> Marginals:
     beliefs = _beliefs(question, sampling)
     if question.evidence.numbers or question.evidence.measured:
-        # Each is refined alone, as in a query, or close copies would count one reading many times.
+        # Each is refined alone, so that it has the answer of its own query.
         for place, target in enumerate(question.targets):
             alone = refined(question._replace(targets=(target,)))
             if alone.evidence.summaries:

@@ -15,19 +15,29 @@ def refined(question: Question) -> Question:
     engine, given = question.network.engine, question.evidence
     if given.forced or not ((given.numbers or given.measured) and engine.refiners):
         return question
-    cells = _cells(given)
+    row = _as_row(given)
+    readings = {}
+    for target in sorted(engine.refiners.keys() & given.unobserved(question.targets)):
+        found = engine.refiners[target].read(row, 1)
+        # A range that the user gave for the target overrules a reading far outside it.
+        if (found.likelihoods.T * given.weights.get(target, 1)).any():
+            readings[target] = found
+    if not readings:
+        return question
     evidence = given.without(())
-    for target in given.unobserved(question.targets):
-        if refiner := engine.refiners.get(target):
-            found = refiner.refine(cells, 1)
-            # A range that the user gave for the target overrules a reading far outside it.
-            if (found.likelihoods.T * given.weights.get(target, 1)).any():
-                evidence.weigh(target, found.likelihoods[:, 0])
-                evidence.summaries[target] = refiner.summary(found)
-    return question.given(evidence) if evidence.summaries else question
+    names = set(given.model.names(readings))
+    for target, found in readings.items():
+        refiner = engine.refiners[target]
+        # Close copies have much the same reading, which must count only once.
+        copies = 1 + sum(
+            refiner.correlations[-1, :-1][[t.name in names for t in refiner.terms]] ** 2
+        )
+        evidence.weigh(target, found.likelihoods[:, 0] ** (1 / copies))
+        evidence.summaries[target] = refiner.summary(found)
+    return question.given(evidence)
 
 
-def _cells(evidence: Evidence) -> dict[str, NDArray[Any]]:
+def _as_row(evidence: Evidence) -> dict[str, NDArray[Any]]:
     """The findings as one row: the numbers of measurements, and the codes of other variables."""
     variables = evidence.model.variables
     cells: dict[int, float] = {

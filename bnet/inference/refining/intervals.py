@@ -3,7 +3,7 @@
 An interval's numbers are taken as a bell curve, of which only the part between its bounds counts.
 """
 
-from math import erfc, exp, log, pi, sqrt
+from math import erfc, exp, inf, log, pi, sqrt
 
 from bnet._support.arrays import Array
 from bnet._support.compiler import kernel
@@ -39,19 +39,23 @@ def weigh_intervals(shapes: Array, readings: Array, out: Array) -> None:
     numbers and a line of their variances. A vague reading leaves every interval as it was.
     """
     for interval in range(len(shapes)):
-        mean, variance = shapes[interval, 0], shapes[interval, 1]
+        mean, usual = shapes[interval, 0], shapes[interval, 1]
         low, high = shapes[interval, 2], shapes[interval, 3]
-        before = _truncated(mean, variance, low, high) if variance else (0.0, mean, 0.0)
+        before = _truncated(mean, usual, low, high) if usual else (0.0, mean, 0.0)
         for row in range(readings.shape[1]):
             gap = readings[0, row] - mean
             noise = readings[1, row]
+            # Towards an open end, the curve widens to reach a reading that noise cannot explain.
+            is_open = high == inf if gap > 0 else low == -inf
+            variance = max(usual, gap * gap - noise) if is_open else usual
             out[0, interval, row] = -(log(variance + noise) + gap * gap / (variance + noise)) / 2
             out[1, interval, row] = mean
             out[2, interval, row] = 0
-            if variance:
+            if usual:
                 gain = variance / (variance + noise)
                 after = _truncated(mean + gain * gap, gain * noise, low, high)
-                # Undo what the bounds did to the curve that there was before.
                 out[0, interval, row] += after[0] - before[0]
+                # The bounds alone would move the mean and variance, which are already those of
+                # the numbers within them. So that is undone, as far as the reading leaves them.
                 out[1, interval, row] = after[1] + (1 - gain) * (mean - before[1])
-                out[2, interval, row] = after[2] * (gain + (1 - gain) * variance / before[2])
+                out[2, interval, row] = after[2] * (gain + (1 - gain) * usual / before[2])

@@ -16,12 +16,25 @@ from bnet.model.refinement import Refinement, term_values
 from bnet.model.variable import Variable
 
 FURTHEST = 1e50  # in sds, so that squares stay finite
+NOTICEABLE_BLUR = 0.25  # as a share of the regression's squared error
 _SDS_TO_AN_END = 6
 _WORK_PER_INTERVAL = 40
+_WORK_PER_CORRELATION = 4
 
 
-class Refined(NamedTuple):
-    """For the ``rows`` that have a reading. The other arrays go by interval and such a row."""
+class Predictions(NamedTuple):
+    """For each row. All are in sds of the variable, and the numbers are from its mean."""
+
+    numbers: Array
+    leverages: Array
+    errors: Array
+    """The squared error that the regression claims for a usual row."""
+    blurs: Array
+    """What intervals would add to it. It is 0 where no measurement is used."""
+
+
+class Readings(NamedTuple):
+    """What predictions say of the intervals, by interval and each of the ``rows`` that has one."""
 
     rows: Indices
     likelihoods: Array
@@ -50,7 +63,8 @@ class Refiner:
     ) -> None:
         """``variables`` has the discrete ones among the terms. The kernels work in sds."""
         assert variable.summary
-        self.terms, moments = refinement
+        self.terms, moments, self.interval_factors, self.state_factors = refinement
+        self.names = {term.name for term in (*self.terms, *self.state_factors)}
         self._summary = variable.summary
         self._variables = variables
         self.cases = float(moments.weight)
@@ -58,9 +72,9 @@ class Refiner:
         self.sds, self.correlations = moments.sds_and_correlations()
         members = [*(variables.get(term.name) for term in self.terms), variable]
         self.blurs = np.array(list(map(_blur, members, self.sds)))
+        self._cuts = (np.array(variable.cuts) - self.centres[-1]) / self.sds[-1]
 
-        numbers = variable.require_numbers()
-        means, sds = numbers.mean_and_sd(np.eye(len(variable.states)))
+        means, sds = variable.require_numbers().mean_and_sd(np.eye(len(variable.states)))
         is_one_number = (self._summary.lows == self._summary.highs) | (sds == 0)
         self.ends = np.where(is_one_number, means, _ends(variable, self._summary))
         # A whole number stands for all that would be rounded to it.
@@ -69,36 +83,53 @@ class Refiner:
         shapes[1] = np.where(is_one_number, 0, sds / self.sds[-1]) ** 2
         self.shapes = np.ascontiguousarray(shapes.T)
 
-    def refines_a_whole_row(self) -> bool:
-        return not np.isnan(self._readings(self.centres[:-1, None])).any()
+    def is_noticeable(self) -> bool:
+        """Whether a row that has every term gets a reading, in some interval."""
+        usual = self._regress(self.centres[:-1, None])
+        least = NOTICEABLE_BLUR * self.interval_factors.min() * usual.errors.item()
+        return bool(usual.blurs.item() >= least)
 
-    def refine(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Refined:
+    def predict(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Predictions:
         """The ``columns`` are as ``term_values`` takes them."""
-        readings = self._readings(term_values(self.terms, columns, self._variables, rows))
-        read = np.flatnonzero(~np.isnan(readings[0]))
+        return self._regress(term_values(self.terms, columns, self._variables, rows))
+
+    def intervals_of(self, predictions: Predictions) -> Indices:
+        return np.asarray(self._cuts.searchsorted(predictions.numbers, "right"))
+
+    def read(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Readings:
+        predictions = self.predict(columns, rows)
+        factors = self.interval_factors[self.intervals_of(predictions)]
+        for term, factor in self.state_factors.items():
+            [has_state] = term_values([term], columns, self._variables, rows)
+            factors = np.fmax(factors, factor * has_state)
+        read = np.flatnonzero(predictions.blurs >= NOTICEABLE_BLUR * factors * predictions.errors)
+        numbers, leverages, errors, blurs = (line[read] for line in predictions)
+        errors *= factors[read]
+        # The tables know the rest already: 1 / noise = 1 / error - 1 / (error + blur).
+        noises = errors * (1 + errors / blurs) * (1 + (1 + leverages.clip(min=0)) / self.cases)
         found = np.empty((3, len(self.shapes), len(read)))
         weigh = fastest(weigh_intervals, _WORK_PER_INTERVAL * found[0].size)
-        weigh(self.shapes, readings.take(read, axis=1), found)
+        weigh(self.shapes, np.array([numbers, noises]), found)
         logs, means, variances = found
         likelihoods = np.exp(logs - logs.max(axis=0))
         means = (self.centres[-1] + self.sds[-1] * means).clip(*self.ends[..., None])
-        return Refined(read, likelihoods, means, variances * self.sds[-1] ** 2)
+        return Readings(read, likelihoods, means, variances * self.sds[-1] ** 2)
 
-    def _readings(self, values: Array) -> Array:
-        scores = (values - self.centres[:-1, None]) / self.sds[:-1, None]
-        scores = np.ascontiguousarray(scores.T.clip(-FURTHEST, FURTHEST))
-        rows, width = scores.shape
-        gaps = np.isnan(scores) @ 2.0 ** np.arange(width)
+    def _regress(self, values: Array) -> Predictions:
+        gaps = 2.0 ** np.arange(len(values)) @ np.isnan(values)
         order = gaps.argsort()
-        regressions = 1 + np.count_nonzero(np.diff(gaps[order]))
-        readings = np.empty((2, rows))
-        work = width**2 * (rows // 4 + 8 * regressions)
-        fastest(predict, work)(self.correlations, self.blurs, self.cases, scores, order, readings)
-        return readings
+        starts = np.flatnonzero(np.diff(gaps[order], prepend=-1, append=-1))
+        scores = ((values.T[order] - self.centres[:-1]) / self.sds[:-1]).clip(-FURTHEST, FURTHEST)
+        found = np.empty((len(order), len(Predictions._fields)))
+        regress = fastest(predict, _WORK_PER_CORRELATION * self.correlations.size * len(starts))
+        regress(
+            self.correlations, self.blurs, self.cases, np.ascontiguousarray(scores), starts, found
+        )
+        return Predictions(*found[order.argsort()].T)
 
-    def summary(self, refined: Refined) -> IntervalSummary:
+    def summary(self, readings: Readings) -> IntervalSummary:
         """What the intervals hold, given the reading of the first row."""
-        means, variances = refined.means[:, 0], refined.variances[:, 0]
+        means, variances = readings.means[:, 0], readings.variances[:, 0]
         reach = _SDS_TO_AN_END * np.sqrt(variances)
         ends = np.array([means - reach, means + reach])
         lows, highs = (np.rint(ends) if self._summary.is_whole else ends).clip(*self.ends)
@@ -106,11 +137,11 @@ class Refiner:
         ties = np.zeros_like(self._summary.ties)
         return IntervalSummary(moments, lows, highs, ties, self._summary.is_whole)
 
-    def typical_numbers(self, refined: Refined, probabilities: Array) -> Array:
-        """The number nearest to each mean that the median's interval can hold."""
-        posteriors = refined.posteriors(probabilities)
+    def fills(self, readings: Readings, probabilities: Array) -> Array:
+        """To impute: the number nearest to each mean that the median's interval can hold."""
+        posteriors = readings.posteriors(probabilities)
         medians = (posteriors.cumsum(axis=0) < 0.5).sum(axis=0)
-        numbers = refined.mean_and_sd(posteriors)[0].clip(*self.ends[:, medians])
+        numbers = readings.mean_and_sd(posteriors)[0].clip(*self.ends[:, medians])
         return self._summary.like_those_seen(numbers)
 
 

@@ -3,7 +3,7 @@
 The variable comes last in a matrix of correlations, and all numbers are in sds from their means.
 """
 
-from math import isnan, log, nan
+from math import isnan, log
 
 import numpy as np
 
@@ -15,8 +15,6 @@ COLLINEAR = 1e-8
 
 LEAST_VARIANCE = 1e-12
 """What an exact relation leaves, as for a Gaussian: a millionth of the sd."""
-
-NOTICEABLE_BLUR = 0.25  # as a share of the regression's squared error
 
 
 def _subtract_outer_by_numpy(matrix: Array, line: Array, pivot: float) -> None:
@@ -74,50 +72,36 @@ def _regress(matrix: Array, values: Array, cases: float, line: Array) -> None:
 
 
 @kernel
-def _noise(matrix: Array, blurs: Array, cases: float) -> float:
-    """The variance of a reading that adds just the precision which intervals lose, or else NaN."""
+def _error_and_blur(matrix: Array, blurs: Array, cases: float) -> tuple[float, float]:
+    """Its squared error, and what intervals would add to that, or 0 if it uses no measurement."""
     last = len(blurs) - 1
-    blur_of_terms = 0.0
+    blur = 0.0
     parameters = 1
     for term in range(last):
         if _is_in(matrix, term):
-            blur_of_terms += matrix[term, last] ** 2 * blurs[term]
+            blur += matrix[term, last] ** 2 * blurs[term]
             parameters += 1
     error = max(matrix[last, last], LEAST_VARIANCE) * cases / max(cases - parameters, 1.0)
-    blur = blur_of_terms + blurs[last]
-    if blur_of_terms == 0 or blur < NOTICEABLE_BLUR * error:
-        return nan
-    return float(error * (1 + error / blur))  # 1 / noise = 1 / error - 1 / (error + blur)
+    return error, (blur + blurs[last] if blur else 0.0)
 
 
 @kernel
 def predict(
-    correlations: Array, blurs: Array, cases: float, values: Array, order: Indices, out: Array
+    correlations: Array, blurs: Array, cases: float, values: Array, starts: Indices, out: Array
 ) -> None:
-    """Put each row's reading in ``out[0]``, and its variance in ``out[1]``, or NaN if it has none.
+    """Fill a row of ``out`` with each prediction, its leverage, its squared error and its blur.
 
-    ``values`` go by row and term, and the ``order`` keeps rows with the same gaps together.
+    ``values`` go by row and term. From one of the ``starts`` to the next, rows have the same gaps.
     ``blurs`` are variances within intervals, which are above 0 for just the measurements.
     """
-    last = len(correlations) - 1
-    matrix = np.empty((last + 1, last + 1))
-    line = np.empty(last + 1)
-    noise = nan
-    previous = -1
-    for row in order:
-        has_other_gaps = previous < 0
-        for term in range(last):
-            has_other_gaps |= isnan(values[row, term]) != isnan(values[previous, term])
-        previous = row
-        if has_other_gaps:
-            _copy(correlations, matrix)
-            _regress(matrix, values[row], cases, line)
-            noise = _noise(matrix, blurs, cases)
-        if isnan(noise):
-            out[0, row] = out[1, row] = nan
-        else:
-            out[0, row], leverage = _reading(matrix, values[row])
-            out[1, row] = noise * (1 + (1 + leverage) / cases)
+    matrix = np.empty(correlations.shape)
+    line = np.empty(len(correlations))
+    for run in range(len(starts) - 1):
+        start, stop = starts[run], starts[run + 1]
+        _copy(correlations, matrix)
+        _regress(matrix, values[start], cases, line)
+        error, blur = _error_and_blur(matrix, blurs, cases)
+        _apply(matrix, values[start:stop], error, blur, out[start:stop])
 
 
 @interpreted_as(lambda source, target: np.copyto(target, source))
@@ -127,15 +111,26 @@ def _copy(source: Array, target: Array) -> None:
             target[row, column] = source[row, column]
 
 
-@kernel
-def _reading(matrix: Array, values: Array) -> tuple[float, float]:
-    """The prediction, and the squared distance of the values from the usual ones."""
-    last = len(values)
-    prediction = leverage = 0.0
-    for term in range(last):
-        if _is_in(matrix, term):
-            prediction += matrix[term, last] * values[term]
-            for other in range(last):
-                if _is_in(matrix, other):
-                    leverage -= values[term] * matrix[term, other] * values[other]
-    return prediction, max(leverage, 0.0)
+def _apply_by_numpy(matrix: Array, values: Array, error: float, blur: float, out: Array) -> None:
+    terms = [term for term in range(values.shape[1]) if _is_in(matrix, term)]
+    used = values[:, terms]
+    out[:, 0] = used @ matrix[terms, -1]
+    out[:, 1] = -(used @ matrix[terms][:, terms] * used).sum(axis=1)
+    out[:, 2:] = error, blur
+
+
+@interpreted_as(_apply_by_numpy)
+def _apply(matrix: Array, values: Array, error: float, blur: float, out: Array) -> None:
+    last = values.shape[1]
+    for row in range(len(values)):
+        prediction = leverage = 0.0
+        for term in range(last):
+            if _is_in(matrix, term):
+                prediction += matrix[term, last] * values[row, term]
+                for other in range(last):
+                    if _is_in(matrix, other):
+                        leverage -= values[row, term] * matrix[term, other] * values[row, other]
+        out[row, 0] = prediction
+        out[row, 1] = leverage
+        out[row, 2] = error
+        out[row, 3] = blur

@@ -6,51 +6,115 @@ Each is counted on the rows that have all its terms, so it affords only some tha
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet._support.arrays import Array
+from bnet.data.frames.columns import GAP
 from bnet.dataset.cases import Cases
-from bnet.dataset.sample import as_measured, even_sample
+from bnet.dataset.sample import as_measured, distinct_sample
 from bnet.inference.refining.refiner import Refiner
 from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE, sweep
+from bnet.model.cuts import LARGEST
 from bnet.model.moments import Moments
 from bnet.model.record import NetworkRecord
 from bnet.model.refinement import MOST_TERMS, Refinement, Term, term_values
 from bnet.model.variable import MISSING_STATE, Variable
 
-_MOST_SAMPLE_ROWS = 3000
+_MOST_SAMPLE_ROWS = 10_000
 _MOST_STATES = 32
 _MOST_CANDIDATES = 100
 _LEAST_ROWS = 30
 _ROWS_PER_TERM = 4
-_MOST_HIDDEN_ERROR = 1.5
+_PRIOR_ROWS = 3  # imagined in each group, with just the error that is claimed
+_LEAST_STATE_FACTOR = 2
 _BLOCK_CELLS = 2**21
 
 
 def with_refinements(record: NetworkRecord, cases: Cases) -> NetworkRecord:
     """A network that was fitted to the cases, with the regressions that can refine its answers."""
-    variables = {name: table.variable for name, table in record.tables.items() if table.variable}
-    targets = {name for name, variable in variables.items() if variable.summary}
+    variables = _variables(record)
+    targets = {n for n, v in variables.items() if v.summary and MISSING_STATE not in v.states}
     if not targets:
         return record
-    sample = even_sample(cases.only(sorted(cases.columns)), _MOST_SAMPLE_ROWS)
+    sample = _sample(cases)
     terms = _chosen_terms(sample, targets)
-    counted = {name: Refinement(terms[name], moments) for name, moments in _count(terms, cases)}
-    useful = {
-        name: refinement
-        for name, refinement in counted.items()
-        if Refiner(variables[name], refinement, variables).refines_a_whole_row()
-    }
-    return replace(record, provenance=replace(record.provenance, refinements=useful))
+    kept = {}
+    for name, moments in _count(terms, cases):
+        refinement = Refinement(terms[name], moments, np.ones(len(variables[name].states)), {})
+        if Refiner(variables[name], refinement, variables).is_noticeable():
+            kept[name] = _tried(refinement, name, variables, sample, share=1)
+    return replace(record, provenance=replace(record.provenance, refinements=kept))
 
 
 def with_more_rows(record: NetworkRecord, cases: Cases) -> NetworkRecord:
-    """With the cases counted into its regressions, but for any in which something was set."""
-    known = record.provenance.refinements
-    added = _count({name: refinement.terms for name, refinement in known.items()}, cases)
-    summed = {name: known[name]._replace(moments=known[name].moments + new) for name, new in added}
+    """Count the cases into a network's regressions. Rows in which anything was set are left out."""
+    known, variables = record.provenance.refinements, _variables(record)
+    if not known:
+        return record
+    sample = _sample(cases)
+    summed = {}
+    for name, added in _count({name: old.terms for name, old in known.items()}, cases):
+        if MISSING_STATE not in variables[name].states:
+            old = known[name]
+            share = cases.total_weight / (cases.total_weight + float(old.moments.weight))
+            new = old._replace(moments=old.moments + added)
+            summed[name] = _tried(new, name, variables, sample, share)
     return replace(record, provenance=replace(record.provenance, refinements=summed))
+
+
+def _variables(record: NetworkRecord) -> dict[str, Variable]:
+    return {name: table.variable for name, table in record.tables.items() if table.variable}
+
+
+def _sample(cases: Cases) -> Cases:
+    """Distinct rows, since a copy of a row is no further evidence of a relation."""
+    cases = cases.only(sorted(cases.columns))
+    sample = distinct_sample(cases.made_of(cases.partitions.map(as_measured)))
+    rows = min(sample.rows, _MOST_SAMPLE_ROWS, _BLOCK_CELLS // len(sample.columns))
+    return _only_observed(sample.take(np.arange(rows)))
+
+
+def _only_observed(rows: Cases) -> Cases:
+    for name in rows.set_variables:
+        rows = rows.counted_for(name)
+    return rows
+
+
+def _tried(
+    refinement: Refinement, name: str, variables: Mapping[str, Variable], rows: Cases, share: float
+) -> Refinement:
+    """With factors for the groups of these rows in which it errs by more than it claims.
+
+    That shows noise which grows with size, a label with a rule of its own, and rows with gaps that
+    are unlike the rest. The rows are this ``share`` of all that the network has seen.
+    """
+    refiner = Refiner(variables[name], refinement, variables)
+    predictions = refiner.predict(rows.columns, rows.rows)
+    misses = (rows.columns[name] - refiner.centres[-1]) / refiner.sds[-1] - predictions.numbers
+    read = np.flatnonzero((predictions.blurs > 0) & ~np.isnan(misses))
+    excesses = share * (misses[read] ** 2 / predictions.errors[read] - 1)
+
+    def factors(codes: NDArray[Any], variable: Variable) -> Array:
+        is_known = codes[read] != GAP
+        groups, size = codes[read][is_known], len(variable.states)
+        counts = np.bincount(groups, minlength=size) + _PRIOR_ROWS
+        return np.asarray(1 + np.bincount(groups, excesses[is_known], size) / counts).clip(
+            max=LARGEST
+        )
+
+    by_interval = factors(refiner.intervals_of(predictions), variables[name])
+    by_state = dict(refinement.state_factors)
+    for label, variable in rows.variables.items():
+        if variable.cuts is None:
+            found = factors(rows.columns[label], variable)
+            for place in np.flatnonzero(found > _LEAST_STATE_FACTOR):
+                term = Term(label, variable.states[place])
+                by_state[term] = max(by_state.get(term, 1), found.item(place))
+    by_interval = np.maximum(refinement.interval_factors, by_interval)
+    return refinement._replace(interval_factors=by_interval, state_factors=by_state)
 
 
 def _chosen_terms(sample: Cases, targets: set[str]) -> dict[str, tuple[Term, ...]]:
@@ -61,19 +125,18 @@ def _chosen_terms(sample: Cases, targets: set[str]) -> dict[str, tuple[Term, ...
     is_gap = np.isnan(values)
     means = np.nansum(values, axis=1) / (~is_gap).sum(axis=1).clip(min=1)
     filled = Moments.of(np.where(is_gap, means[:, None], values), None, (), None)
-    sds, correlations = filled.sds_and_correlations()
-    scores = (values - means[:, None]) / sds[:, None]
+    _, correlations = filled.sds_and_correlations()
     chosen = {}
     for target, term in enumerate(terms):
         if term.name in targets:
-            telling, spare = _ranked(correlations, target, sample.rows)
-            if places := _affordable(telling, spare, scores, target):
+            ranked = _ranked(correlations, target, sample.rows)
+            if places := _affordable(ranked, is_gap, target):
                 chosen[term.name] = tuple([terms[place] for place in places])
     return chosen
 
 
 def _terms_of(name: str, variable: Variable | None) -> list[Term]:
-    if variable is None:
+    if variable is None or variable.cuts is not None:
         return [Term(name)]
     states = [state for state in variable.states if state != MISSING_STATE]
     if len(states) <= 2:
@@ -82,10 +145,11 @@ def _terms_of(name: str, variable: Variable | None) -> list[Term]:
     return [Term(name), *indicators] if variable.numbers else indicators
 
 
-def _ranked(correlations: Array, target: int, rows: int) -> tuple[list[int], list[int]]:
-    """The terms that forward selection takes, and others that may stand in for them, best first.
+def _ranked(correlations: Array, target: int, rows: int) -> list[int]:
+    """The terms that forward selection takes, and then others that may stand in for them.
 
-    Some terms tell only together, so the selection goes on, and is then cut back by BIC.
+    Some terms tell only together, so the selection goes on, and is then cut back. Its price is
+    BIC's, and that of naming one term among so many.
     """
     strengths = np.abs(correlations[target]).round(9)
     by_strength = [at for at in np.argsort(-strengths, kind="stable").tolist() if at != target]
@@ -93,6 +157,7 @@ def _ranked(correlations: Array, target: int, rows: int) -> tuple[list[int], lis
     matrix = correlations[np.ix_(places, places)]
     steps: list[int] = []
     costs = [0.0]
+    price = np.log(rows * len(correlations))
     while len(steps) < min(MOST_TERMS, rows // _ROWS_PER_TERM):
         left = matrix.diagonal()[:-1]
         gains = matrix[-1, :-1] ** 2 / np.where(left > COLLINEAR, left, np.inf)
@@ -101,35 +166,22 @@ def _ranked(correlations: Array, target: int, rows: int) -> tuple[list[int], lis
         best = int(gains.round(12).argmax())
         sweep(matrix, best, np.empty(len(places)))
         steps.append(places[best])
-        costs.append(rows * np.log(max(matrix[-1, -1], LEAST_VARIANCE)) + len(steps) * np.log(rows))
-    telling = steps[: np.argmin(costs)]
-    return telling, [at for at in places[:MOST_TERMS] if at not in (*telling, target)]
+        costs.append(rows * np.log(max(matrix[-1, -1], LEAST_VARIANCE)) + len(steps) * price)
+    selected = steps[: np.argmin(costs)]
+    others = [at for at in by_strength[:MOST_TERMS] if at not in selected]
+    return [*selected, *others][:MOST_TERMS] if selected else []
 
 
-def _affordable(telling: list[int], spare: list[int], scores: Array, target: int) -> list[int]:
-    """Those that leave enough rows, and no rows that are easier to predict than the rest."""
-    rows = np.flatnonzero(~np.isnan(scores[target]))
-    ranked = [*telling, *spare][:MOST_TERMS] if telling else []
+def _affordable(ranked: list[int], is_gap: NDArray[np.bool_], target: int) -> list[int]:
+    """Those that leave enough complete rows."""
+    is_complete = ~is_gap[target]
     kept: list[int] = []
-    for term in sorted(ranked, key=lambda at: np.isnan(scores[at, rows]).any()):
-        left = rows[~np.isnan(scores[term, rows])]
-        if len(left) < max(_ROWS_PER_TERM * (len(kept) + 1), _LEAST_ROWS):
-            continue
-        if len(left) < len(rows):
-            family = scores[[*kept, target]]
-            if _error(family[:, rows]) > _MOST_HIDDEN_ERROR * _error(family[:, left]):
-                continue
-        kept.append(term)
-        rows = left
-    return sorted(kept, key=ranked.index)
-
-
-def _error(lines: Array) -> float:
-    """The variance of the last line, given the others."""
-    scatter = Moments.of(lines, None, (), None).scatter
-    slopes = np.linalg.lstsq(scatter[:-1, :-1], scatter[:-1, -1])[0]
-    error = (scatter[-1, -1] - slopes @ scatter[:-1, -1]) / (lines.shape[1] - len(lines))
-    return max(float(error), COLLINEAR)
+    for term in ranked:
+        left = is_complete & ~is_gap[term]
+        if np.count_nonzero(left) >= max(_ROWS_PER_TERM * (len(kept) + 1), _LEAST_ROWS):
+            kept.append(term)
+            is_complete = left
+    return kept
 
 
 def _count(terms: Mapping[str, Sequence[Term]], cases: Cases) -> list[tuple[str, Moments]]:
@@ -150,9 +202,7 @@ def _moments(
     groups: Mapping[frozenset[str], list[Term]], partition: Cases
 ) -> dict[frozenset[str], Moments]:
     totals = {gaps: Moments.empty((), len(terms)) for gaps, terms in groups.items()}
-    measured = as_measured(partition)
-    for name in measured.set_variables:
-        measured = measured.counted_for(name)
+    measured = _only_observed(as_measured(partition))
     for block in measured.blocks(_BLOCK_CELLS // len(measured.columns) + 1):
         for gaps, terms in groups.items():
             values = term_values(terms, block.columns, block.variables, block.rows)

@@ -241,14 +241,16 @@ def learn(
     its covariances with up to 24 other measurements and states. When you give numbers, it is
     regressed on those that are given and pay BIC's price. If intervals would add a quarter to that
     regression's squared error, its prediction counts as a noisy reading of the measurement, which
-    supplies the precision that they lose. The answer may then pass the range seen, though never 0
-    for an amount.
+    supplies the precision that they lose. The reading counts for less in the intervals, and in the
+    states of labels, where up to 10,000 rows showed larger errors. An answer may pass the range
+    seen, though never 0 for an amount. Samples and imputed numbers stay within it.
 
     That holds wherever you ask about the measurement: in ``query``, ``marginals``, ``probability``,
     ``most_probable``, ``sample``, ``explain``, ``query_rows`` and ``impute``. The tables alone
-    answer about labels, after a ``do``, and for densities and diagnosis. Editing a table takes its
-    variable out of every regression. There are none under 30 rows, or if you set a ``score``,
-    ``alpha``, ``discretize``, ``interventions``, ``max_parents``, ``allowed`` or ``forbidden``.
+    answer a question that is only about labels, any after a ``do``, and densities and diagnosis.
+    Editing a table takes its variable out of every regression. There are none under 30 rows, or if
+    you set a ``score``, ``alpha``, ``discretize``, ``interventions``, ``max_parents``, ``allowed``
+    or ``forbidden``.
 
     Examples
     --------

@@ -15,18 +15,16 @@ def standardised(table):
     return (table - table.mean(axis=0)) / table.std(axis=0)
 
 
-def readings(form, table, values, blur=0.5):
-    out = np.empty((2, len(values)))
-    blurs = np.full(table.shape[1], blur)
-    form(predict)(
-        np.corrcoef(table.T), blurs, float(len(table)), values, np.arange(len(values)), out
-    )
+def predictions(form, table, values):
+    out = np.empty((len(values), 4))
+    blurs, starts = np.full(table.shape[1], 0.5), np.arange(len(values) + 1)
+    form(predict)(np.corrcoef(table.T), blurs, float(len(table)), values, starts, out)
     return out
 
 
 @both_forms
 @pytest.mark.parametrize("seed", range(3))
-def test_a_reading_is_least_squares_on_the_terms_that_the_row_has(form, seed):
+def test_a_prediction_is_least_squares_on_the_terms_that_the_row_has(form, seed):
     random = np.random.default_rng(seed)
     terms = random.normal(size=(2000, 4))
     slopes = random.uniform(1, 2, 4)
@@ -34,32 +32,25 @@ def test_a_reading_is_least_squares_on_the_terms_that_the_row_has(form, seed):
     values = np.where(
         random.random((30, 4)) < [0, 0.4, 0.4, 0.4], np.nan, random.normal(size=(30, 4))
     )
-    for row, (reading, noise) in zip(values, readings(form, table, values).T, strict=True):
+    for row, predicted in zip(values, predictions(form, table, values), strict=True):
         known = np.flatnonzero(~np.isnan(row))
         design = table[:, known]
         found, [squares], *_ = np.linalg.lstsq(design, table[:, -1])
         error = squares / (2000 - len(known) - 1)
-        doubt = 1 / 2000 + row[known] @ np.linalg.solve(design.T @ design, row[known])
+        leverage = row[known] @ np.linalg.solve(design.T @ design / 2000, row[known])
         blur = 0.5 * (1 + found @ found)
-        assert reading == pytest.approx(row[known] @ found)
-        assert noise == pytest.approx((1 + doubt) / (1 / error - 1 / (error + blur)))
+        assert predicted == pytest.approx([row[known] @ found, leverage, error, blur])
 
 
 @both_forms
-def test_copies_and_idle_terms_change_no_reading(form):
+def test_copies_and_idle_terms_change_no_prediction(form):
     x, idle = np.random.default_rng(0).normal(size=(2, 500))
     table = standardised(np.column_stack([x, 3 * x + 1, idle, x / 7, -x]))
     values = np.array([[1, 1, 50, 1], [np.nan, 2, -50, 2], [np.nan, np.nan, 1, np.nan]])
-    found, noises = readings(form, table, values)
-    np.testing.assert_allclose(found, [-1, -2, np.nan])
-    assert noises[:2].max() < 1e-11
-
-
-@both_forms
-def test_fine_intervals_need_no_reading(form):
-    x, noise = np.random.default_rng(0).normal(size=(2, 500))
-    table = standardised(np.column_stack([x, x + noise]))
-    assert np.isnan(readings(form, table, np.ones((1, 1)), blur=0.01)).all()
+    found, _, errors, blurs = predictions(form, table, values).T
+    np.testing.assert_allclose(found, [-1, -2, 0])
+    assert errors[:2].max() < 1e-11
+    assert blurs[2] == 0
 
 
 def weighed(form, shapes, reading, noise):

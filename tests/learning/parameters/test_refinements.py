@@ -154,6 +154,70 @@ def test_a_relation_that_holds_only_where_another_column_is_filled_in_is_not_spr
     assert (answer.mean, answer.sd) == pytest.approx((45, 15), abs=6)
 
 
+def parcels(rows, seed=0):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.uniform(0, [100, 10], (rows, 2)), columns=["goods", "postage"])
+    table["total"] = table.sum(axis=1) + random.normal(0, 1, rows)
+    table["how"] = "post"
+    return table.assign(large=table["total"] + random.normal(0, 15, rows) > 60)
+
+
+def test_rows_that_lack_a_term_and_follow_another_rule_are_not_answered_by_the_first():
+    rows = parcels(1500)
+    courier = rows.index % 3 == 0
+    rows.loc[courier, "total"] += 30 - rows["postage"]
+    rows.loc[courier, ["postage", "how"]] = np.nan, "courier"
+    answer = bnet.learn(rows).query("total", {"goods": 50, "how": "courier"})
+    assert abs(answer.mean - 80) < 2 * answer.sd
+
+
+@pytest.mark.parametrize("count", [5, 50])
+def test_a_label_with_a_rule_of_its_own_agrees_with_its_crosstab(count):
+    rows = parcels(2000)
+    rows.loc[: count - 1, ["total", "how"]] = 0, "free"
+    net, given = bnet.learn(rows), {"goods": 90, "postage": 5, "how": "free"}
+    assert total_of(net, given) <= total_of(bnet.BayesianNetwork(net.tables), given) + 1
+    assert total_of(net, given | {"how": "post"}) == pytest.approx(95, abs=3)
+
+
+def test_an_update_that_it_cannot_count_and_does_not_fit_weakens_it():
+    net, given = bnet.learn(parcels(500)), {"goods": 50}
+    updated = bnet.update(net, parcels(5000).eval("total = total + 30").assign(postage=np.nan))
+    by_tables = total_of(bnet.BayesianNetwork(updated.tables), given)
+    assert total_of(updated, given) == pytest.approx(by_tables, abs=1)
+
+
+def test_a_noisy_sum_far_beyond_the_range_seen():
+    answer = bnet.learn(parcels(1000)).query("total", {"goods": 10_000, "postage": 5})
+    assert answer.mean == pytest.approx(10_005, abs=3 * answer.sd)
+    assert answer.sd < 30
+
+
+def test_close_copies_count_one_reading_once():
+    random = np.random.default_rng(0)
+    rows = parcels(1500).drop(columns="postage")
+    rows = rows.assign(
+        **{f"copy{n}": rows["total"] + random.normal(0, 0.1, 1500) for n in range(5)}
+    )
+    drawn = bnet.learn(rows).sample(3000, {"goods": 41}, seed=0)
+    assert drawn["total"].std() == pytest.approx(3.1, rel=0.3)
+
+
+def test_repeated_rows_of_noise_invent_no_relation():
+    rows = pd.DataFrame(np.random.default_rng(0).lognormal(size=(40, 12))).add_prefix("x")
+    rows = pd.concat([rows.assign(label=["a", "b"] * 20)] * 10)
+    assert len(bnet.learn(rows).record.provenance.refinements) <= 1
+
+
+def test_a_missing_state_is_left_to_the_tables():
+    rows = budgets(400)
+    gappy = rows.assign(food=rows["food"].where(rows.index % 9 > 0))
+    learned = bnet.learn(gappy, missing="state")
+    for net in learned, bnet.update(bnet.learn(rows), gappy, missing="state"):
+        assert net.query("food", {"total": 80, "fun": 5})["(missing)"] > 0
+        assert total_of(net) == pytest.approx(82.5)
+
+
 def test_a_curve_is_not_straightened():
     x = np.random.default_rng(0).uniform(0, 3, 1000)
     rows = pd.DataFrame({"x": x, "y": x**3, "z": np.cos(3 * x), "side": x > 1})
@@ -204,9 +268,14 @@ def test_a_regression_overrules_no_edit_and_no_limit_on_edges(net):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("name", "lavish", "only if it has 'intervals'"),
+        ("name", "lavish", "only if all its states have 'intervals'"),
         ("terms", [], "from 1 to 24"),
-        ("terms", [["nobody", None]], "each term must be"),
+        ("terms", [["nobody", None]], "each term must name"),
+        ("terms", [["lavish", "maybe"]], "each term must name"),
+        ("interval_factors", [1], "'interval_factors' needs"),
+        ("state_factors", [["lavish", "no", 0]], "a factor must be"),
+        ("state_factors", [3], "each term must name"),
+        ("means", [1e308] * 5, "no rows could have"),
         ("means", [1], "'means' needs"),
         ("count", 0, "no rows could have"),
         ("scatter", np.arange(25).reshape(5, 5).tolist(), "no rows could have"),
