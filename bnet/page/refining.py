@@ -39,6 +39,11 @@ def _describe_refiner(model: Model, variable: int, refiner: Refiner) -> Json:
         "sds": refiner.sds.tolist(),
         "blurs": refiner.blurs.tolist(),
         "correlations": refiner.correlations.tolist(),
+        "intervalFactors": refiner.interval_factors.tolist(),
+        "stateFactors": [
+            _describe_term(model, term) | {"factor": factor}
+            for term, factor in refiner.state_factors.items()
+        ],
         "shapes": np.nan_to_num(refiner.shapes).tolist(),
         "ends": np.nan_to_num(refiner.ends.T).tolist(),
     }

@@ -293,6 +293,18 @@ def sum_with_labels():
     return bnet.learn(rows), rows
 
 
+def sum_with_uneven_noise():
+    rows = budgets(600)
+    rows["guessed"] = np.arange(600) % 4 == 0
+    sds = np.where(rows["guessed"], 8, rows["total"] / 40)
+    rows["total"] += np.random.default_rng(1).normal(0, sds)
+    net = bnet.learn(rows)
+    refinement = net.record.provenance.refinements["total"]
+    assert refinement.state_factors
+    assert np.ptp(refinement.interval_factors) > 0
+    return net, rows
+
+
 def sum_with_gaussians():
     rng = np.random.default_rng(1)
     rows = budgets(300, noise=2)
@@ -307,7 +319,8 @@ def sum_with_gaussians():
 
 
 @pytest.mark.parametrize(
-    "make", [noisy_sum, sum_of_whole_numbers, sum_with_labels, sum_with_gaussians]
+    "make",
+    [noisy_sum, sum_of_whole_numbers, sum_with_labels, sum_with_uneven_noise, sum_with_gaussians],
 )
 def test_refined_answers_equal_pythons(read, make):
     net, rows = make()
@@ -320,6 +333,8 @@ def test_refined_answers_equal_pythons(read, make):
         given = {name: value for name, value in row.items() if name not in unknown}
         if count % 4 == 3 and "food" in given:
             given["food"] = net["food"].variable.state(given["food"])
+        elif count == 8:
+            given["food"] = 900
         reader.follow(address_of(given))
         reader.assert_shows(net, given, rel=REFINED)
     assert reader.tab.locator("img").count() == 0

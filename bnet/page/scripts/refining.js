@@ -14,7 +14,7 @@ function refinedNodes(findings, posterior) {
   for (const refiner of REFINERS) {
     const node = NODE_BY_VARIABLE.get(refiner.variable);
     const isKnown = findings.get(node)?.states.length === 1;
-    const reading = !isKnown && readingOf(refiner, termScores(refiner, findings));
+    const reading = !isKnown && readingOf(refiner, findings);
     if (!reading) continue;
     const intervals = refiner.shapes.map((shape) => weighInterval(shape, reading));
     const best = largest(intervals.map(({ logLikelihood }) => logLikelihood));
@@ -35,31 +35,46 @@ function refinedNodes(findings, posterior) {
 
 // The regression
 
-/** Null for each term that the findings leave open. */
-function termScores({ terms, centres, sds }, findings) {
-  const { furthest } = THRESHOLDS;
-  return terms.map(({ variable, byState }, term) => {
-    const finding = findings.get(NODE_BY_VARIABLE.get(variable));
-    const state = finding?.states.length === 1 ? finding.states[0] : null;
-    const value = (byState ? byState[state] : finding?.number) ?? null;
-    return value === null ? null : clamp((value - centres[term]) / sds[term], -furthest, furthest);
-  });
-}
-
 /** The prediction and its variance, or null if the intervals already say about as much. */
-function readingOf({ correlations, blurs, cases }, scores) {
+function readingOf(refiner, findings) {
+  const { correlations, blurs, cases } = refiner;
+  const scores = termScores(refiner, findings);
   const { matrix, terms } = regress(correlations, scores, cases);
   const slopes = matrix.at(-1);
   const overTerms = (value) => sum(terms.map(value));
-  const error = (varianceLeft(matrix) * cases) / Math.max(cases - terms.length - 1, 1);
+  const prediction = overTerms((term) => slopes[term] * scores[term]);
+  const usualError = (varianceLeft(matrix) * cases) / Math.max(cases - terms.length - 1, 1);
+  const error = usualError * errorFactor(refiner, findings, prediction);
   const blurOfTerms = overTerms((term) => slopes[term] ** 2 * blurs[term]);
   const blur = blurOfTerms + blurs.at(-1);
   if (blurOfTerms === 0 || blur < THRESHOLDS.noticeableBlur * error) return null;
   const leverage = -overTerms((a) => overTerms((b) => scores[a] * matrix[a][b] * scores[b]));
-  return {
-    prediction: overTerms((term) => slopes[term] * scores[term]),
-    noise: error * (1 + error / blur) * (1 + (1 + Math.max(leverage, 0)) / cases),
-  };
+  const noise = error * (1 + error / blur) * (1 + (1 + Math.max(leverage, 0)) / cases);
+  return { prediction, noise };
+}
+
+/** Null if the findings leave it open. */
+function termValue({ variable, byState }, findings) {
+  const finding = findings.get(NODE_BY_VARIABLE.get(variable));
+  if (!byState) return finding?.number ?? null;
+  const possible = finding?.states.map((state) => byState[state]) ?? byState;
+  return possible.length === 1 ? possible[0] : null;
+}
+
+function termScores({ terms, centres, sds }, findings) {
+  const { furthest } = THRESHOLDS;
+  return terms.map((term, i) => {
+    const value = termValue(term, findings);
+    return value === null ? null : clamp((value - centres[i]) / sds[i], -furthest, furthest);
+  });
+}
+
+/** How many times the usual the squared error is, in the predicted interval or the given states. */
+function errorFactor({ variable, centres, sds, intervalFactors, stateFactors }, findings, score) {
+  const { cuts } = NODE_BY_VARIABLE.get(variable);
+  const interval = cuts.filter((cut) => (cut - centres.at(-1)) / sds.at(-1) <= score).length;
+  const given = stateFactors.filter((term) => termValue(term, findings) === 1);
+  return largest([intervalFactors[interval], ...given.map(({ factor }) => factor)]);
 }
 
 /** Add every term that has a score, and take out the weakest until all pay BIC's price. */
@@ -100,17 +115,20 @@ function varianceLeft(matrix) {
 // The intervals. The numbers in each are a bell curve, of which only the part within it counts.
 
 /** How well an interval explains the reading, and the mean and variance that it then holds. */
-function weighInterval([mean, variance, low, high], { prediction, noise }) {
+function weighInterval([mean, usual, low, high], { prediction, noise }) {
   const gap = prediction - mean;
+  // Towards an open end, the curve widens to reach a reading that noise cannot explain.
+  const isOpen = (gap > 0 ? high : -low) === Number.MAX_VALUE;
+  const variance = isOpen ? Math.max(usual, gap ** 2 - noise) : usual;
   const logLikelihood = -(Math.log(variance + noise) + gap ** 2 / (variance + noise)) / 2;
-  if (variance === 0) return { logLikelihood, mean, variance };
+  if (usual === 0) return { logLikelihood, mean, variance: 0 };
   const gain = variance / (variance + noise);
-  const before = truncated(mean, variance, low, high);
+  const before = truncated(mean, usual, low, high);
   const after = truncated(mean + gain * gap, gain * noise, low, high);
   return {
     logLikelihood: logLikelihood + (after.logMass - before.logMass),
     mean: after.mean + (1 - gain) * (mean - before.mean),
-    variance: after.variance * (gain + ((1 - gain) * variance) / before.variance),
+    variance: after.variance * (gain + ((1 - gain) * usual) / before.variance),
   };
 }
 
