@@ -333,10 +333,11 @@ def test_refined_answers_equal_pythons(read, make):
         given = {name: value for name, value in row.items() if name not in unknown}
         if count % 4 == 3 and "food" in given:
             given["food"] = net["food"].variable.state(given["food"])
-        elif count == 8:
-            given["food"] = 900
         reader.follow(address_of(given))
         reader.assert_shows(net, given, rel=REFINED)
+    far_out = {name: value for name, value in row.items() if name != "total"} | {"food": 900}
+    reader.follow(address_of(far_out))
+    reader.assert_shows(net, far_out, rel=REFINED)
     assert reader.tab.locator("img").count() == 0
 
 
