@@ -14,6 +14,7 @@ from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.data.frames.columns import combine
 from bnet.dataset.cases import Cases, in_sorted_order
 from bnet.errors import Option
+from bnet.inference.sampling.draws import Sampler
 from bnet.learning.statistics.gaussians import GaussianFamily
 from bnet.learning.statistics.set_values import with_indicators
 
@@ -90,8 +91,8 @@ def _draw_states(
         cells = combine([cases.columns[member][rows] for member in members], table.shape)
         stride = prod(table.shape[members.index(name) + 1 :])
         logs += table.take(cells + stride * states[:, None])
-    bounds = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
-    column[rows] = (bounds[:-1] <= random.random(len(rows)) * bounds[-1]).sum(axis=0)
+    sampler = Sampler(np.exp(logs - logs.max(axis=0)).T)
+    column[rows] = sampler.draw(np.arange(len(rows)), random, len(rows))
 
 
 def _draw_numbers(
