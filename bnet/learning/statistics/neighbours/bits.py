@@ -33,16 +33,25 @@ def pack_bits(columns: Sequence[Codes], sizes: Sequence[int]) -> Bits:
         states = np.arange(size, dtype=codes.dtype)[:, None]
         packed[start : start + size, : -(-rows // 8)] = np.packbits(codes == states, axis=1)
     by_state = packed.view(np.uint64)
-    return as_bits(by_state, np.bitwise_count(by_state).sum(axis=1, dtype=np.int64), starts)
-
-
-def as_bits(by_state: Words, totals: Integers, starts: Integers) -> Bits:
-    """Each variable's states begin at its entry of ``starts``."""
+    totals = np.bitwise_count(by_state).sum(axis=1, dtype=np.int64)
     later = np.delete(by_state, starts[:-1], axis=0)
     by_word = np.zeros((by_state.shape[1], (len(later) // _VECTOR + 1) * _VECTOR), np.uint64)
     by_word[:, 0] = np.bitwise_or.reduce(by_state[: starts[1]])
     by_word[:, 1 : len(later) + 1] = later.T
     return Bits(by_state, by_word, totals)
+
+
+def bits_among(bits: Bits, starts: Sequence[int], variables: Sequence[int]) -> Bits:
+    """Of only these variables, in this order. Their states begin at their entries of ``starts``."""
+    states: list[int] = []
+    columns = [0]
+    for variable in variables:
+        first, end = starts[variable], starts[variable + 1]
+        states += range(first, end)
+        columns += range(first - variable + 1, end - variable)
+    columns += [0] * (-len(columns) % _VECTOR)
+    by_state, by_word, totals = bits
+    return Bits(by_state.take(states, 0), by_word.take(columns, 1), totals.take(states))
 
 
 @kernel

@@ -14,7 +14,7 @@ from bnet._support.compiler import compiled
 from bnet.data.frames.columns import Codes, combine
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.counting import SparseCounts
-from bnet.learning.statistics.neighbours.bits import Bits, as_bits, count_bits, pack_bits
+from bnet.learning.statistics.neighbours.bits import Bits, bits_among, count_bits, pack_bits
 from bnet.learning.statistics.neighbours.scatter import count_weighted
 
 _MOST_BITS_PER_VARIABLE = 32
@@ -46,10 +46,7 @@ class NeighbourCounter:
         codes, sizes = [self._codes[v] for v in variables], [self._sizes[v] for v in variables]
         counter = NeighbourCounter(codes, sizes, self._given_weights, self._compiles)
         if self._bits:
-            shifts = np.repeat(self._starts[variables] - counter._starts[:-1], sizes)
-            states = np.arange(counter._width) + shifts
-            by_state, _, totals = self._bits
-            counter._bits = as_bits(by_state[states], totals[states], counter._starts)
+            counter._bits = bits_among(self._bits, self._starts.tolist(), variables)
         return counter
 
     def stacked_counts(self, families: Integers) -> SparseCounts:

@@ -1,7 +1,6 @@
 """Add up the counts and products of every part of the rows, here or on a cluster."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from math import prod
 from typing import NamedTuple, cast
 
@@ -23,37 +22,48 @@ class Request(NamedTuple):
 
     discrete: tuple[int, ...]
     continuous: tuple[int, ...] = ()
+    beside: tuple[int, ...] | None = None
+    """If given, the counts have columns only for the family, and then for these variables."""
 
 
-class _Part:
-    """One part of the rows, ready for both kinds of request."""
+class _Counts:
+    """Answers requests for counts, over one part of the rows."""
 
-    def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None) -> None:
-        self.counter = NeighbourCounter.of(cases, compiles)
-        if scaling:
-            self.products = NeighbourProducts(cases, scaling, compiles)
+    def __init__(self, cases: Cases, compiles: bool, is_only_part: bool) -> None:
+        self._counter = NeighbourCounter.of(cases, compiles)
+        self._whole: NeighbourCounter | RecentCounts = self._counter
+        # Sums of weights would be rounded differently as threads kept different tables.
+        if is_only_part and cases.rows >= _LEAST_ROWS_TO_KEEP_COUNTS and not cases.is_weighted:
+            self._whole = RecentCounts(self._counter, cases.shape(cases.variables), cases.rows)
 
     def answer(self, request: Request) -> object:
-        if request.continuous:
-            return self.products.of_family(*request)
-        return self.counter.counts(request.discrete)
+        family, _, beside = request
+        if beside is None:
+            return self._whole.counts(family)
+        return self._counter.among([*family, *beside]).counts(range(len(family)))
+
+
+class _Products(NeighbourProducts):
+    def answer(self, request: Request) -> object:
+        return self.of_family(request.discrete, request.continuous)
 
 
 class Sums:
     """Rows in several parts stay where they are, and one round trip answers many requests."""
 
     def __init__(self, cases: Cases, compiles: bool, scaling: Scaling | None = None) -> None:
+        """It gives products if there is a ``scaling``, and otherwise counts."""
         self._sizes, self._rows = cases.shape(cases.variables), cases.rows
-        new_part = partial(_Part, compiles=compiles, scaling=scaling)
+        is_only_part = isinstance(cases.partitions, OnePartition)
+
+        def new_part(part: Cases) -> _Counts | _Products:
+            if scaling:
+                return _Products(part, scaling, compiles)
+            return _Counts(part, compiles, is_only_part)
+
         self._parts = cases.partitions.map(new_part).kept()
         self._local = self._parts.value if isinstance(self._parts, OnePartition) else None
         self._fetched: dict[Request, object] = {}
-        self._counter: NeighbourCounter | RecentCounts | None = None
-        if self._local:
-            self._counter = self._local.counter
-            # Sums of weights would be rounded differently as threads kept different tables.
-            if cases.rows >= _LEAST_ROWS_TO_KEEP_COUNTS and not cases.is_weighted:
-                self._counter = RecentCounts(self._counter, self._sizes, cases.rows)
 
     def prefetch(self, requests: Iterable[Request], count: int) -> int:
         """Get ready for the first of ``count`` requests, and say for how many."""
@@ -64,10 +74,8 @@ class Sums:
         self._fetched = dict(zip(trip, answers, strict=True))
         return len(trip)
 
-    def counts(self, family: Sequence[int]) -> SparseCounts:
-        if self._counter:
-            return self._counter.counts(family)
-        return cast(SparseCounts, self._fetch(Request(tuple(family))))
+    def counts(self, family: Sequence[int], beside: tuple[int, ...] | None = None) -> SparseCounts:
+        return cast(SparseCounts, self._fetch(Request(tuple(family), (), beside)))
 
     def products(self, request: Request) -> list[Array]:
         return cast(list[Array], self._fetch(request))

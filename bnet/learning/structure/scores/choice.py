@@ -8,13 +8,13 @@ from bnet._support import compiler
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.dataset.cases import Cases
 from bnet.learning.statistics.neighbours.bits import count_bits
+from bnet.learning.structure.scores.beside_gaussians import BesideGaussians
 from bnet.learning.structure.scores.conditional import ConditionalGaussianScorer
 from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import FamilyScores, NoRows, Scorer
 from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.gaussian import GaussianScorer, gaussian_neighbours
 from bnet.learning.structure.scores.least_squares import neighbour_likelihoods
-from bnet.learning.structure.scores.smooth.beside_gaussians import BesideGaussians
 from bnet.learning.structure.scores.smooth.scorer import SmoothScorer, uses_order
 from bnet.learning.structure.scores.smooth.trends import Trends
 
@@ -60,20 +60,18 @@ def _check_room_for_copies(cases: Cases) -> None:
 
 def _scorers(cases: Cases, score: Score, compiles: bool) -> dict[str, Scorer]:
     """The one for each child."""
-    if not (cases.continuous and uses_order(cases, score)):
-        return dict.fromkeys(cases.columns, _scorer(cases, score, compiles))
-    mixed = ConditionalGaussianScorer(cases, score, compiles)
-    discrete = _scorer(cases.only(list(cases.variables)), score, compiles)
-    is_discrete = np.array([name in cases.variables for name in cases.columns])
-    ordered = BesideGaussians(discrete, is_discrete, mixed.varies)
-    return {name: ordered if name in cases.variables else mixed for name in cases.columns}
-
-
-def _scorer(cases: Cases, score: Score, compiles: bool) -> Scorer:
     if not cases.variables:
-        return GaussianScorer(cases, score, compiles)
-    if cases.continuous:
-        return ConditionalGaussianScorer(cases, score, compiles)
+        return dict.fromkeys(cases.columns, GaussianScorer(cases, score, compiles))
+    if not cases.continuous:
+        return dict.fromkeys(cases.columns, _discrete_scorer(cases, score, compiles))
+    discrete = _discrete_scorer(cases.only(list(cases.variables)), score, compiles)
+    gaussians = ConditionalGaussianScorer(cases, score, compiles)
+    is_discrete = np.array([name in cases.variables for name in cases.columns])
+    others = BesideGaussians(discrete, is_discrete, gaussians.varies)
+    return {name: others if name in cases.variables else gaussians for name in cases.columns}
+
+
+def _discrete_scorer(cases: Cases, score: Score, compiles: bool) -> Scorer:
     if uses_order(cases, score):
         return SmoothScorer(Trends(cases, score.unit, compiles), score, compiles)
     return DiscreteScorer(cases, score, compiles)

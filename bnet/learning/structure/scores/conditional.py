@@ -1,5 +1,5 @@
-"""Score the families of mixed data, where a Gaussian has a line for each configuration of its
-discrete parents, and a discrete variable has only discrete parents."""
+"""Score the Gaussians of mixed data. Each has a line for each configuration of its discrete
+parents."""
 
 from collections.abc import Sequence
 from math import inf, prod
@@ -10,8 +10,7 @@ from bnet._support.arrays import Array, Integers
 from bnet._support.compiler import compiled
 from bnet.dataset.cases import Cases
 from bnet.errors import ColumnName, TooLarge
-from bnet.learning.statistics.neighbours.sums import Request
-from bnet.learning.structure.scores.discrete import DiscreteScorer
+from bnet.learning.statistics.neighbours.sums import Request, Sums
 from bnet.learning.structure.scores.families import WORK_PER_FAMILY, Family, Scorer
 from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.gaussian import Standardised
@@ -39,44 +38,30 @@ class ConditionalGaussianScorer(Scorer):
         self._offsets = -self._total / 2 * columns.log_variances
         self._products = cases.total_weight * np.pad(columns.correlations, (0, 1))
         self._products[_INTERCEPT, _INTERCEPT] = cases.total_weight
-        self._discrete = DiscreteScorer(cases, score, compiles, columns.scaling)
+        self._sums = Sums(cases, compiles, columns.scaling)
+        self._shape = cases.shape(cases.variables)
+        self._starts = np.cumsum([0, *self._shape])
         self._kernel = compiled(neighbour_likelihoods) if compiles else neighbour_likelihoods
-        self._sizes = np.append(self._discrete.sizes, np.ones(len(cases.continuous)))
+        self._sizes = np.append(self._shape, np.ones(len(cases.continuous)))
         self._is_input = np.arange(len(self._names)) >= self._first_gaussian
-        varies = np.append(self._discrete.varies, columns.scaling.factors > 0)
+        varies = np.append(np.array(self._shape) > 1, columns.scaling.factors > 0)
         self.varies = varies[self._by_variable]
 
     def neighbours(self, child: int, parents: Sequence[int]) -> Array:
-        if self._places[child] >= self._first_gaussian:
-            return self._of_gaussian(child, parents)[self._by_variable]
-        discrete, _ = self._by_kind(parents)
-        scores = np.full(len(self._names), -inf)
-        scores[: self._first_gaussian] = self._discrete.neighbours(self._places[child], discrete)
-        return scores[self._by_variable]
-
-    def ceiling(self, child: int, parents: Sequence[int]) -> float:
-        if self._places[child] >= self._first_gaussian:
-            return inf
-        discrete, continuous = self._by_kind(parents)
-        return -inf if continuous else self._discrete.ceiling(self._places[child], discrete)
+        return self._by_kind(child, parents)[self._by_variable]
 
     def work(self, child: int, parents: Sequence[int]) -> float:
         return 4 * WORK_PER_FAMILY + self._rows * len(self._names)
 
     def prefetch(self, families: Sequence[Family]) -> int:
         requests = (self._request(child, sorted(parents)) for child, parents in families)
-        return self._discrete.sums.prefetch(requests, len(families))
-
-    def _by_kind(self, parents: Sequence[int]) -> tuple[list[int], list[int]]:
-        """Each is numbered among those of its own kind."""
-        places, first = [self._places[parent] for parent in parents], self._first_gaussian
-        return [at for at in places if at < first], [at - first for at in places if at >= first]
+        return self._sums.prefetch(requests, len(families))
 
     def _request(self, child: int, parents: Sequence[int]) -> Request:
-        discrete, continuous = self._by_kind([*parents, child])
-        if self._places[child] < self._first_gaussian:
-            return self._discrete.request(discrete[-1], discrete[:-1])
-        configurations = prod([self._discrete.sizes[parent] for parent in discrete])
+        places, first = [self._places[member] for member in (*parents, child)], self._first_gaussian
+        discrete = [place for place in places if place < first]
+        continuous = [place - first for place in places if place >= first]
+        configurations = prod([self._shape[parent] for parent in discrete])
         if configurations > MOST_CONFIGURATIONS:  # only the user's own edges can make it so
             raise TooLarge(
                 "The required and start edges give ",
@@ -85,16 +70,15 @@ class ConditionalGaussianScorer(Scorer):
             )
         return Request(tuple(discrete), (_INTERCEPT, *continuous))
 
-    def _of_gaussian(self, child: int, parents: Sequence[int]) -> Array:
+    def _by_kind(self, child: int, parents: Sequence[int]) -> Array:
         """The scores of its neighbours, with the discrete variables first."""
         request = self._request(child, parents)
-        crosses, by_state = self._discrete.sums.products(request)
+        crosses, by_state = self._sums.products(request)
         continuous, discrete = np.array(request.continuous), np.array(request.discrete, np.int64)
         if not request.discrete:
             crosses = np.vstack([self._products[continuous], self._products.diagonal()])[None]
-        unit, starts = self._score.unit, self._discrete.starts
-        sums = crosses * unit, by_state * unit
-        scores = self._kernel(*sums, continuous, discrete, starts, self._total)
+        sums = crosses * self._score.unit, by_state * self._score.unit
+        scores = self._kernel(*sums, continuous, discrete, self._starts, self._total)
 
         # 1 for a variable that joins the parents, and -1 for one that leaves.
         changes = np.ones(len(scores))

@@ -1,6 +1,7 @@
 """Score the families of discrete variables: count the rows, then apply a ``TableScore``."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from math import inf, prod
 
 import numpy as np
@@ -9,7 +10,6 @@ from bnet._support.arrays import Array
 from bnet._support.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, format_bytes
 from bnet.dataset.cases import Cases
 from bnet.errors import ColumnName, Option, TooLarge
-from bnet.learning.statistics.neighbours.products import Scaling
 from bnet.learning.statistics.neighbours.sums import Request, Sums
 from bnet.learning.structure.scores.families import WORK_PER_FAMILY, Family, Scorer
 from bnet.learning.structure.scores.formulas import Score
@@ -22,13 +22,10 @@ _MOST_COUNT_BYTES = DEFAULT_MEMORY_LIMIT // 4
 
 
 class DiscreteScorer(Scorer):
-    def __init__(
-        self, cases: Cases, score: Score, compiles: bool, scaling: Scaling | None = None
-    ) -> None:
-        """The ``scaling`` is for any continuous columns, whose products come from ``sums`` too."""
+    def __init__(self, cases: Cases, score: Score, compiles: bool) -> None:
         self._score, self._rows, self._names = score, cases.rows, list(cases.variables)
         self.sizes = cases.shape(cases.variables)
-        self.starts = np.cumsum([0, *self.sizes])
+        self._starts = np.cumsum([0, *self.sizes])
         self.varies = np.array(self.sizes) > 1
         self._width, self._most_states = sum(self.sizes), max(self.sizes)
 
@@ -39,14 +36,20 @@ class DiscreteScorer(Scorer):
         always_fits = self._rows * self._most_states <= room
         self._most_cells = MOST_CELLS if always_fits else min(MOST_CELLS, room)
 
-        self.sums = Sums(cases, compiles, scaling)
+        self._sums = Sums(cases, compiles)
         self._table_score = table_score(score, compiles, 0 if cases.is_weighted else cases.rows)
 
     def neighbours(self, child: int, parents: Sequence[int]) -> Array:
-        family = [*parents, child]
-        cells = self._checked_cells(family)
-        counted = self.sums.counts(family)
-        scores = self._table_score.neighbours(np.array(family), self.starts, counted)
+        family, beside = [*parents, child], self.request(child, parents).beside
+        counted = self._sums.counts(family, beside)
+        if beside is None:
+            scores = self._table_score.neighbours(np.array(family), self._starts, counted)
+        else:
+            columns = [*family, *beside]
+            starts = np.array([0, *accumulate([self.sizes[column] for column in columns])])
+            scores = np.full(len(self.sizes), -inf)
+            scores[columns] = self._table_score.neighbours(np.arange(len(family)), starts, counted)
+        cells = self._cells(family)
         if cells * self._most_states > self._most_cells:
             too_large = cells * np.array(self.sizes) > self._most_cells
             too_large[family] = False
@@ -63,7 +66,7 @@ class DiscreteScorer(Scorer):
 
     def prefetch(self, families: Sequence[Family]) -> int:
         requests = (self.request(child, sorted(parents)) for child, parents in families)
-        return self.sums.prefetch(requests, len(families))
+        return self._sums.prefetch(requests, len(families))
 
     def request(self, child: int, parents: Sequence[int]) -> Request:
         self._checked_cells([*parents, child])

@@ -12,6 +12,7 @@ from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import select_for_search
 from bnet.learning.structure.scores.choice import family_scores
 from bnet.learning.structure.scores.formulas import ScoreOptions
+from bnet.learning.structure.scores.smooth import coarse
 
 
 def ratings(rng, rows=250, count=5):
@@ -65,6 +66,22 @@ def test_neighbours_agree_with_their_own_scores(seed):
         for other in set(np.flatnonzero(np.isfinite(found)).tolist()) - {child}:
             expected = scores.neighbours(child, frozenset(parents) ^ {other})[child]
             assert found[other] == approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("weight", [None, 0.5])
+def test_the_parents_that_a_table_is_not_counted_beside_change_no_score(weight, monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = mixed(0).join(pd.DataFrame(rng.normal(size=(400, 6))).add_prefix("z"))
+    rows["crossed"] = rows["z0"] * rows["z1"] * np.where(rows["sick"], 1, -1)
+    options = DataOptions(sample_weight=weight and np.full(400, weight))
+    cases = select_for_search(rows, options, fine=True).cases
+    orders = [rng.permutation(13)[: rng.integers(1, 6)].tolist() for _ in range(150)]
+    found = []
+    for overhead in (0, np.inf):
+        monkeypatch.setattr(coarse, "WORK_PER_FAMILY", overhead)
+        scores = family_scores(cases, ScoreOptions().for_cases(cases), np.inf)
+        found.append([scores.neighbours(child, frozenset(parents)) for child, *parents in orders])
+    np.testing.assert_allclose(*found, rtol=1e-12)
 
 
 def test_score_gives_the_number_that_the_search_found():

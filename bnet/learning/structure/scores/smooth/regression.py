@@ -35,7 +35,9 @@ def neighbour_information(
                 size = _extend(correlations, factor, chosen, size, starts[parent], widths[parent])
         information[left_out] = _told(correlations, factor, chosen, size, starts[child], entropies)
     for other in range(len(widths)):
-        if information[other] == -inf:
+        if information[other] == -inf and not widths[other]:
+            information[other] = information[child]
+        elif information[other] == -inf:
             wider = _extend(correlations, factor, chosen, size, starts[other], widths[other])
             information[other] = _told(
                 correlations, factor, chosen, wider, starts[child], entropies

@@ -5,7 +5,7 @@ A *table* finds interactions, with each measurement in a few coarse intervals. L
 always have a table, so the regression of a label adds only what scales tell beyond that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import inf, prod
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,6 @@ from bnet._support.arrays import Array
 from bnet._support.compiler import fastest
 from bnet.dataset.cases import Cases
 from bnet.dataset.cuts.fine import MOST_TABLE_CELLS
-from bnet.learning.structure.scores.discrete import DiscreteScorer
 from bnet.learning.structure.scores.families import (
     WORK_PER_FAMILY,
     Family,
@@ -26,6 +25,7 @@ from bnet.learning.structure.scores.families import (
     Scorer,
 )
 from bnet.learning.structure.scores.formulas import Score
+from bnet.learning.structure.scores.smooth.coarse import CoarseTables
 from bnet.learning.structure.scores.smooth.features import is_scale
 from bnet.learning.structure.scores.smooth.regression import neighbour_information
 from bnet.learning.structure.scores.smooth.trends import Trends
@@ -53,10 +53,9 @@ class SmoothScorer(Scorer):
         self._total, self._price = trends.total, score.parameter_price
         self._sizes = np.array([len(counts) for counts in trends.marginals], float)
         self.varies = self._sizes > 1
-        self._alone = list(map(self._score_alone, trends.marginals))
-        self._coarse_alone = list(map(self._score_alone, trends.coarse_marginals))
-        coarse = DiscreteScorer(trends.coarse, score, compiles)
-        self._tables = FamilyScores(replace(score, edge_price=0), [coarse] * len(self._sizes))
+        self._alone = [trends.score_alone(counts, score) for counts in trends.marginals]
+        self._coarse = CoarseTables(trends, score, compiles)
+        self._tables = FamilyScores(replace(score, edge_price=0), [self._coarse] * len(self._sizes))
         self._terms: dict[int, _Terms] = {}
         self._corrections: dict[Family, Array] = {}
 
@@ -64,9 +63,7 @@ class SmoothScorer(Scorer):
         gains = np.maximum(
             self._regression_gains(child, parents), self._table_gains(child, parents)
         )
-        too_large = self._cells([*parents, child]) * self._sizes > MOST_TABLE_CELLS
-        too_large[[*parents, child]] = False
-        gains[too_large] = -inf
+        gains[self._too_large(child, parents)] = -inf
         return gains + self._alone[child]
 
     def ceiling(self, child: int, parents: Sequence[int]) -> float:
@@ -88,7 +85,7 @@ class SmoothScorer(Scorer):
             return gains
         labels = self._labels(parents)
         if (child, labels) not in self._corrections:
-            table = self._tables.neighbours(child, labels) - self._coarse_alone[child]
+            table = self._tables.neighbours(child, labels) - self._coarse.alone[child]
             is_same = len(labels) == len(parents)
             extra = table - (gains if is_same else self._regressed(child, sorted(labels)))
             self._corrections[child, labels] = np.where(self._is_scale, extra[child], extra)
@@ -100,7 +97,8 @@ class SmoothScorer(Scorer):
         widths, costs = self._terms[child]
         family = np.array([*parents, child])
         factors = self._small_sample_factors(_neighbour_sums(widths, family))
-        fits = self._total * self._information(family, widths)
+        wanted = np.where(self._too_large(child, parents), 0, widths)
+        fits = self._total * self._information(family, wanted)
         return np.asarray(fits - _neighbour_sums(costs, family) * factors)
 
     def _small_sample_factors(self, features: NDArray[np.intp]) -> Array:
@@ -132,26 +130,18 @@ class SmoothScorer(Scorer):
 
     def _table_gains(self, child: int, parents: Sequence[int]) -> Array:
         """What each neighbour scores above the child alone, as a table of coarse states."""
-        whole = frozenset(parents)
-        if self._may_pay(child, whole):
-            scores = self._tables.neighbours(child, whole)
-        else:
-            scores = np.full(len(self._sizes), -inf)
-            for parent in parents:
-                if self._may_pay(child, whole - {parent}):
-                    scores[parent] = self._tables.neighbours(child, whole - {parent})[child]
-        gains = scores - self._coarse_alone[child]
+        if not self._may_have_table(child, parents):
+            return np.full(len(self._sizes), -inf)
+        gains = self._tables.neighbours(child, frozenset(parents)) - self._coarse.alone[child]
         return np.where(gains > 0, gains, -inf)  # as for the tables that were not counted
 
-    def _may_pay(self, child: int, parents: ParentSet) -> bool:
-        """Whether a table that fitted perfectly would be worth its parameters."""
-        return not parents or self._tables.ceiling(child, parents) > self._coarse_alone[child]
+    def _may_have_table(self, child: int, parents: Collection[int]) -> bool:
+        """Whether the smallest neighbour's table would pay, if it fitted perfectly."""
+        fewer = sorted(parents, key=self._coarse.sizes.__getitem__)[:-1]
+        return not fewer or self._coarse.ceiling(child, fewer) > self._coarse.alone[child]
 
     def _tables_needed(self, child: int, parents: ParentSet) -> list[Family]:
-        sets = [parents]
-        if not self._may_pay(child, parents):
-            sets = [parents - {parent} for parent in parents]
-        sets = [chosen for chosen in sets if self._may_pay(child, chosen)]
+        sets = [parents] if self._may_have_table(child, parents) else []
         if not self._is_scale[child]:
             sets.append(self._labels(parents))
         return [(child, chosen) for chosen in dict.fromkeys(sets)]
@@ -173,15 +163,17 @@ class SmoothScorer(Scorer):
         merits = fits - costs
         return np.where(self._is_scale, np.minimum(merits.argmax(axis=1) + 1, widths), widths)
 
-    def _score_alone(self, counts: Array) -> float:
-        shares = counts[counts > 0] / counts.sum()
-        return float(self._total * shares @ np.log(shares) - self._price * (len(counts) - 1))
+    def _too_large(self, child: int, parents: Sequence[int]) -> NDArray[np.bool_]:
+        """For each variable, whether the fitted table has no room for it as a further parent."""
+        too_large = self._sizes > MOST_TABLE_CELLS / self._cells([*parents, child])
+        too_large[[*parents, child]] = False
+        return too_large
 
-    def _labels(self, variables: Sequence[int] | ParentSet) -> ParentSet:
+    def _labels(self, variables: Collection[int]) -> ParentSet:
         return frozenset(variable for variable in variables if not self._is_scale[variable])
 
     def _cells(self, variables: Sequence[int]) -> float:
-        return prod([float(self._sizes[variable]) for variable in variables])
+        return prod(map(self._sizes.item, variables))
 
 
 def _neighbour_sums(amounts: NDArray[Number], family: NDArray[np.intp]) -> NDArray[Number]:

@@ -12,6 +12,7 @@ from bnet.errors import Option
 from bnet.learning.batches import in_batches
 from bnet.learning.statistics.counting import count
 from bnet.learning.statistics.neighbours.sums import Request, Sums
+from bnet.learning.structure.scores.formulas import Score
 from bnet.learning.structure.scores.smooth.features import Features, is_scale
 from bnet.model.priors.curves import middle_ranks
 from bnet.model.variable import Variable
@@ -43,6 +44,11 @@ class Trends:
         }
         self.coarse = _regrouped(cases, groups)
         self.coarse_marginals = count(self.coarse, [[name] for name in cases.variables])
+
+    def score_alone(self, counts: Array, score: Score) -> float:
+        """Of a variable without parents."""
+        shares = counts[counts > 0] / counts.sum()
+        return float(self.total * shares @ np.log(shares) - score.table_cost(1, len(counts)))
 
     def _of_pairs(self, cases: Cases, compiles: bool) -> tuple[Array, Array]:
         features, starts = self.features, self.starts

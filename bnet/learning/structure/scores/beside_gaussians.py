@@ -1,4 +1,4 @@
-"""Use the order of states in a table that also has Gaussians."""
+"""Score the discrete variables of a table that also has Gaussians."""
 
 from collections.abc import Iterable, Sequence
 from math import inf
