@@ -228,8 +228,8 @@ def learn(
     -----
     Where the score uses the order of states, the weakest edges are dropped until no clique has over
     4,194,304 cells, and no linked Gaussians over 16,384 bell curves, so that exact answers stay
-    quick. Required edges stay. If EM is too slow, call `learn_structure`, and then `fit` with
-    ``missing="available"``.
+    quick. Required edges stay. The more this loses, the sooner the search ends. If EM is too slow,
+    call `learn_structure`, and then `fit` with ``missing="available"``.
 
     With a ``target``, the graph is tried against a stepwise regression, on held-out rows among up
     to 6,000. If the regression's loss is 2% lower, its columns become the target's parents, and a

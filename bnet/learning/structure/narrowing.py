@@ -1,6 +1,7 @@
 """Drop the weakest edges of a graph until its network can answer exactly, and quickly."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import log, prod
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from bnet.learning.structure.scores.families import FamilyScores, Graph
 _SHARE_PER_ROUND = 0.05
 _MOST_SECOND_CHANCES = 100
 _MOST_BELL_CURVES = 2**14
+_NEGLIGIBLE_SHARE = 0.01  # of the score that narrowing loses
 
 
 class _Edge(NamedTuple):
@@ -21,41 +23,57 @@ class _Edge(NamedTuple):
     child: int
 
 
-def narrowed(
-    graph: Graph, scores: FamilyScores, constraints: Constraints, sizes: Sequence[int]
-) -> Graph:
-    """Each round drops a few edges from the cliques that are too large. Not all of them are to
-    blame, so the best then get a second chance. The size of a Gaussian is 0."""
-    graph = list(graph)
-    dropped: list[_Edge] = []
-    while weakest := _weakest_edges(graph, scores, constraints, sizes):
-        for edge in weakest[: 1 + int(_SHARE_PER_ROUND * len(weakest))]:
-            graph[edge.child] -= {edge.parent}
-            dropped.append(edge)
-    for _, parent, child in sorted(dropped, reverse=True)[:_MOST_SECOND_CHANCES]:
-        graph[child] |= {parent}
-        if _crowded(graph, sizes):
-            graph[child] -= {parent}
-    return graph
+@dataclass(frozen=True)
+class Narrowing:
+    scores: FamilyScores
+    constraints: Constraints
+    sizes: Sequence[int]
+    """That of a Gaussian is 0."""
 
+    def narrowed(self, graph: Graph) -> Graph:
+        """Each round drops a few edges from the cliques that are too large. Not all of them are to
+        blame, so the best then get a second chance."""
+        graph = list(graph)
+        dropped: list[_Edge] = []
+        while weakest := self._edges_to_drop(graph):
+            for edge in weakest[: 1 + int(_SHARE_PER_ROUND * len(weakest))]:
+                graph[edge.child] -= {edge.parent}
+                dropped.append(edge)
+        for _, parent, child in sorted(dropped, reverse=True)[:_MOST_SECOND_CHANCES]:
+            graph[child] |= {parent}
+            if _crowded(graph, self.sizes):
+                graph[child] -= {parent}
+        return graph
 
-def _weakest_edges(
-    graph: Graph, scores: FamilyScores, constraints: Constraints, sizes: Sequence[int]
-) -> list[_Edge]:
-    """For each child, its weakest edge that links two crowded variables. The weakest come first."""
-    crowded = _crowded(graph, sizes)
-    families = [family for family in enumerate(graph) if len(crowded & {family[0], *family[1]}) > 1]
-    list(scores.prepare(families))
-    weakest = []
-    for child, parents in families:
-        found = scores.neighbours(child, parents)
-        edges = [
-            _Edge(round((found[child] - found[parent]) / _room(sizes[parent]), 6), parent, child)
-            for parent in parents & crowded - constraints.required[child]
-        ]
-        if edges:
-            weakest.append(min(edges))
-    return sorted(weakest)
+    def negligible_gain(self, graph: Graph) -> float:
+        """What a search may gain on this graph, and yet be no better once it is narrowed."""
+        narrow = self.narrowed(graph)
+        loss = 0 if narrow == graph else self.scores.total(graph) - self.scores.total(narrow)
+        return _NEGLIGIBLE_SHARE * max(0, loss)
+
+    def _edges_to_drop(self, graph: Graph) -> list[_Edge]:
+        """Paths alone can make a clique. Then the edges that lead out of it must go."""
+        crowded = _crowded(graph, self.sizes)
+        weakest = self._weakest_edges(graph, crowded)
+        if weakest or not crowded or _crowded(self.constraints.required, self.sizes):
+            return weakest
+        families = [{child, *parents} for child, parents in enumerate(graph)]
+        return self._weakest_edges(graph, crowded.union(*filter(crowded.intersection, families)))
+
+    def _weakest_edges(self, graph: Graph, among: set[int]) -> list[_Edge]:
+        """For each child, its weakest edge that links two of these variables, weakest first."""
+        families = [one for one in enumerate(graph) if len(among & {one[0], *one[1]}) > 1]
+        list(self.scores.prepare(families))
+        weakest = []
+        for child, parents in families:
+            found = self.scores.neighbours(child, parents)
+            edges = [
+                _Edge(round((found[child] - found[one]) / _room(self.sizes[one]), 6), one, child)
+                for one in parents & among - self.constraints.required[child]
+            ]
+            if edges:
+                weakest.append(min(edges))
+        return sorted(weakest)
 
 
 def _room(size: int) -> float:

@@ -10,7 +10,7 @@ from bnet.graphs.dag import Parents
 from bnet.learning.structure.constraints import Constraints
 from bnet.learning.structure.gaps.completion import Completion
 from bnet.learning.structure.gaps.evidence import EdgeSupport
-from bnet.learning.structure.narrowing import narrowed
+from bnet.learning.structure.narrowing import Narrowing
 from bnet.learning.structure.scores.choice import family_scores
 from bnet.learning.structure.scores.families import Graph
 from bnet.learning.structure.scores.formulas import Score, ScoreOptions
@@ -62,14 +62,15 @@ class Search:
         scores, start = family_scores(cases, score, expected), self.constraints.start
         if not self.budget.finishes(scores.prepare(enumerate(start))):
             return SearchResult(start, "hill climbing")
-        found = self.strategy(SearchTask(scores, self.constraints, random, self.budget))
+        task = SearchTask(scores, self.constraints, random, self.budget)
         has_mixtures = score.uses_order and cases.variables and cases.continuous
-        if self.is_for_network and (uses_order(cases, score) or has_mixtures):
-            sizes = dict.fromkeys(cases.columns, 0)
-            sizes.update(zip(cases.variables, cases.shape(cases.variables), strict=True))
-            graph = narrowed(found.graph, scores, self.constraints, list(sizes.values()))
-            return SearchResult(graph, found.method)
-        return found
+        if not (self.is_for_network and (uses_order(cases, score) or has_mixtures)):
+            return self.strategy(task)
+        sizes = dict.fromkeys(cases.columns, 0)
+        sizes.update(zip(cases.variables, cases.shape(cases.variables), strict=True))
+        narrowing = Narrowing(scores, self.constraints, list(sizes.values()))
+        found = self.strategy(task._replace(negligible_gain=narrowing.negligible_gain))
+        return SearchResult(narrowing.narrowed(found.graph), found.method)
 
     def _structural_em(
         self, cases: Cases, score: Score, random: np.random.Generator

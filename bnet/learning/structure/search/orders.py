@@ -6,6 +6,7 @@ scored. Then the most promising of the sets that it reached have their own neigh
 
 from graphlib import TopologicalSorter
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,11 +31,18 @@ _TURNS_PER_CUBE = 3000  # of the number of variables, for a whole search that is
 _LEAST_SHARE = 0.25  # what a round counts for, if its work ran out before its kicks
 
 
+class StopRule(NamedTuple):
+    effort: float
+    """Multiplies the patience."""
+    negligible_gain: float
+    """A smaller one does not renew the patience."""
+
+
 def search_orders(
     scores: FamilyScores,
     constraints: Constraints,
     start: Graph,
-    effort: float,
+    stop: StopRule,
     random: np.random.Generator,
     budget: Budget,
 ) -> Graph:
@@ -53,8 +61,9 @@ def search_orders(
     # as among a few Gaussians, kicks grow with each round that gains nothing.
     growth = 1 if 0 < len(library.known.gaussians.groups) <= _FEW_GAUSSIANS else 0
     improve = fastest(improve_order, _TURNS_PER_CUBE * len(start) ** 3)
+    least_gain = library.known.tolerance + stop.negligible_gain
     best_total, rounds, last_gain = -inf, 0.0, 0.0
-    while rounds - last_gain < effort * (_PATIENCE + _PATIENCE_PER_ROUND * last_gain):
+    while rounds - last_gain < stop.effort * (_PATIENCE + _PATIENCE_PER_ROUND * last_gain):
         # To turn an edge round in a large family takes a long chain of new sets.
         parents = library.known.sets["parents"][chosen]
         wanted = library.most_promising(chosen, max(per_round, int(parents @ parents) // 3))
@@ -72,6 +81,6 @@ def search_orders(
         most_moves = int(_MOVES_PER_KICK * (1 + growth * (rounds - last_gain)))
         done = improve(library.known, ordering, trial, Kicks(kicks, most_moves), random)
         rounds += max(done / kicks, _LEAST_SHARE)
-        if (total := library.total(chosen)) > best_total + library.known.tolerance:
+        if (total := library.total(chosen)) > best_total + least_gain:
             best_total, last_gain = total, rounds
     return library.graph_of(chosen)

@@ -1,6 +1,6 @@
 """The searches, each from the scores of families and the user's constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple, TypeAlias
@@ -13,7 +13,7 @@ from bnet.learning.structure.search import exact
 from bnet.learning.structure.search.budget import Budget
 from bnet.learning.structure.search.climbing import climb, hill_climb
 from bnet.learning.structure.search.moves import Move, Position
-from bnet.learning.structure.search.orders import search_orders
+from bnet.learning.structure.search.orders import StopRule, search_orders
 from bnet.learning.structure.search.trees import chow_liu_tree
 
 _EXACT_WORK = 100_000_000
@@ -26,6 +26,8 @@ class SearchTask(NamedTuple):
     constraints: Constraints
     random: np.random.Generator
     budget: Budget
+    negligible_gain: Callable[[Graph], float] = lambda graph: 0
+    """From a graph on, the gain that is not worth a longer search."""
 
 
 class SearchResult(NamedTuple):
@@ -59,7 +61,7 @@ class Strongest:
         return int(variables * min(2 ** (variables - 2), 64))
 
     def __call__(self, task: SearchTask) -> SearchResult:
-        scores, constraints, random, budget = task
+        scores, constraints, random, budget, negligible_gain = task
         # Hill climbing comes first. It gives a good answer whenever time runs out, and on dense
         # graphs a better start than any order by correlation.
         position = Position(scores, constraints, constraints.start)
@@ -69,7 +71,8 @@ class Strongest:
             return SearchResult(best, "exact", score=scores.total(best))
         if not budget.has_time():
             return SearchResult(climbed, "hill climbing", score=scores.total(climbed))
-        graph = search_orders(scores, constraints, climbed, self.effort, random, budget)
+        stop = StopRule(self.effort, negligible_gain(climbed))
+        graph = search_orders(scores, constraints, climbed, stop, random, budget)
         if not budget.finishes(scores.prepare(enumerate(graph))):
             return SearchResult(graph, "orders")
         position.jump_to(graph)

@@ -8,7 +8,7 @@ from bnet.learning.structure.constraints import Constraints, EdgeOptions
 from bnet.learning.structure.scores.choice import family_scores
 from bnet.learning.structure.scores.formulas import ScoreOptions
 from bnet.learning.structure.search.budget import Budget
-from bnet.learning.structure.search.orders import search_orders
+from bnet.learning.structure.search.orders import StopRule, search_orders
 from tests.gaussian_reference import random_mixed
 
 
@@ -28,6 +28,6 @@ def test_a_child_counts_the_rows_that_did_not_set_it(discrete, continuous):
 
     constraints = Constraints(names, EdgeOptions())
     found = search_orders(
-        mixed, constraints, constraints.start, 1, np.random.default_rng(0), Budget()
+        mixed, constraints, constraints.start, StopRule(1, 0), np.random.default_rng(0), Budget()
     )
     assert mixed.total(found) > mixed.total(constraints.start)
