@@ -173,7 +173,7 @@ class SmoothScorer(Scorer):
         return frozenset(variable for variable in variables if not self._is_scale[variable])
 
     def _cells(self, variables: Sequence[int]) -> float:
-        return prod(map(self._sizes.item, variables))
+        return float(prod(map(self._sizes.item, variables)))
 
 
 def _neighbour_sums(amounts: NDArray[Number], family: NDArray[np.intp]) -> NDArray[Number]:
