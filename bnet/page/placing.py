@@ -25,6 +25,7 @@ _HISTOGRAM_WIDTH = 200
 _MOST_ROWS = 12.5  # half a row shows that the rest can be scrolled to
 _BESIDE_LABEL = 152  # a bar, its number and its change
 _BESIDE_TITLE = 30
+_TITLE_SIZE = 15  # 13 pixels, with room for a wide font such as DejaVu Sans Bold
 _NARROWEST = 176
 _WIDEST = 280
 _MOST_SPRAWL = 2.5
@@ -88,7 +89,7 @@ def _card_size(record: NetworkRecord, name: str, title: list[str], is_utility: b
     is_histogram = table.kind == "gaussian" or has_columns(table)
     labels = [] if is_utility or is_histogram else labels_of(record, name)
     widths = [_BESIDE_LABEL + width(label, 12) for label in labels]
-    widths += [_BESIDE_TITLE + width(line, 13, bold=True) for line in title]
+    widths += [_BESIDE_TITLE + width(line, _TITLE_SIZE, bold=True) for line in title]
     height = _FRAME + _ROW * min(max(len(labels), 1), _MOST_ROWS)
     if is_histogram:
         widths.append(_HISTOGRAM_WIDTH)
