@@ -13,7 +13,8 @@ import numpy as np
 
 from bnet._support.arrays import Array
 from bnet._support.labels import Names
-from bnet.errors import CycleError, InvalidStructure, WrongType
+from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_memory
+from bnet.errors import CycleError, InvalidStructure, Option, WrongType
 from bnet.graphs.dag import Parents, check_acyclic
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import Gaussian
@@ -23,6 +24,7 @@ from bnet.model.table import Table
 
 MOST_LAGS = 1000
 
+_BYTES_PER_TABLE = 2000
 _LAGGED = re.compile(r"(.+)\[t-([1-9][0-9]{0,17})\]", re.DOTALL)
 _INTERVAL = re.compile(r"interval\((.+)\)", re.DOTALL)
 
@@ -204,6 +206,16 @@ class DynamicRecord:
                 found[name] = Intervals(gaussian, transform.scores(cuts) if transform else cuts)
         return found
 
+    def check_no_intervals(self, kind: str) -> None:
+        """Refuse to become a ``kind`` of network in which they would lose their Gaussians."""
+        for name, (gaussian, _) in self.intervals.items():
+            raise InvalidStructure(
+                f"{kind} cannot read {name!r} from the Gaussian {gaussian!r}. Ask with filter, "
+                "smooth or forecast, or learn the network again with ",
+                Option("discretize", "quantile"),
+                ".",
+            )
+
     @cached_property
     def names(self) -> Names:
         titles = {name: info.title for name, info in self.info.items() if info.title}
@@ -248,6 +260,9 @@ class DynamicRecord:
 
     def unrolled(self, steps: int) -> NetworkRecord:
         """A plain network with a copy of each variable for each step, such as ``Rain[0]``."""
+        steps = check_count("steps", steps, least=1)
+        needed = _BYTES_PER_TABLE * steps * len(self.step)
+        check_memory(needed, DEFAULT_MEMORY_LIMIT, f"Unrolling {steps:,} steps", "Unroll fewer.")
         tables, info = [], {}
         phases = list(map(self.tables_at, self.phase_starts))
         for time in range(steps):

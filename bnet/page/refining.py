@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bnet._support.normal import FAR
 from bnet.inference.engine import Engine
 from bnet.inference.model import Model
-from bnet.inference.refining.intervals import FAR
 from bnet.inference.refining.refiner import FURTHEST, NOTICEABLE_BLUR, Refiner
 from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE
 from bnet.model.refinement import Term, term_values

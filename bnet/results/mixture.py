@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from math import erfc, inf, pi, sqrt
+from math import inf, pi, sqrt
 from typing import TYPE_CHECKING, Self, TypeAlias, overload
 
 import numpy as np
 
 from bnet._support.arrays import Array
 from bnet._support.display import Grid, Tabular, format_number
+from bnet._support.normal import mass_below
 from bnet.errors import InvalidArgument
 from bnet.model.measurements.transform import Transform
 
@@ -21,7 +22,6 @@ Numbers: TypeAlias = Sequence[float] | Array
 
 _BLOCK_CELLS = 2**20
 _SDS_TO_NOTHING = 40  # a Gaussian's tail beyond this is too small for a float
-_erfc = np.vectorize(erfc, otypes=[float])
 
 
 class Mixture(Tabular):
@@ -171,7 +171,7 @@ class Mixture(Tabular):
             return self._scores.cdf(self._transform.limits(x))
 
         def probabilities(deviations: Array) -> Array:
-            smooth = _erfc(-deviations / (self._sds * sqrt(2))) / 2
+            smooth = mass_below(deviations / self._sds)
             return np.where(self._sds > 0, smooth, deviations >= 0)
 
         total = np.minimum(self._mix(probabilities, x), 1.0)

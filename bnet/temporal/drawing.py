@@ -57,15 +57,18 @@ def draw_step(
 
 
 def draw_unrolled(
-    record: DynamicRecord,
-    net: BayesianNetwork,
-    given: Findings | None,
-    tables: bool,
-    title: str | None,
+    record: DynamicRecord, count: int, given: Findings | None, tables: bool, title: str | None
 ) -> Diagram:
-    count = len(net) // len(record.step)
+    if given is not None:
+        record.check_no_intervals("A diagram of beliefs")
+    net = BayesianNetwork(record.unrolled(count))
+    sources = {
+        at_step(name, time): (at_step(gaussian, time),)
+        for name, (gaussian, _) in record.intervals.items()
+        for time in range(count)
+    }
     scene = Scene(
-        net.record.parents,
+        {**net.record.parents, **sources},
         set(net),
         tables=net.record.tables if tables else {},
         beliefs={} if given is None else net.marginals(given=given),

@@ -58,7 +58,7 @@ def exact_forecast(rows: StepQuestions, target: str, ahead: int) -> Array:
     gaussians = [each for phase in schedule.phases for each in phase.values() if not each.variable]
     carry_over = any(longest_lag(each.continuous_parents) for each in gaussians)
     switch = any(each.parent_states for each in gaussians)
-    reads_intervals = rows.intervals.keys() & rows.network.delays([target])
+    reads_intervals = rows.network.intervals_of(rows.steps.columns, target)
     try:
         if reads_intervals or (carry_over and switch and not table.variable):
             return _by_mixtures(rows, schedule, table, ahead)
@@ -108,7 +108,7 @@ def _by_mixtures(rows: StepQuestions, schedule: Schedule, target: Table, ahead: 
     window = rows.network.record.lags + 1
     most_together = _BATCH_CELLS // (prod(sizes) ** window * (len(sizes) * window) ** 2) + 1
     found = [np.zeros((len(target.states) or 2, 0))]
-    for (phases, *_), alike in groupby(_endings(rows, schedule, ahead), _layout):
+    for (phases, *_), alike in groupby(_endings(rows, schedule, target.name, ahead), _layout):
         future = [schedule.in_order(phase) for phase in phases]
         remaining = (ending for _, ending in alike)
         while endings := list(islice(remaining, most_together)):
@@ -128,7 +128,7 @@ def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling
     simulator = Simulator(rows.network.whole, rows.intervals, rows.memory_limit)
     random = np.random.default_rng(sampling.seeds)
     found = [np.zeros((len(table.states) or 2, 0))]
-    for phases, ending in _endings(rows, rows.network.whole, ahead):
+    for phases, ending in _endings(rows, rows.network.whole, table.name, ahead):
         past = ending.draw(sampling.samples, random)
         draws = simulator.run(phases, sampling.samples, random, past)[table.name]
         if table.variable:
@@ -140,14 +140,15 @@ def _estimated(rows: StepQuestions, table: Table, ahead: int, sampling: Sampling
 
 
 def _endings(
-    rows: StepQuestions, schedule: Schedule, ahead: int
+    rows: StepQuestions, schedule: Schedule, target: str, ahead: int
 ) -> Iterator[tuple[list[int], Belief]]:
     """For each sequence, the phases ahead and the belief in its last steps."""
     record, sequences = rows.network.record, rows.sequences
+    intervals = rows.network.intervals_of(rows.steps.columns, target)
     rows.log_likelihoods()  # which names any step that has no answer
     with Progress("Sequences", len(sequences.lengths)) as progress:
         for start, length in zip(sequences.starts, sequences.lengths, strict=True):
             steps = rows.steps.take(slice(start, start + length))
             phases = [record.phase_at(time) for time in range(length, length + ahead)]
-            yield phases, last_belief(schedule, steps, record.lags, rows.memory_limit)
+            yield phases, last_belief(schedule, steps, record.lags, intervals, rows.memory_limit)
             progress.advance()

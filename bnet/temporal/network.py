@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast
 
 from bnet._support.arrays import Array
 from bnet._support.labels import OneOrMore
-from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_memory
+from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count
 from bnet.any_network import Network
 from bnet.graphs.dag import Edge, edges_of
 from bnet.inference.evidence import Findings
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 Unknown: TypeAlias = Literal["error", "missing"]
 
 _FORECAST_SAMPLES = 10_000
-_BYTES_PER_TABLE = 2000
 
 
 class DynamicNetwork(Network[DynamicRecord, Table]):
@@ -59,8 +58,9 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
     It is read from the wear's number, and in a forecast or a sample from the wear's distribution.
     Such a forecast is a close approximation if the interval bears on later steps, and else exact.
 
-    Where a row lacks the number, the interval's own table stands in, and its children say nothing
-    about the number. In an unrolled network the two are separate, so give a number to both.
+    Where a row lacks the number, the interval follows its own table, or the belief in the wear if
+    that table has no parents. Its children say nothing about the missing number. A plain network
+    has no such link, so ``unroll`` and ``without_cuts`` refuse it.
 
     Examples
     --------
@@ -122,9 +122,7 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
         >>> round(days.query("Rain[2]", do={"Rain[0]": True})[True], 2)
         0.58
         """
-        steps = check_count("steps", steps, least=1)
-        needed = _BYTES_PER_TABLE * steps * len(self)
-        check_memory(needed, DEFAULT_MEMORY_LIMIT, f"Unrolling {steps:,} steps", "Unroll fewer.")
+        self._record.check_no_intervals("A plain network")
         return BayesianNetwork(self._record.unrolled(steps))
 
     def replace(self, *tables: Table) -> DynamicNetwork:
@@ -206,6 +204,7 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
         >>> umbrella().without_cuts() == umbrella()
         True
         """
+        self._record.check_no_intervals("A network without cuts")
         first = [table.without_cuts() for table in self.first]
         step = [table.without_cuts() for table in self.step]
         return DynamicNetwork(self._record.edited(first, step))
@@ -472,7 +471,7 @@ class DynamicNetwork(Network[DynamicRecord, Table]):
         from bnet.temporal.drawing import draw_step, draw_unrolled
 
         if steps is not None:
-            return draw_unrolled(self._record, self.unroll(steps), given, tables, title)
+            return draw_unrolled(self._record, steps, given, tables, title)
         return draw_step(self._record, given, tables, title)
 
     def plot(self, name: str, frame: object, *, smooth: bool = False, forecast: int = 0) -> Figure:

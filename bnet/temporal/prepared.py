@@ -26,9 +26,11 @@ class PreparedDynamicNetwork:
         roots = [placeholder(table, name) for name, table in step.items() if name not in intervals]
         return PreparedNetwork(NetworkRecord.of(roots, self.record.info)).engine
 
-    def intervals_of(self, measured: Container[str]) -> dict[str, Intervals]:
-        """Those that are read from these Gaussians."""
-        return {n: each for n, each in self.record.intervals.items() if each.gaussian in measured}
+    def intervals_of(self, measured: Container[str], target: str = "") -> dict[str, Intervals]:
+        """Those that are read from these Gaussians, and that bear on any ``target``."""
+        found = {n: each for n, each in self.record.intervals.items() if each.gaussian in measured}
+        causes = self.delays([target]) if target and found else found
+        return {name: each for name, each in found.items() if name in causes}
 
     def schedule_for(self, names: Iterable[str]) -> Schedule:
         """Without the variables that have no bearing on these."""

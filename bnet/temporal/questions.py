@@ -1,6 +1,6 @@
 """Questions about the rows of a user's frame, which are steps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -23,7 +23,9 @@ from bnet.model.table import Table
 from bnet.temporal.clocks import checked_sequences
 from bnet.temporal.inference.posterior import Posterior
 from bnet.temporal.inference.refusals import naming_steps
+from bnet.temporal.inference.schedule import Schedule
 from bnet.temporal.inference.steps import Steps
+from bnet.temporal.intervals import posterior_with
 from bnet.temporal.prepared import PreparedDynamicNetwork
 
 
@@ -75,17 +77,19 @@ class StepQuestions:
     def by_step(self, target: str, smoothed: bool) -> Array:
         schedule = self.network.schedule_for([target, *self.steps.columns])
         with self._naming_rows():
-            return Posterior(schedule, self.steps, self.memory_limit, target, smoothed).beliefs()
+            return self._posterior(schedule, target, smoothed).beliefs()
+
+    def _posterior(self, schedule: Schedule, target: str = "", smoothed: bool = False) -> Posterior:
+        limit = self.memory_limit
+        return posterior_with(self.intervals, schedule, self.steps, limit, target, smoothed)
 
     def log_likelihoods(self) -> Array:
-        def of_columns(names: Iterable[str]) -> Array:
-            schedule = self.network.schedule_for(names)
-            return Posterior(schedule, self.steps, self.memory_limit).log_likelihoods()
-
+        schedule_for = self.network.schedule_for
         with self._naming_rows():
-            by_step = of_columns(self.steps.columns)
+            by_step = self._posterior(schedule_for(self.steps.columns)).log_likelihoods()
             for name in self.intervals:  # which its number has already paid for
-                by_step -= of_columns([name])
+                alone = Posterior(schedule_for([name]), self.steps, self.memory_limit)
+                by_step -= alone.log_likelihoods()
         logs = self.sequences.by_row(by_step)
         if self._rows:
             self._reader.add_log_densities(logs, self.frame, self._rows)
@@ -94,7 +98,7 @@ class StepQuestions:
     def most_probable(self) -> Any:
         schedule, steps = self.network.whole, self.steps
         with self._naming_rows():
-            path = Posterior(schedule, steps, self.memory_limit, smoothed=True).best_path()
+            path = self._posterior(schedule, smoothed=True).best_path()
         steps = Steps({**steps.columns, **path}, steps.sizes, steps.phases)
         for name in schedule.step.keys() - steps.sizes.keys() - steps.complete:
             path[name], _ = Posterior(

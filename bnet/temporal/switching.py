@@ -7,7 +7,6 @@ if what follows from the interval bears on later steps.
 """
 
 from collections.abc import Container, Mapping, Sequence
-from math import erfc, pi, sqrt
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,12 +14,15 @@ from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
 from bnet._support.limits import CELL_BYTES, check_memory
+from bnet._support.normal import parts_between
+from bnet.errors import TooLarge
 from bnet.model.dynamic import Intervals, lagged, split_lag
 from bnet.model.moments import Moments
 from bnet.model.table import Table
 from bnet.temporal.inference.posterior import NO_PAST, Past, Posterior
 from bnet.temporal.inference.schedule import Schedule
 from bnet.temporal.inference.steps import Steps
+from bnet.temporal.intervals import LEAST_CHANCE, bounds_in_sds
 
 Node: TypeAlias = tuple[str, int]
 """A variable and its step, where 0 is the first of the future."""
@@ -28,8 +30,7 @@ Node: TypeAlias = tuple[str, int]
 _SEQUENCE: Node = ("", 0)
 """A state that keeps the components of each sequence apart."""
 _COPIES = 4  # of the covariances, while components are merged
-_LEAST_CHANCE = 1e-12  # of an interval, below which rounding spoils its moments
-_erfc = np.vectorize(erfc, otypes=[float])
+_MOST_PARTS = 2**15  # of one sequence's mixture, beyond which sampling is far quicker
 
 
 class Belief(NamedTuple):
@@ -42,22 +43,29 @@ class Belief(NamedTuple):
     covariances: Array
 
     def draw(self, count: int, random: np.random.Generator) -> dict[Node, NDArray[Any]]:
-        """If all components have the same Gaussians."""
         chosen = random.choice(len(self.chances), count, p=self.chances)
-        sds = np.sqrt(self.covariances[0].diagonal())
+        sds = np.sqrt(self.covariances.diagonal(axis1=1, axis2=2).clip(min=0))
         units = np.where(sds > 0, sds, 1)  # so that large variances do not drown small ones
-        variances, directions = np.linalg.eigh(self.covariances[0] / np.outer(units, units))
-        noise = random.standard_normal((count, len(sds))) * np.sqrt(variances.clip(0))
-        numbers = self.means[0] + sds * (noise @ directions.T)
+        variances, directions = np.linalg.eigh(self.covariances / units[:, None] / units[..., None])
+        roots = sds[..., None] * directions * np.sqrt(variances.clip(0))[:, None]
+        noise = random.standard_normal((count, len(self.gaussians)))
+        numbers = self.means[chosen]
+        for place, column in enumerate(noise.T):
+            numbers += roots[chosen, :, place] * column[:, None]
         draws = dict(zip(self.gaussians, numbers.T, strict=True))
         return draws | {node: codes[chosen] for node, codes in self.states.items()}
 
 
 def last_belief(
-    schedule: Schedule, steps: Steps, lags: int, memory_limit: float, before: Past | None = None
+    schedule: Schedule,
+    steps: Steps,
+    lags: int,
+    intervals: Mapping[str, Intervals],
+    memory_limit: float,
+    before: Past | None = None,
 ) -> Belief:
-    """The belief in the last steps. All its components have the same Gaussians, since those are
-    independent of its states."""
+    """The belief in the last steps. A Gaussian that is missing in the very last lies within its
+    interval, which the labels may have shown."""
     past = NO_PAST
     means: dict[str, float] = {}
     covariance = np.zeros((0, 0))
@@ -76,13 +84,17 @@ def last_belief(
             else:
                 means.setdefault(lagged(name, lag), value)
     covariance = np.pad(covariance, (0, len(means) - len(covariance)))
-    return Belief(
+    belief = Belief(
         chances[possible] / chances.sum(),
         states,
         list(map(node_of, means)),
         np.tile(list(means.values()), (len(possible), 1)),
         np.tile(covariance, (len(possible), 1, 1)),
     )
+    for name, each in intervals.items():
+        if lagged(name, 1) in past.states and (each.gaussian, -1) in belief.gaussians:
+            belief = _truncated(belief, each, (name, -1))
+    return belief
 
 
 def mixture_forecast(
@@ -185,24 +197,34 @@ def _split(mixture: Belief, node: Node, probabilities: Array) -> Belief:
 
 
 def _with_intervals(mixture: Belief, intervals: Intervals, node: Node) -> Belief:
-    """Each interval takes its part of the Gaussian, with the moments of a truncated normal."""
+    """Each interval takes its part of the Gaussian."""
+    chances, _, _ = parts_between(_standardised(mixture, intervals, node)[0])
+    chances[mixture.chances[:, None] * chances <= LEAST_CHANCE] = 0
+    parts = np.bincount(mixture.states[_SEQUENCE], np.count_nonzero(chances, axis=1))
+    if parts.max() > _MOST_PARTS:
+        raise TooLarge(
+            f"The exact forecast must follow over {_MOST_PARTS:,} combinations of intervals."
+        )
+    return _truncated(_split(mixture, node, chances), intervals, node)
+
+
+def _truncated(mixture: Belief, intervals: Intervals, node: Node) -> Belief:
+    """Each component gets the moments that its Gaussian has within its interval."""
+    bounds, slopes = _standardised(mixture, intervals, node)
+    ends = mixture.states[node][:, None] + [0, 1]
+    _, means, variances = parts_between(np.take_along_axis(bounds, ends, axis=1))
+    return mixture._replace(
+        means=mixture.means + means * slopes,
+        covariances=mixture.covariances + ((variances - 1) * slopes)[:, None] * slopes[..., None],
+    )
+
+
+def _standardised(mixture: Belief, intervals: Intervals, node: Node) -> tuple[Array, Array]:
+    """For each component: the bounds in its Gaussian's sds, and how far an sd moves each mean."""
     place = mixture.gaussians.index((intervals.gaussian, node[1]))
-    sds = np.sqrt(mixture.covariances[:, place, [place]])
-    cuts = (intervals.cuts - mixture.means[:, [place]]) / sds
-    densities = np.exp(-(cuts**2) / 2) / sqrt(2 * pi)
-    chances = np.diff(_erfc(-cuts / sqrt(2)) / 2, prepend=0, append=1)
-    is_possible = mixture.chances[:, None] * chances > _LEAST_CHANCE
-    shifts, stretches = (
-        -np.diff(at_cuts, prepend=0, append=0)[is_possible] / chances[is_possible]
-        for at_cuts in (densities, cuts * densities)
-    )
-    slopes = (mixture.covariances[:, place] / sds)[is_possible.nonzero()[0]]
-    changes = np.maximum(stretches - shifts**2, -1)  # of a standard normal's variance
-    split = _split(mixture, node, chances * is_possible)
-    return split._replace(
-        means=split.means + shifts[:, None] * slopes,
-        covariances=split.covariances + np.einsum("c,ci,cj->cij", changes, slopes, slopes),
-    )
+    sds = np.sqrt(mixture.covariances[:, place, place])
+    slopes = mixture.covariances[:, place] / sds[:, None]
+    return bounds_in_sds(intervals.cuts, mixture.means[:, place], sds), slopes
 
 
 def _with_gaussian(mixture: Belief, table: Table, time: int) -> Belief:

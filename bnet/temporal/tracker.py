@@ -19,6 +19,7 @@ from bnet.results.mixture import Mixture
 from bnet.temporal.inference.posterior import NO_PAST, Posterior
 from bnet.temporal.inference.refusals import naming_steps
 from bnet.temporal.inference.steps import Steps
+from bnet.temporal.intervals import posterior_with
 from bnet.temporal.prepared import PreparedDynamicNetwork
 from bnet.temporal.switching import last_belief, mixture_forecast
 
@@ -81,17 +82,19 @@ class Tracker:
         columns = {name: np.append(old, values[name]) for name, old in kept.columns.items()}
         phase = np.int32(record.phase_at(self.steps))
         recent = Steps(columns, kept.sizes, np.append(kept.phases, phase), first=len(kept))
+        measured = self._measured | {name for name, value in values.items() if not is_gap(value)}
+        intervals, limit = self._network.intervals_of(measured), self._memory_limit
         with naming_steps(recent, record.step, lambda _: f"step {self.steps}"):
-            posterior = Posterior(schedule, recent, self._memory_limit, past=self._after_last)
+            posterior = posterior_with(intervals, schedule, recent, limit, past=self._after_last)
             past, log_likelihood = posterior.as_past()
             interval_pasts = {}
             for name, before in self._interval_pasts.items():
                 alone = self._network.schedule_for([name])
-                posterior = Posterior(alone, recent, self._memory_limit, past=before)
+                posterior = Posterior(alone, recent, limit, past=before)
                 interval_pasts[name], counted_twice = posterior.as_past()
                 log_likelihood -= counted_twice
         self._interval_pasts = interval_pasts
-        self._measured |= {name for name, value in values.items() if not is_gap(value)}
+        self._measured = measured
         self._recent = recent
         self._before_last, self._after_last = self._after_last, past
         self.steps += 1
@@ -117,8 +120,7 @@ class Tracker:
         """
         table = self._network.record.step[self._network.record.names.resolve(name)]
         ahead = check_count("ahead", ahead, least=0)
-        intervals = self._network.intervals_of(self._measured)
-        if ahead and table.variable and intervals.keys() & self._network.delays([table.name]):
+        if ahead and table.variable and self._network.intervals_of(self._measured, table.name):
             return Distribution([table.variable], self._through_intervals(table, ahead))
         later = copy(self)
         for _ in range(ahead):
@@ -128,8 +130,9 @@ class Tracker:
                 "The tracker has no step yet. Call update first, or ask about the first step "
                 "with ahead=1."
             )
-        whole, limit = self._network.whole, self._memory_limit
-        posterior = Posterior(whole, later._recent, limit, table.name, past=later._before_last)
+        whole, limit, past = self._network.whole, self._memory_limit, later._before_last
+        intervals = self._network.intervals_of(self._measured)
+        posterior = posterior_with(intervals, whole, later._recent, limit, table.name, past=past)
         if table.variable:
             return Distribution([table.variable], posterior.beliefs()[:, -1])
         [(_, *components)] = posterior.components()
@@ -141,8 +144,8 @@ class Tracker:
         """Future intervals follow from the forecasts of their Gaussians."""
         record, whole, limit = self._network.record, self._network.whole, self._memory_limit
         future = [whole.in_order(record.phase_at(self.steps + time)) for time in range(ahead)]
-        ending = last_belief(whole, self._recent, record.lags, limit, self._before_last)
-        intervals = self._network.intervals_of(self._measured)
+        intervals = self._network.intervals_of(self._measured, target.name)
+        ending = last_belief(whole, self._recent, record.lags, intervals, limit, self._before_last)
         return mixture_forecast(target, future, intervals, [ending], limit)[:, -1]
 
     def _encoded(self, given: Findings | None) -> tuple[Mapping[str, Any], float]:

@@ -114,7 +114,8 @@ def test_the_intervals_own_table_stands_in_for_a_missing_number():
     filled = MACHINE.most_probable(rows)
     assert filled.to_dict("list") == {"磨损": pytest.approx([2, 2.5, 3]), "Alarm": [True] * 3}
     alarms = {"Alarm": [True, True]}
-    expected = MACHINE.unroll(3).query("Alarm[2]", {"Alarm[0]": True, "Alarm[1]": True})[True]
+    chain = bnet.BayesianNetwork(MACHINE.record.unrolled(3))
+    expected = chain.query("Alarm[2]", {"Alarm[0]": True, "Alarm[1]": True})[True]
     assert MACHINE.forecast("Alarm", alarms)["True"].item() == pytest.approx(expected)
 
 
@@ -154,6 +155,9 @@ def test_edits_keep_the_link_or_are_refused():
     fed_back = Gaussian("磨损", {True: {"sd": 1}, False: {"sd": 2}}, parents=["Alarm"])
     for edit, message in [
         (lambda: MACHINE.rename({INTERVAL: "Level"}), "takes its name from"),
+        (lambda: MACHINE.unroll(2), "A plain network cannot read"),
+        (lambda: MACHINE.draw(2, {"磨损[0]": 3}), "beliefs cannot read"),
+        (MACHINE.without_cuts, "without cuts cannot read"),
         (lambda: MACHINE.remove("磨损"), "must stay Gaussian"),
         (lambda: MACHINE.remove(INTERVAL), "another variable depends on it"),
         (lambda: MACHINE.replace(fed_back), "cycle within one step"),
@@ -195,6 +199,10 @@ def test_a_required_edge_starts_from_the_interval():
     assert isinstance(net["Wear"], Gaussian)
 
 
+def test_a_networks_own_edges_can_be_required(sold, learned):
+    assert bnet.learn_dynamic(sold, "shop", required=learned.edges).edges == learned.edges
+
+
 def test_an_interval_needs_its_name_and_its_gaussian():
     rows = wearing(np.random.default_rng(0))
     with pytest.raises(bnet.DataError, match="kept for the intervals of 'Wear'"):
@@ -212,5 +220,45 @@ def test_many_intervals_pass_an_empty_row():
     assert net.forecast("x0", rows.reindex([0, -1, 2]))["sd"].item() == pytest.approx(1, abs=0.1)
 
 
+def test_an_interval_without_a_past_follows_its_missing_gaussian():
+    root = CPT(INTERVAL, {"low": 0.7, "high": 0.3}, cuts=[1])
+    net = bnet.DynamicNetwork([Gaussian("磨损", 0, 2)], [MACHINE["磨损"], root, MACHINE["Alarm"]])
+    rows = pd.DataFrame({"磨损": [2, None, None, 0.5], "Alarm": [True, False, None, False]})
+    ahead = 0.1 + 0.7 * norm.sf(1, [2.3, 2.6], np.sqrt([1, 2]))
+    between = 0.1 + 0.7 * norm.sf(1, [1.5, 1], np.sqrt(2 / 3))
+    assert_allclose(net.filter("Alarm", rows[["磨损"]])["True"][1:3], ahead)
+    assert_allclose(net.smooth("Alarm", rows[["磨损"]])["True"][1:3], between)
+    assert net.log_likelihood(rows)[1] == pytest.approx(log(1 - ahead[0]))
+    tracker = net.tracker()
+    for row in rows[:3].to_dict("records"):
+        tracker.update(row)
+    assert tracker.query("Alarm")[True] == pytest.approx(ahead[1])
+    assert tracker.log_likelihood == pytest.approx(net.log_likelihood(rows[:3]).sum())
+    assert net.most_probable({"磨损": [5, None, 5]})["Alarm"].all()
+
+
+@pytest.mark.parametrize("missing", [1, 5, 14])
+@pytest.mark.parametrize("method", ["exact", "sampling"])
+def test_a_forecast_heeds_the_labels_where_the_last_numbers_are_missing(learned, missing, method):
+    new = shops(np.random.default_rng(1), 60)
+    past = new[new.index % 15 < 14]
+    past = past.assign(sales=past["sales"].mask(past.index % 15 >= 14 - missing))
+    ahead = learned.forecast("bonus", past, sequence="shop", method=method)["True"]
+    last, truth = new["bonus"][13::15].to_numpy(), new["bonus"][14::15]
+    assert log_loss(truth, ahead) < log_loss(truth, np.where(last, 0.98, 0.06)) + 0.04
+
+
+def test_a_forecast_through_too_many_intervals_is_refused_and_can_be_sampled():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 6))).add_prefix("x")
+    edges = [(f"interval({name})", "Alarm") for name in rows] + [("x0[t-1]", "x0")]
+    rows["Alarm"] = rows.sum(axis=1) > 0
+    net = bnet.fit_dynamic([*edges, *((name, "x5") for name in list(rows)[:5])], rows)
+    with pytest.raises(bnet.TooLarge, match=r"combinations of intervals.*sampling"):
+        net.forecast("Alarm", rows)
+    sampled = net.forecast("Alarm", rows, method="sampling")["True"].item()
+    assert sampled == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_diagram_shows_where_the_interval_comes_from():
     assert MACHINE.draw(tables=True).source.count("->") == 3
+    assert MACHINE.draw(2).source.count("->") == 5

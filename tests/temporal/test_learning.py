@@ -267,6 +267,16 @@ def test_drifting_series_are_linked_by_a_real_effect_or_on_demand():
     assert len(links(rows, score="bic")) > 2
 
 
+def test_a_short_series_keeps_the_cause_of_its_speed():
+    def is_found(seed):
+        shocks = np.random.default_rng(seed).normal(size=(2, 40))
+        cause = shocks[0].cumsum()
+        effect = (shocks[1] + np.r_[0, cause[:-1]]).cumsum()
+        return ("Cause", "Effect") in links({"Cause": cause, "Effect": effect})
+
+    assert np.mean(list(map(is_found, range(20)))) >= 0.8
+
+
 def autoregressive(shocks, memory):
     return np.array(list(accumulate(shocks, lambda last, shock: memory * last + shock)))
 

@@ -1,19 +1,17 @@
 """The mean of a target, or the probability of an event on it, under each draw of the tables."""
 
-from math import erfc, sqrt
 from typing import Any
 
 import numpy as np
 
 from bnet._support.arrays import Array
+from bnet._support.normal import mass_below
 from bnet.errors import InvalidArgument, PythonAdvice
 from bnet.inference.diagnosis.drawn_networks import DRAW
 from bnet.inference.evidence import indicator, is_several
 from bnet.inference.flat import Scope
 from bnet.inference.questions.question import Question
 from bnet.model.cuts import Range
-
-_erfc = np.vectorize(erfc, otypes=[float])
 
 
 def distributions(question: Question, targets: Scope) -> Array:
@@ -67,7 +65,7 @@ def _of_gaussian(question: Question, event: Any) -> Array:
     transform = model.transforms.get(target)
     if event is not None:
         scores = transform.score_range(event) if transform else event
-        above = [_erfc((end - means) / sds / sqrt(2)) / 2 for end in (scores.low, scores.high)]
+        above = [mass_below((means - end) / sds) for end in (scores.low, scores.high)]
         means = above[0] - above[1]
     elif transform:
         means = transform.moments(means, sds)[0]

@@ -3,32 +3,11 @@
 An interval's numbers are taken as a bell curve, of which only the part between its bounds counts.
 """
 
-from math import erfc, exp, inf, log, pi, sqrt
+from math import inf, log
 
 from bnet._support.arrays import Array
 from bnet._support.compiler import kernel
-
-FAR = 9.0  # in sds: the mass beyond is lost to rounding beside the rest
-_ROOT_TWO = sqrt(2)
-_ROOT_TWO_PI = sqrt(2 * pi)
-
-
-@kernel
-def _truncated(mean: float, variance: float, low: float, high: float) -> tuple[float, float, float]:
-    """The log mass, mean and variance of the part of a bell curve that lies between the bounds."""
-    sd = sqrt(variance)
-    below = max((low - mean) / sd, -2 * FAR)
-    above = min((high - mean) / sd, 2 * FAR)
-    distance = max(below, -above)
-    if distance > FAR:
-        return -distance * distance / 2 - log(distance * _ROOT_TWO_PI), min(max(mean, low), high), 0
-    side = 1 if below + above > 0 else -1  # subtract the small tails, which keep their digits
-    mass = side * (erfc(side * below / _ROOT_TWO) - erfc(side * above / _ROOT_TWO)) / 2
-    at_low = exp(-below * below / 2) / (_ROOT_TWO_PI * mass)
-    at_high = exp(-above * above / 2) / (_ROOT_TWO_PI * mass)
-    shift = at_low - at_high
-    share = 1 + below * at_low - above * at_high - shift * shift
-    return log(mass), mean + shift * sd, variance * max(share, 0.0)
+from bnet._support.normal import truncated
 
 
 @kernel
@@ -41,7 +20,7 @@ def weigh_intervals(shapes: Array, readings: Array, out: Array) -> None:
     for interval in range(len(shapes)):
         mean, usual = shapes[interval, 0], shapes[interval, 1]
         low, high = shapes[interval, 2], shapes[interval, 3]
-        before = _truncated(mean, usual, low, high) if usual else (0.0, mean, 0.0)
+        before = truncated(mean, usual, low, high) if usual else (0.0, mean, 0.0)
         for row in range(readings.shape[1]):
             gap = readings[0, row] - mean
             noise = readings[1, row]
@@ -53,7 +32,7 @@ def weigh_intervals(shapes: Array, readings: Array, out: Array) -> None:
             out[2, interval, row] = 0
             if usual:
                 gain = variance / (variance + noise)
-                after = _truncated(mean + gain * gap, gain * noise, low, high)
+                after = truncated(mean + gain * gap, gain * noise, low, high)
                 out[0, interval, row] += after[0] - before[0]
                 # The bounds alone would move the mean and variance, which are already those of
                 # the numbers within them. So that is undone, as far as the reading leaves them.

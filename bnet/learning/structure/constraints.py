@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -28,10 +28,13 @@ class EdgeOptions:
     allowed: Structure | None = None
     tiers: Iterable[OneOrMore] | None = None
     start: Structure | None = None
+    alias: Callable[[str], str] | None = None
+    """Gives another name by which an edge may call a column."""
 
     def column_names(self, columns: Sequence[str]) -> Names:
         """Where a network is among these, a column answers to its variable's name and title."""
-        plain, aliases = Names(columns), {}
+        plain = Names(columns)
+        aliases = {name: self.alias(name) for name in columns} if self.alias else {}
         for edges in (self.required, self.forbidden, self.allowed, self.start):
             titles = edges.record.structure.titles if isinstance(edges, BayesianNetwork) else {}
             for name, title in titles.items():

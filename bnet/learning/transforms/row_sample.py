@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from math import erfc, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
+from bnet._support.normal import mass_below
 from bnet.dataset.cases import Cases
 from bnet.dataset.sample import share_of_rows
 from bnet.learning.statistics.regression import least_squares
@@ -158,7 +159,7 @@ class RowSample:
 
 def shares_below_zero(means: Array) -> Array:
     """Of Gaussians with these means and an sd of 1."""
-    return np.array([erfc(mean / sqrt(2)) / 2 for mean in means.tolist()])
+    return mass_below(-means)
 
 
 class ColumnShapes(NamedTuple):

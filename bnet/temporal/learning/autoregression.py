@@ -19,7 +19,8 @@ _ROWS_PER_JOINT_COLUMN = 8
 _MOST_JOINT_COLUMNS = 60
 _LEAST_INDEPENDENT_VALUES = 11
 _LEAST_T = 4.5  # a t statistic that unrelated random walks seldom reach
-_SPANS = (4, 16, 64)  # of steps, over which a series' mean speed is taken
+_SPANS = np.array([4, 16, 64])  # of steps, over which a series' mean speed is taken
+_LEAST_SPANS = 20  # in a sequence. In a shorter one, a speed would soak up real effects too.
 _ROOM_TO_FALL = 100  # a value far below the lowest so far is no outlier in a series
 
 
@@ -141,9 +142,11 @@ def spurious_pairs(series: Series, lags: int) -> Iterator[tuple[str, str]]:
     drifting = np.flatnonzero(independent_values < _LEAST_INDEPENDENT_VALUES)
     if not len(drifting):
         return
-    spans = np.minimum(np.array(_SPANS)[:, None], series.times[steps[1]])
+    spans = _SPANS[series.sequences.lengths.max() >= _LEAST_SPANS * _SPANS]
+    spans = np.minimum(spans[:, None], series.times[steps[1]])
     speeds = (numbers[:, 1:2] - _measurements(series, steps[1] - spans)[1]) / spans
-    for child, window, speed in zip(names, windows, _standardised(speeds), strict=True):
+    speeds = _standardised(speeds) if len(spans) else speeds
+    for child, window, speed in zip(names, windows, speeds, strict=True):
         past = np.vstack([window[1:], speed])
         lines = np.vstack([window[:1], *windows[drifting, :-1]])
         lines -= lines @ np.linalg.pinv(past) @ past

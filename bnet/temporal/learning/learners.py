@@ -230,7 +230,7 @@ def learn_dynamic(
 
     Any two series that drift look related. So in ten sequences or fewer, the default score lets a
     drifting measurement be the parent of another only if its t statistic in that one's
-    autoregression, which also has its recent speeds, reaches 4.5.
+    autoregression reaches 4.5. From 80 steps on, that also has its recent speeds.
 
     Examples
     --------
@@ -265,7 +265,7 @@ def learn_dynamic(
     if len(selection.names) * (lags + 1) > MOST_COLUMNS:
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, counting each lag as one.")
     names = sorted(lagged(name, lag) for name in selection.names for lag in range(lags + 1))
-    edges = EdgeOptions(max_parents, required, forbidden, allowed)
+    edges = EdgeOptions(max_parents, required, forbidden, allowed, alias=interval_of)
     constraints = Constraints(names, edges, selection.left_out)
     search = Search(strategy, scoring, constraints, Budget(), is_for_network=True)
     parents, series = StepSearch(search, declared, settings.seeds, time_limit, transform).edges(
