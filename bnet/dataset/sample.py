@@ -6,7 +6,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +18,18 @@ _MOST_EVEN_CELLS = 2**21
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def distinct_sample(cases: Cases) -> Cases:
+def distinct_sample(cases: Cases, most_rows: int = _MOST_ROWS) -> Cases:
     """Distinct rows with their total weights: all of them, or those with the lowest hashes.
 
     A weight is then the same as a repeated row.
     """
-    most = min(_MOST_ROWS, _MOST_CELLS // len(cases.columns))
+    block_rows = min(_MOST_ROWS, _MOST_CELLS // len(cases.columns))
 
     def of_partition(part: Cases) -> _Lowest:
-        blocks = part.blocks(most)
-        return reduce(add, (_Lowest.of(block, _hashes(block), most) for block in blocks))
+        blocks = part.blocks(block_rows)
+        first = next(blocks)
+        start = _Lowest.of(first, _hashes(first), min(most_rows, block_rows))
+        return reduce(_Lowest.with_rows, blocks, start)
 
     return cases.total(of_partition).cases
 
@@ -87,6 +88,13 @@ class _Lowest:
         weights = np.bincount(inverse, cases.weights).astype(float)
         kept = np.flatnonzero(weights)[:most]
         return cls(replace(cases.take(rows[kept]), weights=weights[kept]), hashes[kept], most)
+
+    def with_rows(self, cases: Cases) -> _Lowest:
+        hashes = _hashes(cases)
+        if len(self.hashes) == self.most:  # only lower ones need sorting
+            low = np.flatnonzero(hashes <= self.hashes[-1])
+            cases, hashes = cases.take(low), hashes[low]
+        return self + self.of(cases, hashes, self.most)
 
     def __add__(self, other: _Lowest) -> _Lowest:
         both = joined([self.cases, other.cases])

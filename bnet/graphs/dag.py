@@ -23,6 +23,15 @@ def edges_of(parents: Mapping[str, Iterable[str]]) -> list[Edge]:
     return sorted((parent, child) for child in parents for parent in parents[child])
 
 
+def neighbours_in(parents: Parents) -> dict[str, set[str]]:
+    """Each variable's parents and children."""
+    neighbours = {name: set(family) for name, family in parents.items()}
+    for child, family in parents.items():
+        for parent in family:
+            neighbours[parent].add(child)
+    return neighbours
+
+
 def ancestors(parents: Mapping[str, Iterable[str]], names: Iterable[str]) -> set[str]:
     """The variables themselves, and all from which a path leads to one of them."""
     reached = set(names)

@@ -155,7 +155,14 @@ class NetworkRecord:
             variables=variables,
             transforms=transforms,
             titles=self.titles,
-            refines=bool(self.provenance.refinements),
+            refines=self._refines_across_graph(),
+        )
+
+    def _refines_across_graph(self) -> bool:
+        return any(
+            term.name not in self.parents[name] and name not in self.parents[term.name]
+            for name, refinement in self.provenance.refinements.items()
+            for term in refinement.terms
         )
 
     def __reduce__(self) -> tuple[object, ...]:

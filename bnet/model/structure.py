@@ -40,7 +40,7 @@ class StructureRecord:
     titles: Mapping[str, str] = field(default_factory=dict)
     """What a variable's column may be called instead."""
     refines: bool = False
-    """Whether a fit is to add the regressions that refine answers about cut variables."""
+    """Whether the regressions that refine cut variables may read more than their neighbours."""
 
     @classmethod
     def from_graph(cls, graph: nx.DiGraph[str] | Iterable[Edge]) -> StructureRecord:

@@ -211,7 +211,7 @@ def _with_intervals(mixture: Belief, intervals: Intervals, node: Node) -> Belief
 def _truncated(mixture: Belief, intervals: Intervals, node: Node) -> Belief:
     """Each component gets the moments that its Gaussian has within its interval."""
     bounds, slopes = _standardised(mixture, intervals, node)
-    ends = mixture.states[node][:, None] + [0, 1]
+    ends = mixture.states[node][:, None] + np.arange(2)
     _, means, variances = parts_between(np.take_along_axis(bounds, ends, axis=1))
     return mixture._replace(
         means=mixture.means + means * slopes,

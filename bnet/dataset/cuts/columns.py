@@ -8,7 +8,7 @@ from bnet.dataset.cuts.grades import cut_grades
 from bnet.dataset.cuts.methods import find_cuts
 from bnet.dataset.options import Declared
 from bnet.errors import InvalidStructure, Option
-from bnet.graphs.dag import Parents, topological_order
+from bnet.graphs.dag import Parents, neighbours_in, topological_order
 from bnet.model.cuts import Cuts
 from bnet.model.variable import CutVariable
 
@@ -90,15 +90,12 @@ def _cut_finely(parents: Parents, cases: Cases, declared: Declared) -> Cases:
     names = [name for name in cases.continuous if name in discrete and name not in declared.methods]
     if not names:
         return cases
-    neighbours = {name: set(parents[name]) for name in names}
-    for child, chosen in parents.items():
-        for name in neighbours.keys() & chosen:
-            neighbours[name].add(child)
+    neighbours = neighbours_in(parents)
     sizes = dict(zip(cases.variables, cases.shape(cases.variables), strict=True))
     families = [discrete.intersection([name, *parents[name]]) for name in parents]
     most_bins = affordable_bins(families, sizes)
     for name, count in confounder_bins(families, sizes, cases.total_weight).items():
-        if len(neighbours.get(name, set()).difference(parents[name])) > 1:
+        if name in names and len(neighbours[name].difference(parents[name])) > 1:
             most_bins[name] = max(most_bins[name], count)
     found = find_fine_cuts(cases, {name: most_bins[name] for name in names}, neighbours)
     return _with_found_cuts(cases, found, declared)

@@ -148,6 +148,11 @@ def fit(
     each cell is a parameter of its own, so the default is the coarser ``"mdl"``, guided by the
     column's first discrete child by name, or else its first discrete parent.
 
+    **Refinements.** Answers about a cut measurement are refined as `learn` describes, but only by
+    the numbers of its parents and children, so that the structure's independences hold. ``alpha``,
+    ``prior_weight`` and ``discretize`` turn that off. A Gaussian sees only the interval of a cut
+    parent, and its sd includes what that hides.
+
     **Grades** are up to five repeated numbers, such as doses of 0, 0.5 and 1. Each gets an interval
     of its own. The column stays Gaussian if it has a Gaussian parent, or if a child would be left
     with under five rows for each configuration of its parents. A search goes by the edges whose
@@ -211,8 +216,8 @@ def fit(
     before = gates.added_to(before)
     fitted = count_in(before, with_hidden(cases, gates.hidden), missing, settings, graph.provenance)
     record = fitted.record
-    if graph.refines and alpha is None and prior_weight is None and discretize is None:
-        record = with_refinements(record, cases)
+    if alpha is None and prior_weight is None and discretize is None:
+        record = with_refinements(record, cases, across_graph=graph.refines)
     if known is not None:
         record = known.record.refitted(gates.closed(record, cases))
     return BayesianNetwork(record)

@@ -1,9 +1,9 @@
-"""Choose and count the regressions that refine a learned network's answers about cut variables.
+"""Choose and count the regressions that refine a network's answers about cut variables.
 
 Each is counted on the rows that have all its terms, so it affords only some that have gaps.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._support.arrays import Array
+from bnet._support.arrays import Array, Indices
 from bnet.data.frames.columns import GAP
 from bnet.dataset.cases import Cases
 from bnet.dataset.sample import as_measured, distinct_sample
+from bnet.graphs.dag import neighbours_in
 from bnet.inference.refining.refiner import Refiner
 from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE, sweep
 from bnet.model.cuts import LARGEST
@@ -33,14 +34,27 @@ _LEAST_STATE_FACTOR = 2
 _BLOCK_CELLS = 2**21
 
 
-def with_refinements(record: NetworkRecord, cases: Cases) -> NetworkRecord:
-    """A network that was fitted to the cases, with the regressions that can refine its answers."""
+def with_refinements(record: NetworkRecord, cases: Cases, across_graph: bool) -> NetworkRecord:
+    """A network that was fitted to the cases, with the regressions that can refine its answers.
+
+    Unless they reach ``across_graph``, they read only a variable's parents and children, and so
+    break no independence that the graph states.
+    """
     variables = _variables(record)
-    targets = {n for n, v in variables.items() if v.summary and MISSING_STATE not in v.states}
-    if not targets:
+    targets = [n for n, v in variables.items() if v.summary and MISSING_STATE not in v.states]
+    inputs: Mapping[str, Set[str]] = dict.fromkeys(targets, cases.columns.keys())
+    if targets and not across_graph:
+        neighbours = neighbours_in(record.parents)
+        measurements = {*targets, *cases.continuous}
+        inputs = {
+            name: cases.columns.keys() & neighbours[name]
+            for name in targets
+            if not measurements.isdisjoint(neighbours[name])
+        }
+    if not inputs:
         return record
-    sample = _sample(cases)
-    terms = _chosen_terms(sample, targets)
+    sample = _sample(cases, set(inputs).union(*inputs.values()))
+    terms = _chosen_terms(sample, inputs)
     kept = {}
     for name, moments in _count(terms, cases):
         refinement = Refinement(terms[name], moments, np.ones(len(variables[name].states)), {})
@@ -54,7 +68,7 @@ def with_more_rows(record: NetworkRecord, cases: Cases) -> NetworkRecord:
     known, variables = record.provenance.refinements, _variables(record)
     if not known:
         return record
-    sample = _sample(cases)
+    sample = _sample(cases, cases.columns)
     summed = {}
     for name, added in _count({name: old.terms for name, old in known.items()}, cases):
         if MISSING_STATE not in variables[name].states:
@@ -69,12 +83,11 @@ def _variables(record: NetworkRecord) -> dict[str, Variable]:
     return {name: table.variable for name, table in record.tables.items() if table.variable}
 
 
-def _sample(cases: Cases) -> Cases:
+def _sample(cases: Cases, names: Iterable[str]) -> Cases:
     """Distinct rows, since a copy of a row is no further evidence of a relation."""
-    cases = cases.only(sorted(cases.columns))
-    sample = distinct_sample(cases.made_of(cases.partitions.map(as_measured)))
-    rows = min(sample.rows, _MOST_SAMPLE_ROWS, _BLOCK_CELLS // len(sample.columns))
-    return _only_observed(sample.take(np.arange(rows)))
+    cases = cases.only(sorted(names))
+    most = min(_MOST_SAMPLE_ROWS, _BLOCK_CELLS // len(cases.columns))
+    return _only_observed(distinct_sample(cases.made_of(cases.partitions.map(as_measured)), most))
 
 
 def _only_observed(rows: Cases) -> Cases:
@@ -117,7 +130,7 @@ def _tried(
     return refinement._replace(interval_factors=by_interval, state_factors=by_state)
 
 
-def _chosen_terms(sample: Cases, targets: set[str]) -> dict[str, tuple[Term, ...]]:
+def _chosen_terms(sample: Cases, inputs: Mapping[str, Set[str]]) -> dict[str, tuple[Term, ...]]:
     terms = [
         term for name in sample.columns for term in _terms_of(name, sample.variables.get(name))
     ]
@@ -128,8 +141,9 @@ def _chosen_terms(sample: Cases, targets: set[str]) -> dict[str, tuple[Term, ...
     _, correlations = filled.sds_and_correlations()
     chosen = {}
     for target, term in enumerate(terms):
-        if term.name in targets:
-            ranked = _ranked(correlations, target, sample.rows)
+        if term.name in inputs:
+            candidates = np.flatnonzero([other.name in inputs[term.name] for other in terms])
+            ranked = _ranked(correlations, target, candidates, sample.rows)
             if places := _affordable(ranked, is_gap, target):
                 chosen[term.name] = tuple([terms[place] for place in places])
     return chosen
@@ -145,14 +159,15 @@ def _terms_of(name: str, variable: Variable | None) -> list[Term]:
     return [Term(name), *indicators] if variable.numbers else indicators
 
 
-def _ranked(correlations: Array, target: int, rows: int) -> list[int]:
+def _ranked(correlations: Array, target: int, candidates: Indices, rows: int) -> list[int]:
     """The terms that forward selection takes, and then others that may stand in for them.
 
     Some terms tell only together, so the selection goes on, and is then cut back. Its price is
     BIC's, and that of naming one term among so many.
     """
-    strengths = np.abs(correlations[target]).round(9)
-    by_strength = [at for at in np.argsort(-strengths, kind="stable").tolist() if at != target]
+    candidates = candidates[candidates != target]
+    strengths = np.abs(correlations[target, candidates]).round(9)
+    by_strength = candidates[np.argsort(-strengths, kind="stable")].tolist()
     places = [*by_strength[:_MOST_CANDIDATES], target]
     matrix = correlations[np.ix_(places, places)]
     steps: list[int] = []

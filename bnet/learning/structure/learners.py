@@ -249,8 +249,8 @@ def learn(
     ``most_probable``, ``sample``, ``explain``, ``query_rows`` and ``impute``. The tables alone
     answer a question that is only about labels, any after a ``do``, and densities and diagnosis.
     Editing a table takes its variable out of every regression. There are none under 30 rows, or if
-    you set a ``score``, ``alpha``, ``discretize``, ``interventions``, ``max_parents``, ``allowed``
-    or ``forbidden``.
+    you set ``alpha`` or ``discretize``. With a ``score``, ``interventions``, ``max_parents``,
+    ``allowed`` or ``forbidden``, they read only a measurement's parents and children.
 
     Examples
     --------
@@ -285,4 +285,6 @@ def learn(
         record.parents, cases, alpha, settings.memory_limit, selection.declared.fixed
     )
     net = count_in(before, cases, "em", settings, record.provenance)
-    return BayesianNetwork(with_refinements(net.record, cases)) if record.refines else net
+    if alpha is not None or discretize is not None:
+        return net
+    return BayesianNetwork(with_refinements(net.record, cases, across_graph=record.refines))

@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     predictors: Sequence[Edge] = ()
     """Edges whose direction was chosen for the sake of prediction, so that it says nothing."""
     refines: bool = False
-    """Whether the options leave a fit free to add regressions to the graph."""
+    """Whether the options leave a fit free to add regressions that reach across the graph."""
 
     def as_record(self) -> StructureRecord:
         """The graph by name, with the kinds, cuts and transforms that a fit must follow."""

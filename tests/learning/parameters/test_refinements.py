@@ -260,9 +260,23 @@ def test_a_regression_overrules_no_edit_and_no_limit_on_edges(net):
     edited = net.replace(even)
     assert edited.query("total", PARTS) == bnet.BayesianNetwork(edited.tables).query("total", PARTS)
     graph = bnet.learn_structure(rows)
-    graph.remove_edge(*next(iter(graph.edges)))
-    for other in bnet.fit(graph, rows), bnet.learn(rows, max_parents=1):
-        assert total_of(other) == total_of(bnet.BayesianNetwork(other.tables))
+    graph.remove_edges_from([("food", "total"), ("total", "food")])
+    unlinked = bnet.learn(rows, forbidden=[("food", "total"), ("total", "food")])
+    for other in bnet.fit(graph, rows), unlinked, bnet.learn(rows, max_parents=1):
+        for name, refinement in other.record.provenance.refinements.items():
+            neighbours = set(nx.all_neighbors(other.graph, name))
+            assert {term.name for term in refinement.terms} <= neighbours
+
+
+def test_a_fit_of_ones_own_structure_is_refined_and_keeps_its_independences():
+    rows, new = budgets(600), budgets(300, seed=1)
+    edges = [*((part, "total") for part in PARTS), ("total", "lavish"), ("lavish", "copy")]
+    rows["copy"] = rows["total"]
+    own = bnet.fit(edges, rows)
+    for fitted in own, bnet.fit(own, rows), bnet.fit(edges, dd.from_pandas(rows, 3)):
+        assert errors(fitted, "total", new).abs().max() < 0.01
+        given = {"food": 20, "lavish": "no"}
+        assert total_of(fitted, given | {"copy": 70}) == pytest.approx(total_of(fitted, given))
 
 
 @pytest.mark.parametrize(
