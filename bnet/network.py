@@ -740,8 +740,8 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
         Returns
         -------
         frame
-            Of the same kind and index, with a column for each state, or with ``mean`` and ``sd``
-            for a continuous variable.
+            Of the same kind and index, with a column for each state, named by its text as in
+            ``"True"``, or with ``mean`` and ``sd`` for a continuous variable.
 
         Notes
         -----
