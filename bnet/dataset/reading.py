@@ -17,7 +17,8 @@ from bnet.data.frames.frame import NO_ROWS, Frame
 from bnet.data.frames.partitions import OnePartition
 from bnet.dataset.cases import Cases, PartitionedCases, with_gaps_as_state
 from bnet.dataset.deciding.kinds import decide_kinds, joined_values
-from bnet.dataset.deciding.survey import further_measurements, survey
+from bnet.dataset.deciding.listing import judged_weights
+from bnet.dataset.deciding.survey import further_measurements, subject_ids, survey
 from bnet.dataset.experiments import ExperimentColumn
 from bnet.dataset.options import Declared
 from bnet.dataset.partition import Partition
@@ -33,11 +34,13 @@ def read_cases(
     declared: Declared,
     sample_weight: object = None,
     droppable: Collection[str] = (),
+    drops_subjects: bool = False,
 ) -> Cases:
     """Read the named columns as codes and measurements.
 
     Rows of weight zero decide nothing, and the other weights are scaled to numbers of rows.
-    A ``droppable`` column that is empty or an identifier is left out, with a warning.
+    A ``droppable`` column that is empty or an identifier is left out, with a warning. With
+    ``drops_subjects``, so is one that identifies subjects who have several rows.
     """
     if not frame.column_names:
         raise DataError(NO_ROWS)
@@ -56,12 +59,17 @@ def read_cases(
     partitions = partitions.only(summary.partition_numbers)
     scale, later_scale = 1.0, declared.rows_per_weight
     if sample_weight is not None:
-        scale, later_scale = summary.weights.scales(declared.rows_per_weight)
+        judged = summary.weights
+        if later_scale is None:
+            judged = judged_weights(frame, sample_weight, judged)
+        scale, later_scale = judged.scales(later_scale)
     columns = summary.columns
     undeclared = {name: columns[name] for name in columns if declared.may_be_continuous(name)}
     for name in further_measurements(partitions, column_names, undeclared, scale):
         columns[name] = columns[name]._replace(has_measurements=True)
-    kept = decide_kinds(summary, declared, droppable)
+    candidates = {name: column_names[name] for name in droppable if drops_subjects}
+    subjects = subject_ids(partitions, candidates, summary, scale)
+    kept = decide_kinds(summary, declared, droppable, subjects)
 
     layout = Cases(
         variables={name: variable for name, variable in kept.items() if variable},

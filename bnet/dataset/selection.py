@@ -37,11 +37,16 @@ class Selection(NamedTuple):
 
 
 def select_columns(
-    data: object, options: DataOptions, keep: Iterable[str] = (), without: Collection[str] = ()
+    data: object,
+    options: DataOptions,
+    keep: Iterable[str] = (),
+    without: Collection[str] = (),
+    drops_subjects: bool = False,
 ) -> Selection:
     """Every column but the ignored, the weights and the identifiers, sorted by name and not cut.
 
-    The columns to ``keep`` stay whatever they hold, and those ``without`` are not read.
+    The columns to ``keep`` stay whatever they hold, and those ``without`` are not read. An id that
+    repeats may help a classifier, so it stays unless the caller ``drops_subjects``.
     """
     frame = as_frame(data)
     if any(is_gap(key) and not isinstance(key, str) for key in frame.column_names):
@@ -59,7 +64,9 @@ def select_columns(
     if len(names) > MOST_COLUMNS:
         raise TooLarge(f"A search takes up to {MOST_COLUMNS:,} columns, not {len(names):,}.")
     droppable = set(names) - needed - declared.named
-    cases = read_cases(frame, sorted(names), declared, options.sample_weight, droppable)
+    cases = read_cases(
+        frame, sorted(names), declared, options.sample_weight, droppable, drops_subjects
+    )
     kept = [name for name in names if name in cases.columns]
     if not kept:
         raise DataError("No column is left to learn from.")
@@ -72,7 +79,9 @@ def select_for_search(
     """Mixed data is cut into intervals, unless the user declines. A ``target`` guides that."""
     check_choice("missing", options.missing, ["em", "state"])
     frame = as_frame(data)
-    selection = select_columns(frame, options, () if target is None else [target])
+    selection = select_columns(
+        frame, options, () if target is None else [target], drops_subjects=True
+    )
     check_weights(selection.cases)
     guide = None if target is None else Names(selection.names, frame.aliases).resolve(target)
     cases = cut_mixed(selection.cases.kept(), selection.declared, guide, fine)

@@ -6,21 +6,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from inspect import signature
 from math import nan, sqrt
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._support.arrays import Array
-from bnet._support.labels import is_gap, is_name
+from bnet._support.arrays import Array, Indices
+from bnet._support.labels import ColumnKey, is_gap, is_name
 from bnet._support.limits import check_count
 from bnet._support.progress import Progress
-from bnet.data.frames.folds import WeightedRows, count_combinations, training_and_test_rows
+from bnet.data.frames.folds import WeightedRows, training_and_test_rows
 from bnet.data.frames.frame import Frame
 from bnet.data.frames.output import labelled_frame
+from bnet.dataset.deciding.listing import Listing, judged_weights
+from bnet.dataset.deciding.subjects import subject_column, subject_numbers
 from bnet.dataset.encoding import read_measurements, state_positions
 from bnet.dataset.weights import WeightSummary
-from bnet.errors import DataError, InvalidArgument, Option, PythonAdvice, WrongType
+from bnet.errors import ColumnName, DataError, InvalidArgument, Option, PythonAdvice, WrongType
 from bnet.graphs.dag import as_graph
 from bnet.inference.sampling.draws import Seed, seed_sequence
 from bnet.learning.parameters.fitting import fit
@@ -33,6 +35,7 @@ Model: TypeAlias = "Structure | Callable[..., BayesianNetwork]"
 
 _LEAST_PROBABILITY = 1e-15
 _MOST_COUNTED = 2**53  # past this, a float cannot tell one count from the next
+_ROUNDED_PERCENTAGES = 0.5
 
 
 def cross_validate(
@@ -43,6 +46,7 @@ def cross_validate(
     seed: Seed = 0,
     *,
     sample_weight: ArrayLike | str | None = None,
+    groups: str | Literal[False] | None = None,
 ) -> pd.DataFrame:
     """Score each model on held-out rows, with every row held out once.
 
@@ -63,8 +67,12 @@ def cross_validate(
         For the division, which is the same for every model.
     sample_weight : sequence or str, optional
         As in ``fit``, both for fitting and for the scores. A function gets its training rows'
-        weights under this keyword. Counts are dealt among the folds, as if each row were repeated.
-        With shares or survey weights, a row is held out whole.
+        weights under this keyword. A row is held out whole, unless the rows are the cells of a
+        table of counts. Then the cases that they count are dealt among the folds.
+    groups : str or False, optional
+        A column whose rows are held out together if they share a value, such as a patient's
+        visits. By default it is one that plainly identifies subjects, such as ``patient_id``, if
+        there is one. False holds out single rows.
 
     Returns
     -------
@@ -79,8 +87,13 @@ def cross_validate(
     missing. As the target, it is a wrong prediction and adds no log loss. With more than two
     classes, ``auc`` is the mean of each class against the rest.
 
-    Weights that the rows contradict are refused: a survey's that were rounded to look like counts,
-    and those of a table of all combinations that do not say how many cases it counts.
+    With groups, the scores are those for new subjects, the standard error allows for a subject's
+    rows being alike, and ``attrs["groups"]`` of the result names the column. Models still get that
+    column, so tell a search to ``ignore`` one that is not named like an id. ``auc`` compares rows
+    within a fold, and is NaN if no fold has two classes.
+
+    A table of all combinations is refused if its weights are shares or percentages, since they do
+    not say how many cases it counts.
 
     Examples
     --------
@@ -96,16 +109,21 @@ def cross_validate(
             "models must map each name to a structure or to a function that gives a network, "
             'as in {"learned": bnet.learn}.'
         )
-    frame, weights, are_counts = _weighted_rows(Frame(data), sample_weight)
+    frame, weights, given = _weighted_rows(Frame(data), sample_weight)
     folds = check_count("folds", folds, least=2)
+    column_name = None if target is None else frame.require([str(target)])[str(target)]
     summary = WeightSummary.of(weights, frame.rows)
+    grouping = _group_column(frame, groups, column_name, summary.total)
+    numbers = None if grouping is None else _group_numbers(frame, grouping, weights, folds)
+    are_counts = grouping is None and weights is not None and _are_dealt(frame, weights, given)
     rows = int(summary.total) if are_counts else summary.rows
     if folds > rows:
         raise InvalidArgument(Option("folds"), f" must be at most the {rows:,} rows.")
-    column_name = None if target is None else frame.require([str(target)])[str(target)]
     random = np.random.default_rng(seed_sequence(seed))
     results = {name: _HeldOut() for name in models}
-    divisions = training_and_test_rows(frame, weights, are_counts, folds, column_name, random)
+    divisions = training_and_test_rows(
+        frame, weights, are_counts, numbers, folds, column_name, random
+    )
     with Progress("Folds", folds) as progress:
         for training, test in divisions:
             nets = {name: _fitted(name, model, training) for name, model in models.items()}
@@ -119,45 +137,69 @@ def cross_validate(
     scores = [result.scores() for result in results.values()]
     columns = list(dict.fromkeys(column for row in scores for column in row))
     table = np.array([[row.get(column, nan) for column in columns] for row in scores])
-    return labelled_frame(table, {"model": list(models)}, columns)
+    compared = labelled_frame(table, {"model": list(models)}, columns)
+    if grouping is not None:
+        compared.attrs["groups"] = grouping
+    return compared
 
 
-def _weighted_rows(frame: Frame, sample_weight: object) -> tuple[Frame, Array | None, bool]:
-    """The frame without any column of weights, the rows that each of its rows counts as, and
-    whether those are cases to deal among the folds."""
+def _weighted_rows(
+    frame: Frame, sample_weight: object
+) -> tuple[Frame, Array | None, WeightSummary]:
+    """The frame without any column of weights, the rows that each of its rows counts as, and the
+    weights as they were given."""
     weights = frame.weights(sample_weight)
-    if weights is None:
-        return frame, None, False
+    given = judged_weights(frame, weights, WeightSummary.of(weights, frame.rows))
     if is_name(sample_weight):
         frame = Frame(frame.table.drop([frame.column_named(sample_weight)]).to_native())
-    summary = WeightSummary.of(weights, frame.rows)
-    _check_suits_rows(frame, weights, summary)
-    scale, _ = summary.scales(None)
-    are_counts = summary.are_counts and summary.rows < summary.total < _MOST_COUNTED
-    return frame, weights * scale, are_counts
+    return frame, None if weights is None else weights * given.scales(None)[0], given
 
 
-def _check_suits_rows(frame: Frame, weights: Array, summary: WeightSummary) -> None:
-    """Dealing a respondent's weight gives its answers away, and holding out a whole cell of a table
-    scores a model on just what it never saw."""
-    repeats, possible = count_combinations(frame)
-    if not summary.are_counts and repeats.max() == 1 and possible < 2 * len(repeats):
-        raise DataError(
-            "The rows list each combination of values once, as a table of counts does, but ",
-            Option("sample_weight"),
-            " holds shares or survey weights. Give the whole number of cases in each row.",
-        )
-    if summary.are_counts and summary.are_survey_sized:
-        # In a table of counts, most combinations were seen once, or else they are so few that
-        # respondents would have shared one.
-        are_few = possible <= max(2 * len(repeats), len(repeats) ** 2 / 4)
-        if np.ptp(repeats) or not (are_few or np.median(weights[weights > 0]) == 1):
+def _group_column(frame: Frame, groups: object, target: object, cases: float) -> ColumnKey | None:
+    if groups is None:
+        return subject_column(frame, [target], cases)
+    if groups is False:
+        return None
+    if groups is True or not is_name(groups):
+        raise WrongType(Option("groups"), " must be the name of a column, or False.")
+    if frame.column_named(groups) == target:
+        raise InvalidArgument(Option("groups"), " cannot be the target, or no fold could learn it.")
+    return frame.column_named(groups)
+
+
+def _group_numbers(frame: Frame, name: ColumnKey, weights: Array | None, folds: int) -> Indices:
+    numbers = subject_numbers(frame, name)
+    count = np.count_nonzero(np.bincount(numbers, weights))
+    if folds > count:
+        raise InvalidArgument(
+            "Rows with the same ", ColumnName(name), " are held out together, so ",
+            Option("folds"), f" must be at most its {count:,} values. To hold out single rows, "
+            "pass ", Option("groups", False), ".",
+        )  # fmt: skip
+    return numbers
+
+
+def _are_dealt(frame: Frame, weights: Array, given: WeightSummary) -> bool:
+    """Dealing a respondent's weight among the folds gives its answers away. Holding out a whole
+    cell of a table scores a model on just what it never saw, which at least never flatters it."""
+    listing = Listing.of((frame, weights))
+    if given.rows < 2 or listing.measurements or listing.has_class_weights:
+        return False
+    are_percentages = given.has_fractions and abs(given.total - 100) <= _ROUNDED_PERCENTAGES
+    if are_percentages or not given.are_counts:
+        if listing.is_full:
             raise DataError(
-                "Whole numbers in ",
+                "The rows list each combination of values, as a table of counts does, but ",
                 Option("sample_weight"),
-                " count cases, but these look like a survey's weights. If they are, divide them by "
-                "their sum. If they are counts, add up those of equal rows, or repeat each row.",
+                " holds shares, percentages or survey weights. Give the whole number of cases in "
+                "each row.",
             )
+        return False
+    rest_on_few_rows = given.are_large and not given.are_survey_sized
+    is_table = listing.are_cells or (
+        rest_on_few_rows and (listing.are_few or given.are_few_and_uneven)
+    )
+    return is_table and given.rows < given.total < _MOST_COUNTED
 
 
 def _fitted(name: str, model: Model, training: WeightedRows) -> BayesianNetwork | None:
@@ -219,6 +261,7 @@ class _HeldOut:
         self._by_class: dict[object, list[Array]] = defaultdict(list)
         """For each class: its probability in each row, and the row's weight as a member of that
         class and as one of another."""
+        self._groups: list[Indices] = []
 
     def add(self, net: BayesianNetwork, held_out: WeightedRows, column_name: object) -> None:
         test = Frame(held_out.data)
@@ -228,6 +271,8 @@ class _HeldOut:
         rows = test.table.select(list(used.values())).to_native()
         logs = net.log_likelihood(rows, unknown="missing", impossible="nan")
         self._record("log_likelihood", logs, weights)
+        if held_out.groups is not None:
+            self._groups.append(held_out.groups)
         if column_name is None:
             return
         table = net[str(column_name)]
@@ -272,7 +317,11 @@ class _HeldOut:
         mean = means.pop("log_likelihood")
         logs, weights = rows["log_likelihood"]
         error = nan
-        if np.isfinite(mean) and weights.sum() > 1:
+        if np.isfinite(mean) and self._groups:
+            groups = np.unique(np.concatenate(self._groups), return_inverse=True)[1]
+            sums = np.bincount(groups, weights * (logs - mean))
+            error = sqrt(len(sums) * sums.var(ddof=1)) / weights.sum()
+        elif np.isfinite(mean) and weights.sum() > 1:
             error = sqrt(np.average((logs - mean) ** 2, weights=weights) / (weights.sum() - 1))
         scores = {"log_likelihood": mean, "standard_error": error, **means}
         if "accuracy" in scores:

@@ -143,6 +143,15 @@ def test_evaluate_gives_the_scores_of_the_library(as_json):
     assert found["learned"] == pytest.approx(expected.loc["learned"].to_dict())
 
 
+def test_evaluate_holds_groups_out_whole(ok, refused):
+    patients = bnet.datasets.asia().sample(120, seed=0)[["smoke", "bronc"]]
+    patients.assign(id=patients.index // 10, ward=patients.index // 40).to_csv("v.csv", index=False)
+    assert "Held out by id" in ok("evaluate v.csv --ignore id --folds 2")
+    assert "Held out by ward" in ok("evaluate v.csv --ignore id --groups ward --folds 2")
+    assert "Held out" not in ok("evaluate v.csv --ignore id --no-groups --folds 2")
+    assert "--no-groups" in refused("evaluate v.csv --folds 13")
+
+
 def test_a_format_without_gaussians_names_the_option_that_keeps_it(ok, refused):
     command = "fit melons.csv -e '好瓜->密度' -o melons.bif"
     assert "--discretize quantile" in refused(f"{command} --discretize none")

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bnet
 from bnet.data.frames.frame import Frame
 from bnet.dataset.deciding.subjects import subject_column, subject_numbers
+from tests.dataset.test_reading import InPieces
 
 
 def repeated(name, values, each=4):
@@ -50,3 +52,15 @@ def test_a_row_without_an_id_is_its_own_subject():
     numbers = subject_numbers(Frame(pd.DataFrame({"id": ["a", None, "a", None, "b"]})), "id")
     assert numbers[0] == numbers[2]
     assert sorted(set(numbers)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("kind", [int, str, "category"])
+def test_searches_leave_subjects_out_unless_their_kind_is_declared(kind):
+    ids = np.arange(300) // 5
+    rows = pd.DataFrame({"id": ids, "ill": ids < 20, "region_id": ids % 4}).astype({"id": kind})
+    for data in rows, InPieces(rows, [100]):
+        with pytest.warns(UserWarning, match="by their names and many values: 'id'"):
+            assert set(bnet.learn(data).variables) == {"ill", "region_id"}
+    with pytest.warns(UserWarning, match="'id'"):
+        assert "id" not in bnet.pc(rows)
+    assert "id" in bnet.learn(rows, discrete="id").variables

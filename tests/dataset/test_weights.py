@@ -1,5 +1,7 @@
 """Weights may be counts, shares of the rows, or those of a survey, in every learner."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,11 +18,17 @@ FRAME = X.assign(y=Y)
 SHARES = np.append(RNG.dirichlet(np.ones(190)), np.zeros(10))
 ROWS = SHARES * 190
 SURVEY = RNG.uniform(500, 5000, 200)
-EFFECTIVE = SURVEY * SURVEY.sum() / (SURVEY @ SURVEY)
+ROUNDED = SURVEY.round()
 EDGES = [("y", "a"), ("a", "b")]
 
 
-@pytest.mark.parametrize(("given", "rows"), [(SHARES, ROWS), (SURVEY, EFFECTIVE)])
+def effective(weights):
+    return weights * weights.sum() / (weights @ weights)
+
+
+@pytest.mark.parametrize(
+    ("given", "rows"), [(SHARES, ROWS), (SURVEY, effective(SURVEY)), (ROUNDED, effective(ROUNDED))]
+)
 def test_fits_scores_and_searches(given, rows):
     net = bnet.fit(EDGES, FRAME)
 
@@ -58,10 +66,52 @@ def test_a_survey_is_no_more_evidence_than_its_rows():
     assert net["0"].counts.sum() == approx(SURVEY.sum() ** 2 / (SURVEY @ SURVEY))
 
 
-@pytest.mark.parametrize("weights", [SURVEY.round(), SURVEY / 2000, SURVEY[:20]])
-def test_whole_small_or_few_weights_are_counts(weights):
+@pytest.mark.parametrize("weights", [ROUNDED // 500, SURVEY / 2000, SURVEY[:20]])
+def test_small_or_few_weights_are_counts(weights):
     net = bnet.fit(EDGES, FRAME[: len(weights)], sample_weight=weights)
     assert net["y"].counts.sum() == approx(weights.sum())
+
+
+@pytest.mark.parametrize("columns", [2, 4, 6, 12])
+def test_rounded_weights_of_respondents_are_a_survey(columns):
+    rows = pd.DataFrame(np.random.default_rng(1).integers(3, size=(200, columns))).add_prefix("q")
+    assert not bnet.learn(rows, sample_weight=ROUNDED).graph.edges
+    net = bnet.fit([("q0", "q1")], rows.assign(row=range(200), w=ROUNDED), sample_weight=ROUNDED)
+    assert net["q0"].counts.sum() == approx(effective(ROUNDED).sum())
+    rounded, scaled = (
+        bnet.estimate_effect([("q0", "q1")], rows, {"q1": 1}, "q0", (0, 1), sample_weight=weights)
+        for weights in (ROUNDED, effective(ROUNDED))
+    )
+    assert str(rounded) == str(scaled)
+
+
+@pytest.mark.parametrize("kind", [bnet.NaiveBayes, bnet.GaussianDiscriminant])
+@pytest.mark.parametrize("rows", [X, X.to_numpy()])
+def test_classifiers_scale_rounded_weights(kind, rows):
+    rounded, scaled = (kind().fit(rows, Y, w) for w in (ROUNDED, effective(ROUNDED)))
+    assert rounded.predict_proba(rows) == approx(scaled.predict_proba(rows))
+
+
+CENSUS = pd.DataFrame(product(range(12), range(8), "fm"), columns=["town", "age", "sex"])
+CENSUS["n"] = np.random.default_rng(0).integers(500, 5000, len(CENSUS))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        CENSUS,
+        CENSUS.drop(columns="town"),
+        CENSUS.sample(frac=0.5, random_state=0),
+        CENSUS.assign(county=CENSUS["town"] // 3, row=CENSUS.index, share=CENSUS["n"] / 7),
+        CENSUS.query("age < 3 and sex == 'f'").assign(county=CENSUS["town"] // 2),
+        CENSUS.assign(notes=[[]] * len(CENSUS)),
+        pd.concat([CENSUS, CENSUS[3:]]),
+    ],
+)
+def test_large_counts_of_a_table_stay_counts(table):
+    for rows in table, InPieces(table, [50]):
+        net = bnet.fit([("age", "sex")], rows, sample_weight="n")
+        assert net["sex"].counts.sum() == table["n"].sum()
 
 
 @pytest.mark.parametrize("first", [20, 100])

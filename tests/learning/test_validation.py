@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,9 @@ def test_a_class_that_training_never_saw_is_a_wrong_prediction():
         ({"target": "lnug"}, "Did you mean 'lung'"),
         ({"folds": 1}, "from 2 up"),
         ({"folds": 601}, "at most the 600 rows"),
+        ({"groups": "smoke"}, "at most its 2 values"),
+        ({"groups": "smoke", "target": "smoke"}, "cannot be the target"),
+        ({"groups": True}, "name of a column"),
     ],
 )
 def test_refusals(patients, arguments, message):
@@ -153,6 +157,8 @@ def test_a_table_of_counts_scores_as_its_rows_do(patients, scale):
     assert backwards.to_numpy() == pytest.approx(scores.to_numpy())
     with pytest.raises(bnet.DataError, match="number of cases in each row"):
         bnet.cross_validate(counts.eval("n = n / n.sum()"), models, folds=2, sample_weight="n")
+    with pytest.raises(bnet.DataError, match="number of cases in each row"):
+        bnet.cross_validate(counts.eval("n = 100 * n / n.sum()"), models, sample_weight="n")
 
 
 def test_counts_are_dealt_although_their_rows_repeat(patients):
@@ -164,19 +170,81 @@ def test_counts_are_dealt_although_their_rows_repeat(patients):
 
 
 @pytest.mark.parametrize("columns", [4, 6, 12])
-@pytest.mark.parametrize("weights", [(1, 10), (500, 3000)])
+@pytest.mark.parametrize("weights", [(1, 6), (1, 10), (2, 3), (5, 6), (500, 3000)])
 def test_a_respondent_is_held_out_whole_and_never_dealt(columns, weights):
     random = np.random.default_rng(0)
     answers = pd.DataFrame(random.choice(list("abc"), (400, columns))).add_prefix("q")
     rows = answers.assign(coin=random.random(400) < 0.5)
     rounded = random.integers(*weights, 400)
     models = {"by heart": [(name, "coin") for name in answers.columns[:6]]}
-    for survey in rounded + 0.5, rounded / rounded.sum():
+    for survey in rounded, rounded + 0.5, rounded / rounded.sum():
         assert (
             bnet.cross_validate(rows, models, "coin", 3, sample_weight=survey)["auc"].item() < 0.6
         )
-    with pytest.raises(bnet.DataError, match="divide them by their sum"):
-        bnet.cross_validate(rows, models, "coin", 3, sample_weight=rounded)
+
+
+@pytest.mark.parametrize("weight", [3, 2.5, 100])
+def test_class_weights_are_not_dealt_even_on_every_combination(weight):
+    rows = pd.DataFrame(product("abc", repeat=5)).add_prefix("q")
+    models = {"by heart": [(name, "coin") for name in rows]}
+    rows["coin"] = np.random.default_rng(0).random(len(rows)) < 0.2
+
+    def spy(training, sample_weight):
+        assert np.ptp(sample_weight[training["coin"]]) == 0
+        return bnet.fit(models["by heart"], training, sample_weight=sample_weight)
+
+    weights = np.where(rows["coin"], weight, 1)
+    scores = bnet.cross_validate(rows, {"spy": spy}, "coin", 3, sample_weight=weights)
+    assert scores["auc"].item() < 0.6
+
+
+def test_sparse_counts_score_as_their_rows_do():
+    random = np.random.default_rng(0)
+    ill = random.random((3000, 1)) < 0.3
+    rows = pd.DataFrame(random.random((3000, 12)) < np.where(ill, 0.3, 0.1)).add_prefix("sign")
+    models = {"naive": [("ill", name) for name in rows]}
+    rows["ill"] = ill
+    expected = bnet.cross_validate(rows, models, "ill", 3).to_numpy()
+    counts = rows.value_counts().reset_index()
+    scores = bnet.cross_validate(counts, models, "ill", 3, sample_weight="count")
+    assert scores.to_numpy() == pytest.approx(expected, abs=0.015)
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """Each patient's state is pure chance, and so only the patient's other visits can tell it."""
+    random = np.random.default_rng(0)
+    people = pd.DataFrame(random.choice(list("abcd"), (120, 4))).add_prefix("q")
+    people = people.assign(patient_id=range(120), ill=random.random(120) < 0.5)
+    return people.loc[people.index.repeat(random.integers(3, 9, 120))].reset_index(drop=True)
+
+
+def test_a_patient_is_held_out_whole(visits):
+    def auc(rows, **groups):
+        models = {"by heart": [(f"q{n}", "ill") for n in range(4)]}
+        return bnet.cross_validate(rows, models, "ill", 4, **groups)["auc"].item()
+
+    assert auc(visits) < 0.65 < 0.9 < auc(visits, groups=False)
+    assert auc(visits.sample(frac=1, random_state=0)) == pytest.approx(auc(visits))
+    assert auc(pl.from_pandas(visits)) == pytest.approx(auc(visits))
+    assert auc(visits.rename(columns={"patient_id": "who"}), groups="who") < 0.65
+
+
+def test_the_standard_error_is_by_groups(visits):
+    net, trained = bnet.fit([("q0", "ill")], visits), []
+
+    def spy(rows):
+        trained.append(rows)
+        return net
+
+    scores = bnet.cross_validate(visits, {"spy": spy}, "ill", 4)
+    assert scores.attrs == {"groups": "patient_id"}
+    assert pd.concat(rows["patient_id"].drop_duplicates() for rows in trained).size == 3 * 120
+    assert np.ptp([rows.groupby("patient_id")["ill"].first().sum() for rows in trained]) <= 1
+    logs = pd.Series(np.asarray(net.log_likelihood(visits[["q0", "ill"]])))
+    sums = (logs - logs.mean()).groupby(visits["patient_id"]).sum()
+    expected = (120 / 119 * (sums**2).sum()) ** 0.5 / len(visits)
+    assert scores["standard_error"].item() == pytest.approx(expected)
 
 
 def test_leaving_one_out_of_counts_matches_the_formula():

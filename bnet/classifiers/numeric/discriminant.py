@@ -23,6 +23,7 @@ from bnet.classifiers.numeric.matrix import Matrix
 from bnet.classifiers.posteriors import Scorer
 from bnet.classifiers.training import TrainingBatch
 from bnet.data.frames.frame import Frame
+from bnet.dataset.deciding.listing import judged_weights
 from bnet.dataset.options import Declared
 from bnet.dataset.reading import read_cases
 from bnet.dataset.weights import WeightSummary
@@ -162,6 +163,7 @@ class GaussianDiscriminant(Classifier):
         if not batch.earlier_classes:
             self._rows_per_weight: float | None = None
         if batch.weights is not None:
+            weights = judged_weights(batch.frame, batch.weights, weights)
             scale, self._rows_per_weight = weights.scales(self._rows_per_weight)
             moments = moments.scaled(scale)
         if np.isnan(moments.mean).any():

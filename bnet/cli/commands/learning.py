@@ -246,6 +246,16 @@ def evaluate(
     folds: Annotated[
         int | None, Option(metavar="N", help="The parts to divide the rows into. [default: 10]")
     ] = None,
+    groups: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Hold out together the rows that share this column. [default: a repeated id]",
+        ),
+    ] = None,
+    no_groups: Annotated[
+        bool, Option("--no-groups", help="Hold out single rows, even if an id repeats.")
+    ] = False,
     columns: ColumnOptions,
     constraints: ConstraintOptions,
     seed: Seed = None,
@@ -265,6 +275,8 @@ def evaluate(
     from bnet.cli.inputs import lists
     from bnet.cli.inputs.training_table import column_keywords, constraint_keywords, opened_data
 
+    if groups and no_groups:
+        raise UsageError("Give --groups or --no-groups, not both.")
     if columns.interventions:
         raise InvalidArgument(
             "Held-out rows are scored as observations, so none may be an experiment."
@@ -285,7 +297,9 @@ def evaluate(
             **{name: partial(bnet.fit, graph, **options) for name, graph in structures.items()},
         }
         division = chosen(folds=folds, seed=seed, sample_weight=weights)
-        scores = bnet.cross_validate(data, models, target, **division)
+        scores = bnet.cross_validate(
+            data, models, target, groups=False if no_groups else groups, **division
+        )
     rows = scores.to_dict("index")
     if as_json:
         print_json({name: _finite(row) for name, row in rows.items()})
@@ -294,7 +308,8 @@ def evaluate(
         [name, *(format_number(number, digits=4) for number in row.values())]
         for name, row in rows.items()
     ]
-    print_grids(Grid("", ["model", *scores], cells, len(cells), label_columns=1))
+    title = f"Held out by {scores.attrs['groups']}" if scores.attrs else ""
+    print_grids(Grid(title, ["model", *scores], cells, len(cells), label_columns=1))
 
 
 def _hidden_variable(text: str) -> tuple[str, int | str | None]:

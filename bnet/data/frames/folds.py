@@ -1,13 +1,12 @@
 """Divide a frame's rows into folds."""
 
 from collections.abc import Iterator
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._support.arrays import Array
+from bnet._support.arrays import Array, Indices
 from bnet.data.frames.frame import Frame
 
 _MOST_DRAWN_EXACTLY = 10**9  # the limit of numpy's hypergeometric draws
@@ -18,12 +17,14 @@ class WeightedRows(NamedTuple):
 
     data: Any
     weights: Array | None
+    groups: Indices | None
 
 
 def training_and_test_rows(
     frame: Frame,
     weights: Array | None,
     are_counts: bool,
+    groups: Indices | None,
     folds: int,
     balanced: object,
     random: np.random.Generator,
@@ -31,6 +32,7 @@ def training_and_test_rows(
     """Each fold gets its share of the ``balanced`` column's values. Rows of no weight are in none.
 
     Weights that ``are_counts`` are dealt among the folds, and others stay with their row.
+    Rows with the same number in ``groups`` stay together.
     The rows are sorted before they are shuffled, so the order in which they came changes nothing.
     """
     keys = [_sort_key(frame, key) for key in sorted(frame.column_names, key=str)]
@@ -43,7 +45,11 @@ def training_and_test_rows(
     def rows_with(amounts: Array) -> WeightedRows:
         places = np.flatnonzero(amounts)
         data = frame.table[places].to_native()
-        return WeightedRows(data, None if weights is None else amounts[places])
+        return WeightedRows(
+            data,
+            None if weights is None else amounts[places],
+            None if groups is None else groups[places],
+        )
 
     parts: Iterator[Array]
     if are_counts:
@@ -51,18 +57,15 @@ def training_and_test_rows(
         whole[order] = np.diff(whole[order].cumsum().round(), prepend=0)
         parts = _dealt_counts(whole[order].astype(np.int64), strata[order], folds, random)
     else:
-        parts = (whole[order] * (np.arange(len(order)) % folds == fold) for fold in range(folds))
+        turns = np.arange(len(order))
+        if groups is not None:  # each takes its turn where its first row stands
+            _, first, members = np.unique(groups[order], return_index=True, return_inverse=True)
+            turns = first.argsort().argsort()[members]
+        parts = (whole[order] * (turns % folds == fold) for fold in range(folds))
     for part in parts:
         held_out = np.zeros(frame.rows)
         held_out[order] = part
         yield rows_with(whole - held_out), rows_with(held_out)
-
-
-def count_combinations(frame: Frame) -> tuple[NDArray[np.intp], int]:
-    """How often the frame lists each of its distinct rows, and how many its values could form."""
-    keys = np.nan_to_num([_sort_key(frame, key) for key in frame.column_names], nan=-np.inf)
-    repeats = np.unique(keys, axis=1, return_counts=True)[1]
-    return repeats, prod(len(np.unique(column)) for column in keys)
 
 
 def _dealt_counts(

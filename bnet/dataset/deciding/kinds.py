@@ -41,11 +41,11 @@ def joined_values(column: ColumnSummary) -> list[Any]:
 
 
 def decide_kinds(
-    summary: TableSummary, declared: Declared, droppable: Collection[str]
+    summary: TableSummary, declared: Declared, droppable: Collection[str], subjects: Collection[str]
 ) -> dict[str, Variable | None]:
     """A variable for each discrete column, and None for each continuous one.
 
-    A ``droppable`` column that is empty or an identifier is left out.
+    A ``droppable`` column that is empty or an identifier is left out, as are the ``subjects``.
     """
     kept = {}
     empty = []
@@ -57,11 +57,11 @@ def decide_kinds(
             empty.append(name)
         elif name in droppable and is_identifier(column, summary.weights.rows):
             identifiers.append(name)
-        else:
+        elif name not in subjects:
             kept[name] = variable = _variable_for(name, column, declared)
             if variable and not (column.has_levels or name in declared.fixed):
                 _warn_of_twins(variable)
-    _warn_of_left_out(empty, identifiers)
+    _warn_of_left_out(empty, identifiers, sorted(subjects))
     return kept
 
 
@@ -99,13 +99,17 @@ def _warn_of_twins(variable: Variable) -> None:
         )
 
 
-def _warn_of_left_out(empty: list[str], identifiers: list[str]) -> None:
-    parts: list[Part] = [f"Left out as empty: {listing(empty)}."] if empty else []
-    if identifiers:
+def _warn_of_left_out(empty: list[str], identifiers: list[str], subjects: list[str]) -> None:
+    reasons = {
+        "empty": empty,
+        "identifiers, since nearly every row has its own value": identifiers,
+        "identifiers, by their names and many values": subjects,
+    }
+    sentences = [f"Left out as {why}: {listing(names)}." for why, names in reasons.items() if names]
+    parts: list[Part] = [" ".join(sentences)] if sentences else []
+    if identifiers or subjects:
         parts += [
-            " " if parts else "",
-            "Left out as identifiers, since nearly every row has its own value: ",
-            f"{listing(identifiers)}. Name a column in ",
+            " Name a column in ",
             Option("discrete", ...),
             " or ",
             Option("continuous", ...),

@@ -11,6 +11,7 @@ from bnet.data.frames.frame import NO_ROWS, NO_WEIGHT
 from bnet.data.frames.partitions import Partitions
 from bnet.dataset import integers
 from bnet.dataset.deciding.kinds import is_identifier
+from bnet.dataset.deciding.subjects import are_subjects, is_id_name
 from bnet.dataset.deciding.summary import ColumnSummary, TableSummary, summarise, summarise_labels
 from bnet.dataset.options import Declared
 from bnet.dataset.partition import Partition
@@ -68,6 +69,27 @@ def further_measurements(
             if not integers.repeat_as_codes([rows_per_weight * w for w in weights.values()]):
                 found.append(name)
     return found
+
+
+def subject_ids(
+    partitions: Partitions[Partition],
+    column_names: Mapping[str, ColumnKey],
+    summary: TableSummary,
+    rows_per_weight: float,
+) -> list[str]:
+    """The columns that identify subjects, though their values repeat. This may take a pass."""
+    named = {
+        name: column_name
+        for name, column_name in column_names.items()
+        if is_id_name(name) and not is_identifier(summary.columns[name], summary.weights.rows)
+    }
+    listed = partitions.total(partial(_as_labels, named)) if named else {}
+    cases = summary.weights.total * rows_per_weight
+    return [
+        name
+        for name, column in listed.items()
+        if column.values is None or are_subjects(name, column.values, cases)
+    ]
 
 
 def _needs_labels(column: ColumnSummary) -> bool:

@@ -83,7 +83,7 @@ def pc(
         sample_weight=sample_weight,
         missing=missing,
     )
-    selection = select_columns(data, options)
+    selection = select_columns(data, options, drops_subjects=True)
     measured = cut_as_asked(selection)
     cases = in_order_of_content(cut_grades(measured, selection.declared, {}))
     names = list(cases.columns)

@@ -77,8 +77,9 @@ def fit(
         ``{name: states}``, in order, seen or not. Any other value is then an error.
     sample_weight : sequence or str, optional
         How many rows each row counts as, or the name of the column that says so. Weights that sum
-        to 1 are shares of the rows. Survey weights, which have fractions and average over 3, are
-        scaled down to their effective sample size, if that is 30 or more. Whole numbers are counts.
+        to 1 are shares of the rows. Survey weights, which average over 3, are scaled down to their
+        effective sample size, if that is 30 or more. Whole numbers are counts if one in twenty is
+        12 or less, or if the frame lists each combination of its values once or equally often.
     interventions : str, optional
         The column that names the variables that were set in each row, with commas between them.
         Such a row does not count for their own tables. An empty cell means that none was set.

@@ -128,7 +128,8 @@ def learn_structure(
     All other columns guide the cuts or, past 16 measurements, the discrete ones and the ``target``.
     Identifiers are left out with a warning, unless their kind is declared. They are text that
     differs in over half of at least ten cells, and whole numbers that never repeat although a
-    measurement in that range would. Years with one row each count too. Weights must sum to 1, as
+    measurement in that range would. Years with one row each count too, and so does a repeated id
+    with many values, such as ``patient_id``. Weights must sum to 1, as
     shares, or to at least 2.
 
     **Nearly linear measurements**, such as a total and its parts, tell each other's values more
