@@ -1,9 +1,9 @@
 """Exact answers to single questions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from math import floor, inf, prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -25,7 +25,10 @@ from bnet.model.refinement import Refinement
 from bnet.model.table import Table
 
 if TYPE_CHECKING:
+    from bnet.inference.refining.cut import CutRefiner
     from bnet.inference.refining.refiner import Refiner
+
+Kind = TypeVar("Kind", bound="Refiner")
 
 ADVICE: tuple[Part, ...] = (
     "Ask about fewer variables at once, or raise ",
@@ -73,15 +76,27 @@ class Engine:
         return Engine, (self._tables, self.model.titles, self._refinements)
 
     @cached_property
-    def refiners(self) -> Mapping[int, "Refiner"]:
+    def refiners(self) -> Mapping[int, "CutRefiner"]:
+        if not self._refinements:
+            return {}
+        from bnet.inference.refining.cut import CutRefiner
+
+        return self._refiners_of(self.model.variables, CutRefiner)
+
+    @cached_property
+    def gaussian_refiners(self) -> Mapping[int, "Refiner"]:
         if not self._refinements:
             return {}
         from bnet.inference.refining.refiner import Refiner
 
+        return self._refiners_of(self.model.gaussians, Refiner)
+
+    def _refiners_of(self, targets: Container[int], kind: type[Kind]) -> dict[int, Kind]:
         variables = {variable.name: variable for variable in self.model.variables.values()}
         return {
-            self.model.index(name): Refiner(variables[name], refinement, variables)
+            self.model.index(name): kind(name, refinement, variables)
             for name, refinement in self._refinements.items()
+            if self.model.index(name) in targets
         }
 
     def quick_plan(self, pattern: Pattern) -> Contraction:

@@ -69,7 +69,7 @@ class Provenance:
     sequence: str | None = None
     """For a network over time, the column that told the sequences in its data apart."""
     refinements: Mapping[str, Refinement] = field(default_factory=dict)
-    """For the cut variables of which other numbers tell more than their intervals can."""
+    """For the measurements of which other numbers tell more than intervals can."""
 
     def after_edit(self, parents: Parents, untouched: Container[str] = ()) -> Provenance:
         """The facts that still hold after an edit that leaves the network with these parents.

@@ -1,4 +1,4 @@
-"""What a learned network keeps of a close relation between numbers, which intervals would blur."""
+"""What a fitted network keeps of a close relation between numbers, which intervals would blur."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Array
 from bnet._support.labels import State
 from bnet.model.moments import Moments
+from bnet.model.table import Table
 from bnet.model.variable import MISSING_STATE, Variable
 
 MOST_TERMS = 24
+GAUSSIAN_CUTS = (-1.5, -0.5, 0.5, 1.5)
+"""In sds from its mean: the bounds of the intervals that a Gaussian's error factors go by."""
 
 
 class Term(NamedTuple):
@@ -24,7 +27,7 @@ class Term(NamedTuple):
 
 
 class Refinement(NamedTuple):
-    """Enough to regress one cut variable on any of the ``terms``."""
+    """Enough to regress one measurement on any of the ``terms``."""
 
     terms: tuple[Term, ...]
     moments: Moments
@@ -49,6 +52,10 @@ class Refinement(NamedTuple):
 
         factors = {renamed(term): factor for term, factor in self.state_factors.items()}
         return self._replace(terms=tuple(map(renamed, self.terms)), state_factors=factors)
+
+
+def interval_count(table: Table) -> int:
+    return len(table.states) or len(GAUSSIAN_CUTS) + 1
 
 
 def term_values(

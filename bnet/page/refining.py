@@ -1,10 +1,11 @@
-"""What a page needs to refine its answers about cut variables with the numbers that are typed."""
+"""What a page needs to refine its answers about measurements with the numbers that are typed."""
 
 import numpy as np
 
 from bnet._support.normal import FAR
 from bnet.inference.engine import Engine
 from bnet.inference.model import Model
+from bnet.inference.refining.cut import CutRefiner
 from bnet.inference.refining.refiner import FURTHEST, NOTICEABLE_BLUR, Refiner
 from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE
 from bnet.model.refinement import Term, term_values
@@ -23,15 +24,14 @@ def export_refining(engine: Engine) -> Json:
         },
         "refiners": [
             _describe_refiner(model, variable, refiner)
-            for variable, refiner in sorted(engine.refiners.items())
+            for variable, refiner in sorted({**engine.gaussian_refiners, **engine.refiners}.items())
             if variable not in model.constants
         ],
     }
 
 
 def _describe_refiner(model: Model, variable: int, refiner: Refiner) -> Json:
-    """JSON has no infinity, so an open interval ends at the largest float."""
-    return {
+    described = {
         "variable": variable,
         "terms": [_describe_term(model, term) for term in refiner.terms],
         "cases": refiner.cases,
@@ -39,14 +39,17 @@ def _describe_refiner(model: Model, variable: int, refiner: Refiner) -> Json:
         "sds": refiner.sds.tolist(),
         "blurs": refiner.blurs.tolist(),
         "correlations": refiner.correlations.tolist(),
+        "cuts": refiner.cuts.tolist(),
         "intervalFactors": refiner.interval_factors.tolist(),
         "stateFactors": [
             _describe_term(model, term) | {"factor": factor}
             for term, factor in refiner.state_factors.items()
         ],
-        "shapes": np.nan_to_num(refiner.shapes).tolist(),
-        "ends": np.nan_to_num(refiner.ends.T).tolist(),
     }
+    if isinstance(refiner, CutRefiner):  # JSON has no infinity, so they end at the largest float
+        described["shapes"] = np.nan_to_num(refiner.shapes).tolist()
+        described["ends"] = np.nan_to_num(refiner.ends.T).tolist()
+    return described
 
 
 def _describe_term(model: Model, term: Term) -> Json:

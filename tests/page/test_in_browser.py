@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 from urllib.parse import quote
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ import bnet
 from bnet import CPT, BayesianNetwork, Gaussian
 from bnet.datasets import asia, pump, watermelon, watermelon_network
 from bnet.drawing.nodes.rounding import probability_texts
+from bnet.model.measurements.transform import Transform
 from tests.decision_reference import random_diagram
 from tests.gaussian_reference import random_findings, random_mixed
 from tests.generate import random_evidence, random_network
@@ -318,9 +320,27 @@ def sum_with_gaussians():
     return net, rows
 
 
+def gaussian_sum(transform=False):
+    rows = budgets(600, noise=1)
+    edges = [*((part, "total") for part in PARTS), ("food", "lavish"), ("fun", "lavish")]
+    graph = nx.DiGraph(edges, transforms={"total": Transform(-20, 0)} if transform else {})
+    net = bnet.fit(graph, rows)
+    assert net["total"].kind == "gaussian"
+    assert bool(net["total"].transform) == transform
+    return net, rows
+
+
 @pytest.mark.parametrize(
     "make",
-    [noisy_sum, sum_of_whole_numbers, sum_with_labels, sum_with_uneven_noise, sum_with_gaussians],
+    [
+        noisy_sum,
+        sum_of_whole_numbers,
+        sum_with_labels,
+        sum_with_uneven_noise,
+        sum_with_gaussians,
+        gaussian_sum,
+        partial(gaussian_sum, transform=True),
+    ],
 )
 def test_refined_answers_equal_pythons(read, make):
     net, rows = make()

@@ -11,7 +11,7 @@ from bnet.formats.json.schema import NUMBER, JsonObject, shown
 from bnet.formats.json.tables import doubles
 from bnet.model.cuts import LARGEST
 from bnet.model.moments import Moments
-from bnet.model.refinement import MOST_TERMS, Refinement, Term
+from bnet.model.refinement import MOST_TERMS, Refinement, Term, interval_count
 from bnet.model.table import Table
 from bnet.model.variable import MISSING_STATE
 
@@ -25,12 +25,13 @@ def read_refinements(entries: list[Any], tables: Mapping[str, Table]) -> dict[st
             raise Fault(f"Each of 'refinements' must be an object, not {shown(entry)}.")
         schema.REFINEMENT.check(entry, "one of 'refinements'")
         name = entry["name"]
-        variable = tables[name].variable if name in tables else None
-        if not (variable and variable.summary) or MISSING_STATE in variable.states:
+        table = tables.get(name)
+        is_measured = table is not None and (not table.variable or table.variable.summary)
+        if not is_measured or MISSING_STATE in tables[name].states:
             raise Fault(f"{shown(name)} can be refined only if all its states have 'intervals'.")
         if name in refinements:
             raise Fault(f"{name!r} has two refinements.")
-        refinements[name] = _refinement(entry, len(variable.states), tables)
+        refinements[name] = _refinement(entry, interval_count(tables[name]), tables)
     return refinements
 
 

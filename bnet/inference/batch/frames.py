@@ -155,6 +155,7 @@ class FrameQuestions:
         variable = self._engine.model.variables.get(target)
         numbers = variable.require_numbers() if variable and as_numbers else None
         refiner = self._engine.refiners.get(target)
+        gaussian_refiner = self._engine.gaussian_refiners.get(target)
         column_names = ("mean", "sd") if variable is None or numbers else variable.states
         table = np.empty((len(column_names), self.frame.rows))
         impossible = np.empty(self.frame.rows, dtype=bool)
@@ -163,6 +164,9 @@ class FrameQuestions:
             if variable is None:
                 table[:, slab] = rows.moments((target,), in_units=True)[target]
                 impossible[slab] = np.isnan(table[0, slab])
+                if gaussian_refiner:
+                    cells = self._read_by(slab, rows, [gaussian_refiner])
+                    rows.refine(target, cells, table[:, slab])
                 return
             found = np.empty((len(variable.states), rows.count)) if numbers else table[:, slab]
             rows.posterior(target, found)
@@ -175,7 +179,7 @@ class FrameQuestions:
                 answers = readings.mean_and_sd(posteriors) if numbers else posteriors
                 table[:, slab.start + readings.rows] = answers
 
-        self._for_each_slab(fill, refines=bool(refiner))
+        self._for_each_slab(fill, refines=bool(refiner or gaussian_refiner))
         self._check(impossible)
         return frame_like(self.frame, list(map(str, column_names)), table)
 
@@ -210,8 +214,10 @@ class FrameQuestions:
                     fills[index] = np.full(count, GAP, codes.dtype)
                 np.copyto(fills[index][slab], codes, where=rows.codes[index] == GAP)
             if gappy := tuple([s for s, column in rows.numbers.items() if np.isnan(column).any()]):
-                for index, (mean, _) in filled.moments(gappy, in_units=True).items():
-                    np.copyto(means[index][slab], mean, where=np.isnan(rows.numbers[index]))
+                for index, found in filled.moments(gappy, in_units=True).items():
+                    if refiner := self._engine.gaussian_refiners.get(index):
+                        filled.refine(index, self._read_by(slab, rows, [refiner]), found)
+                    np.copyto(means[index][slab], found[0], where=np.isnan(rows.numbers[index]))
             refiners = [self._engine.refiners.get(index) for index in reopened]
             cells = self._read_by(slab, rows, filter(None, refiners))
             for index in reopened:

@@ -123,6 +123,20 @@ class Rows:
             found[lacking[readings.rows]] = refiner.fills(readings, table)
         return found
 
+    def refine(self, gaussian: int, cells: Mapping[str, NDArray[Any]], moments: Array) -> None:
+        """Change its ``moments``, which are in its own units, where the ``cells`` give a reading.
+        A mixture is taken there for one bell curve."""
+        from bnet.inference.refining.gaussian import after_reading, read_scores
+
+        transform = self.engine.model.transforms.get(gaussian)
+        refiner = self.engine.gaussian_refiners[gaussian]
+        read, readings, noise = read_scores(refiner, transform, cells, self.count)
+        if transform and len(read):
+            before = self._only(read, without=gaussian).moments((gaussian,))[gaussian]
+            moments[:, read] = transform.moments(*after_reading(before, readings, noise))
+        else:
+            moments[:, read] = after_reading(moments[:, read], readings, noise)
+
     def moments(self, gaussians: Scope, in_units: bool = False) -> dict[int, Array]:
         """For each Gaussian, a line of means and a line of sds, or NaN in an impossible row."""
         transforms = self.engine.model.transforms if in_units else {}
@@ -160,7 +174,7 @@ class Rows:
 
     def _only(self, rows: Integers, without: int | None = None) -> "Rows":
         codes = {v: column[rows] for v, column in self.codes.items() if v != without}
-        numbers = {gaussian: column[rows] for gaussian, column in self.numbers.items()}
+        numbers = {v: column[rows] for v, column in self.numbers.items() if v != without}
         return replace(self, codes=codes, numbers=numbers, count=len(rows))
 
     def _with_open_gates(self) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ def marginals(question: Question, sampling: Sampling | None) -> Marginals:
         # Each is refined alone, so that it has the answer of its own query.
         for place, target in enumerate(question.targets):
             alone = refined(question._replace(targets=(target,)))
-            if alone.evidence.summaries:
+            if alone.evidence is not question.evidence:
                 [beliefs[place]] = _beliefs(alone, sampling)
     names = question.evidence.model.names(question.targets)
     return Marginals(dict(zip(names, beliefs, strict=True)), question.evidence.model.titles)

@@ -149,10 +149,9 @@ def fit(
     each cell is a parameter of its own, so the default is the coarser ``"mdl"``, guided by the
     column's first discrete child by name, or else its first discrete parent.
 
-    **Refinements.** Answers about a cut measurement are refined as `learn` describes, but only by
-    the numbers of its parents and children, so that the structure's independences hold. ``alpha``,
-    ``prior_weight`` and ``discretize`` turn that off. A Gaussian sees only the interval of a cut
-    parent, and its sd includes what that hides.
+    **Refinements.** Answers about a measurement are refined as `learn` describes, but only by the
+    numbers of its parents and children, so that the structure's independences hold. ``alpha``,
+    ``prior_weight`` and ``discretize`` turn that off.
 
     **Grades** are up to five repeated numbers, such as doses of 0, 0.5 and 1. Each gets an interval
     of its own. The column stays Gaussian if it has a Gaussian parent, or if a child would be left

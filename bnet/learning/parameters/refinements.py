@@ -1,4 +1,4 @@
-"""Choose and count the regressions that refine a network's answers about cut variables.
+"""Choose and count the regressions that refine a network's answers about measurements.
 
 Each is counted on the rows that have all its terms, so it affords only some that have gaps.
 """
@@ -21,7 +21,7 @@ from bnet.inference.refining.regression import COLLINEAR, LEAST_VARIANCE, sweep
 from bnet.model.cuts import LARGEST
 from bnet.model.moments import Moments
 from bnet.model.record import NetworkRecord
-from bnet.model.refinement import MOST_TERMS, Refinement, Term, term_values
+from bnet.model.refinement import MOST_TERMS, Refinement, Term, interval_count, term_values
 from bnet.model.variable import MISSING_STATE, Variable
 
 _MOST_SAMPLE_ROWS = 10_000
@@ -42,10 +42,12 @@ def with_refinements(record: NetworkRecord, cases: Cases, across_graph: bool) ->
     """
     variables = _variables(record)
     targets = [n for n, v in variables.items() if v.summary and MISSING_STATE not in v.states]
+    cut = {name for name, variable in variables.items() if variable.summary}
+    targets += [n for n in cases.continuous if not cut.isdisjoint(record.parents[n])]
     inputs: Mapping[str, Set[str]] = dict.fromkeys(targets, cases.columns.keys())
     if targets and not across_graph:
         neighbours = neighbours_in(record.parents)
-        measurements = {*targets, *cases.continuous}
+        measurements = {*cut, *cases.continuous}
         inputs = {
             name: cases.columns.keys() & neighbours[name]
             for name in targets
@@ -57,8 +59,9 @@ def with_refinements(record: NetworkRecord, cases: Cases, across_graph: bool) ->
     terms = _chosen_terms(sample, inputs)
     kept = {}
     for name, moments in _count(terms, cases):
-        refinement = Refinement(terms[name], moments, np.ones(len(variables[name].states)), {})
-        if Refiner(variables[name], refinement, variables).is_noticeable():
+        factors = np.ones(interval_count(record.tables[name]))
+        refinement = Refinement(terms[name], moments, factors, {})
+        if Refiner(name, refinement, variables).is_noticeable():
             kept[name] = _tried(refinement, name, variables, sample, share=1)
     return replace(record, provenance=replace(record.provenance, refinements=kept))
 
@@ -71,7 +74,7 @@ def with_more_rows(record: NetworkRecord, cases: Cases) -> NetworkRecord:
     sample = _sample(cases, cases.columns)
     summed = {}
     for name, added in _count({name: old.terms for name, old in known.items()}, cases):
-        if MISSING_STATE not in variables[name].states:
+        if MISSING_STATE not in record.tables[name].states:
             old = known[name]
             share = cases.total_weight / (cases.total_weight + float(old.moments.weight))
             new = old._replace(moments=old.moments + added)
@@ -104,25 +107,25 @@ def _tried(
     That shows noise which grows with size, a label with a rule of its own, and rows with gaps that
     are unlike the rest. The rows are this ``share`` of all that the network has seen.
     """
-    refiner = Refiner(variables[name], refinement, variables)
+    refiner = Refiner(name, refinement, variables)
     predictions = refiner.predict(rows.columns, rows.rows)
     misses = (rows.columns[name] - refiner.centres[-1]) / refiner.sds[-1] - predictions.numbers
     read = np.flatnonzero((predictions.blurs > 0) & ~np.isnan(misses))
     excesses = share * (misses[read] ** 2 / predictions.errors[read] - 1)
 
-    def factors(codes: NDArray[Any], variable: Variable) -> Array:
+    def factors(codes: NDArray[Any], size: int) -> Array:
         is_known = codes[read] != GAP
-        groups, size = codes[read][is_known], len(variable.states)
+        groups = codes[read][is_known]
         counts = np.bincount(groups, minlength=size) + _PRIOR_ROWS
         return np.asarray(1 + np.bincount(groups, excesses[is_known], size) / counts).clip(
             max=LARGEST
         )
 
-    by_interval = factors(refiner.intervals_of(predictions), variables[name])
+    by_interval = factors(refiner.intervals_of(predictions), len(refinement.interval_factors))
     by_state = dict(refinement.state_factors)
     for label, variable in rows.variables.items():
         if variable.cuts is None:
-            found = factors(rows.columns[label], variable)
+            found = factors(rows.columns[label], len(variable.states))
             for place in np.flatnonzero(found > _LEAST_STATE_FACTOR):
                 term = Term(label, variable.states[place])
                 by_state[term] = max(by_state.get(term, 1), found.item(place))

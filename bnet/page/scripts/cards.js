@@ -197,7 +197,8 @@ class Histogram {
   show(answer, before, finding) {
     const { node } = this;
     const { posterior } = answer;
-    const components = posterior?.components.get(node) ?? [];
+    const mixture = posterior && (answer.refined.get(node) ?? mixtureOf(posterior, node));
+    const components = mixture?.components ?? [];
     const bounds = columnBounds(node, [...node.priorComponents, ...components]);
     let heights = [];
     let text = "–";
@@ -206,7 +207,7 @@ class Histogram {
       heights = this.columns.map((_, column) => Number(column === place));
       text = `= ${finding.number}`;
     } else if (posterior) {
-      heights = columnMasses(node, posterior, bounds).slice(1, -1);
+      heights = columnMasses(node, mixture, bounds).slice(1, -1);
       text = momentsText(momentsOf(answer, node));
     }
     const highest = largest(heights);

@@ -14,7 +14,7 @@ function answerFor(findings) {
   if (!best) return { findings, conflict: culprits(findings) };
   const refined = refinedNodes(findings, best.posterior);
   const beliefs = new Map(
-    NODES.map((node) => [node, refined.get(node)?.belief ?? beliefOf(best.posterior, node)]),
+    NODES.map((node) => [node, beliefOf(best.posterior, node, refined.get(node))]),
   );
   const worthOf = (decision, option) =>
     solve(withFinding(findings, decision, { states: [option] }))?.utility ?? null;

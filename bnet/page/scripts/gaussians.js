@@ -110,12 +110,12 @@ function columnBounds(node, components) {
 }
 
 /** The probability between each two bounds, with that of the tails before and after. */
-function columnMasses(node, posterior, bounds) {
+function columnMasses(node, { weights, components }, bounds) {
   const scores = bounds.map((bound) => scoreOf(node, bound));
   const below = new Float64Array(bounds.length);
-  for (const [row, weight] of parentsBelief(posterior, node).entries()) {
+  for (const [row, weight] of weights.entries()) {
     if (weight === 0) continue;
-    const { mean, sd } = posterior.components.get(node)[row].score;
+    const { mean, sd } = components[row].score;
     for (const [i, score] of scores.entries()) below[i] += weight * normalCdf((score - mean) / sd);
   }
   return [...below, 1].map((total, i) => Math.max(total - (below[i - 1] ?? 0), 0));
@@ -141,6 +141,15 @@ function scoreOf({ transform }, number) {
   const beyond = direction * (number - bound) - knot;
   const rising = forward(knot + Math.abs(beyond));
   return direction * (beyond < 0 ? 2 * forward(knot) - rising : rising);
+}
+
+/** The derivative of `scoreOf`, without its sign. */
+function slopeOf({ transform }, number) {
+  if (!transform) return 1;
+  const { bound, nearest, bend } = transform;
+  const knot = Math.abs(nearest - bound) / 10;
+  const distance = knot + Math.abs(Math.sign(nearest - bound) * (number - bound) - knot);
+  return 1 / (bend ? -Math.expm1(-distance / bend) : distance);
 }
 
 /** As in Python's `Transform.numbers`. */

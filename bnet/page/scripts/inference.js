@@ -36,16 +36,25 @@ function parentsBelief(posterior, node) {
   return EXECUTOR.contract(posterior.joints[node.variable], ONE, parents).values;
 }
 
+/** A Gaussian's bell curves and their weights. */
+function mixtureOf(posterior, node) {
+  return { weights: parentsBelief(posterior, node), components: posterior.components.get(node) };
+}
+
 /** The probability of each state, or of each column of a Gaussian's histogram. */
-function beliefOf(posterior, node) {
-  if (node.kind === "gaussian") return columnMasses(node, posterior, node.bounds);
+function beliefOf(posterior, node, refined = null) {
+  if (node.kind === "gaussian") {
+    return columnMasses(node, refined ?? mixtureOf(posterior, node), node.bounds);
+  }
+  if (refined) return refined.weights;
   return EXECUTOR.contract(posterior.joints[node.variable], ONE, [node.variable]).values;
 }
 
 /** The mean and sd of a node that is drawn as a histogram of numbers, or else null. */
 function momentsOf({ posterior, beliefs, refined }, node) {
   if (node.kind === "gaussian") {
-    return meanAndSd(parentsBelief(posterior, node), posterior.components.get(node));
+    const { weights, components } = refined.get(node) ?? mixtureOf(posterior, node);
+    return meanAndSd(weights, components);
   }
   if (!(node.hasColumns && node.components)) return null;
   return meanAndSd(beliefs.get(node), (refined.get(node) ?? node).components);

@@ -1,36 +1,58 @@
-// Tables see only the interval of a typed number. A learned network may also keep a regression for
-// a cut variable, whose prediction is a noisy reading of it. This follows `bnet.inference.refining`.
+// Tables see only the interval of a typed number. A fitted network may also keep a regression for
+// a measurement, whose prediction is a noisy reading of it. This follows `bnet.inference.refining`.
 // The variable comes after its terms in each array, and numbers are in sds from their means.
 
 const { thresholds: THRESHOLDS, refiners: REFINERS } = DATA.refining;
 
 /**
- * By node, its `belief` and the `components` of its intervals, given its own reading alone. A
- * regression describes rows that were only observed, so it has no say after an intervention.
+ * By node, the `weights` and `components` of its belief, given its own reading alone. A regression
+ * describes rows that were only observed, so it has no say after an intervention.
  */
 function refinedNodes(findings, posterior) {
   const refined = new Map();
   if ([...findings.keys()].some((node) => isSet(findings, node))) return refined;
   for (const refiner of REFINERS) {
     const node = NODE_BY_VARIABLE.get(refiner.variable);
-    const isKnown = findings.get(node)?.states.length === 1;
+    const isGaussian = node.kind === "gaussian";
+    const isKnown = isGaussian ? findings.has(node) : findings.get(node)?.states.length === 1;
     const reading = !isKnown && readingOf(refiner, findings);
     if (!reading) continue;
-    const intervals = refiner.shapes.map((shape) => weighInterval(shape, reading));
-    const best = largest(intervals.map(({ logLikelihood }) => logLikelihood));
-    const joint = beliefOf(posterior, node).map(
-      (chance, state) => chance * Math.exp(intervals[state].logLikelihood - best),
-    );
+    const chances = isGaussian ? parentsBelief(posterior, node) : beliefOf(posterior, node);
+    const parts = isGaussian
+      ? posterior.components.get(node).map((part, i) => {
+          const weighed = weighBellCurve(part, refiner, reading);
+          return chances[i] ? weighed : { component: part, logLikelihood: -Infinity };
+        })
+      : weighIntervals(refiner, reading);
+    const best = largest(parts.map(({ logLikelihood }) => logLikelihood));
+    const joint = chances.map((chance, i) => chance * Math.exp(parts[i].logLikelihood - best));
     const total = sum(joint);
     if (total === 0) continue; // the findings rule the reading out
-    const [centre, sd] = [refiner.centres.at(-1), refiner.sds.at(-1)];
-    const components = intervals.map(({ mean, variance }, state) => ({
-      mean: clamp(centre + sd * mean, ...refiner.ends[state]),
-      sd: sd * Math.sqrt(variance),
-    }));
-    refined.set(node, { belief: joint.map((chance) => chance / total), components });
+    const weights = joint.map((chance) => chance / total);
+    refined.set(node, { weights, components: parts.map(({ component }) => component) });
   }
   return refined;
+}
+
+/** How well one of a Gaussian's bell curves explains the reading, and what it then becomes. */
+function weighBellCurve({ node, score }, { centres, sds }, { prediction, noise }) {
+  const number = centres.at(-1) + sds.at(-1) * prediction;
+  const noiseSd = sds.at(-1) * Math.sqrt(noise) * slopeOf(node, number);
+  const gap = scoreOf(node, number) - score.mean;
+  const spread = Math.hypot(score.sd, noiseSd);
+  const gain = (score.sd / spread) ** 2;
+  const after = { mean: score.mean + gain * gap, loadings: [noiseSd * Math.sqrt(gain)] };
+  const logLikelihood = -Math.log(spread) - (gap / spread) ** 2 / 2;
+  return { logLikelihood, component: new Component(node, after) };
+}
+
+function weighIntervals({ shapes, ends, centres, sds }, reading) {
+  const [centre, sd] = [centres.at(-1), sds.at(-1)];
+  return shapes.map((shape, state) => {
+    const { logLikelihood, mean, variance } = weighInterval(shape, reading);
+    const within = clamp(centre + sd * mean, ...ends[state]);
+    return { logLikelihood, component: { mean: within, sd: sd * Math.sqrt(variance) } };
+  });
 }
 
 // The regression
@@ -70,9 +92,8 @@ function termScores({ terms, centres, sds }, findings) {
 }
 
 /** How many times the usual the squared error is, in the predicted interval or the given states. */
-function errorFactor({ variable, centres, sds, intervalFactors, stateFactors }, findings, score) {
-  const { cuts } = NODE_BY_VARIABLE.get(variable);
-  const interval = cuts.filter((cut) => (cut - centres.at(-1)) / sds.at(-1) <= score).length;
+function errorFactor({ cuts, intervalFactors, stateFactors }, findings, score) {
+  const interval = cuts.filter((cut) => cut <= score).length;
   const given = stateFactors.filter((term) => termValue(term, findings) === 1);
   return largest([intervalFactors[interval], ...given.map(({ factor }) => factor)]);
 }
