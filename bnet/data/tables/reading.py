@@ -11,7 +11,7 @@ import pyarrow as pa
 from bnet._support.files import PathLike, as_path
 from bnet._support.limits import DEFAULT_MEMORY_LIMIT, check_count, check_limit
 from bnet.data.tables.columns.expected import KnownStates
-from bnet.data.tables.source import ReadOptions
+from bnet.data.tables.source import GapMarks, ReadOptions
 from bnet.data.tables.table_reader import TableReader, as_frame, reading, with_progress
 
 _CHUNK_ROWS = 100_000
@@ -28,7 +28,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    gaps: str | Iterable[str] | None = None,
+    gaps: GapMarks = None,
     keep: str | Iterable[str] | None = None,
     memory_limit: float = DEFAULT_MEMORY_LIMIT,
 ) -> pd.DataFrame:
@@ -57,9 +57,10 @@ def read_table(
         A Python encoding, such as ``"gbk"``.
     sheet : str or int, optional
         A workbook's sheet, by name or by number from 1.
-    gaps : str or iterable of str, optional
-        More marks for a missing value, such as ``"-999"``. An empty cell, ``?``, ``NA``, ``N/A``,
-        ``NULL``, a lone dash and spreadsheet errors are missing already.
+    gaps : str, iterable of str or mapping, optional
+        More marks for a missing value, such as ``"lost"``, or those of each column, such as
+        ``{"insulin": 0}``. An empty cell, ``?``, ``NA``, ``N/A``, ``NULL``, a lone dash and
+        spreadsheet errors are missing already.
     keep : str or iterable of str, optional
         Text to keep as it is written: a mark that is not a missing value, a label such as
         ``Total``, one spelling of a label, or the first word in a column of numbers.
@@ -100,7 +101,9 @@ def read_table(
     warning, are ``N/A``, ``N.A.``, ``NULL`` (each also in lower case), ``(null)``, ``[NULL]``,
     ``<NA>``, ``NaT``, a backslash before ``N``, ``--``, a lone dash or point, and spreadsheet
     errors such as ``#DIV/0!``. A mark stays a label where its column plainly uses it as one: a dash
-    beside ``+``, or ``NA`` beside ``EU``. ``None`` is always a label.
+    beside ``+``, or ``NA`` beside ``EU``. ``None`` is always a label. In text and workbooks, -99,
+    -99.9, -999, -9999 and the like are missing too, with a warning, if no other number in the column
+    is even half as low. Name any other number, such as 999, in ``gaps``.
 
     **Numbers.** A file has one decimal mark, which a number such as ``0,5`` in any column shows.
     ``decimal`` is needed if nothing shows what ``1,234`` means, or if both marks appear. A stray
@@ -147,7 +150,7 @@ def read_chunks(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    gaps: str | Iterable[str] | None = None,
+    gaps: GapMarks = None,
     keep: str | Iterable[str] | None = None,
 ) -> Chunks:
     """Read the frame that ``read_table`` would give in slices, in bounded memory.

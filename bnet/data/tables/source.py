@@ -1,20 +1,21 @@
 """What the formats share: their extensions, the options, and rows before they are interpreted."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
 from bnet._support.arrays import Integers
 from bnet._support.files import Fault, extension_of, unknown_extension
-from bnet._support.labels import as_names, check_choice, listing
+from bnet._support.labels import OneOrMore, as_names, check_choice, listing
 from bnet._support.limits import check_count
 from bnet.errors import InvalidArgument, Option, Part, WrongType
 
 Format: TypeAlias = Literal["text", "workbook", "parquet"]
+GapMarks: TypeAlias = OneOrMore | Mapping[str, OneOrMore] | None
 
 TEXT = pa.large_string()  # what pandas keeps text in, so that a frame needs no copy
 _EXTENSIONS: dict[Format, tuple[str, ...]] = {
@@ -39,7 +40,7 @@ class ReadOptions:
     header: int | None = None
     names: Sequence[str] | None = None
     sheet: str | int | None = None
-    gaps: str | Iterable[str] | None = None
+    gaps: GapMarks = None
     keep: str | Iterable[str] | None = None
 
     def __post_init__(self) -> None:
@@ -49,7 +50,7 @@ class ReadOptions:
             object.__setattr__(self, "header", check_count("header", self.header, 1))
         for option in ("names", "gaps", "keep"):
             if (given := getattr(self, option)) is not None:
-                object.__setattr__(self, option, tuple(map(str.strip, as_names(given, option))))
+                object.__setattr__(self, option, _texts(given, option))
         if "" in (self.names or ()):
             raise InvalidArgument(Option("names"), " must not have an empty name.")
         if self.separator is not None and not _can_separate(self.separator):
@@ -58,14 +59,33 @@ class ReadOptions:
         if not isinstance(self.sheet, str | int | None) or isinstance(self.sheet, bool):
             problem = f" must be a name, or a number from 1, not {self.sheet!r}."
             raise WrongType(Option("sheet"), problem)
-        if both := sorted({*(self.gaps or ())} & {*(self.keep or ())}):
+        if both := sorted({*self.gaps_in(None)} & {*(self.keep or ())}):
             raise InvalidArgument(Option("gaps"), " and ", Option("keep"), f" share {both[0]!r}.")
+
+    def gaps_in(self, column_name: str | None) -> tuple[str, ...]:
+        """The marks that were named for a column, or with None for every column."""
+        marks = self.gaps.get(column_name or "") if isinstance(self.gaps, Mapping) else self.gaps
+        return () if marks is None else as_names(marks, "gaps")
+
+    def check_columns(self, column_names: Sequence[str]) -> None:
+        named = self.gaps if isinstance(self.gaps, Mapping) else {}
+        if absent := [name for name in named if name not in column_names]:
+            problem = f" names {listing(absent)}, but the columns are {listing(column_names)}."
+            raise Fault(Option("gaps"), problem)
 
     def check_use(self, file_format: Format, path: Path) -> None:
         for option in _OPTIONS_WITHOUT_USE[file_format]:
             if getattr(self, option) is not None:
                 problem = f" does not apply to a file like {str(path)!r}."
                 raise InvalidArgument(Option(option, ...), problem)
+
+
+def _texts(given: Any, option: str) -> tuple[str, ...] | dict[str, Any]:
+    if not isinstance(given, Mapping):
+        return tuple(map(str.strip, as_names(given, option)))
+    if option != "gaps":
+        raise WrongType(Option(option), " must be a list, not a mapping.")
+    return {str(name): tuple(_texts(marks, "gaps")) for name, marks in given.items()}
 
 
 def _can_separate(mark: object) -> bool:

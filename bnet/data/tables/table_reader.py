@@ -83,6 +83,7 @@ class TableReader:
     def survey(self, blocks: Iterable[FileBlock]) -> None:
         for block in blocks:
             if not self.columns:
+                self._options.check_columns(block.cells.column_names)
                 matched = by_column(self._expected, block.cells.column_names)
                 self.columns = [ColumnReader(*pair, self._options) for pair in matched.items()]
                 self._separator = block.separator
@@ -99,7 +100,8 @@ class TableReader:
         for column in self.columns:
             column.decide(decimal, is_used=are_all_used or column.is_expected)
         gaps = sum((column.gap_counts for column in used), Counter[str]())
-        silent = (*PLAIN_GAPS, *(self._options.gaps or ()))
+        named = (mark for column in used for mark in self._options.gaps_in(column.name))
+        silent = {*PLAIN_GAPS, *named}
         counts = [f"{mark!r} ({n:,})" for mark, n in gaps.most_common() if mark not in silent]
         changes = {
             "Read as missing": counts,
@@ -116,11 +118,11 @@ class TableReader:
         """Every column, or only those to be ``coded``."""
         columns = [column for column in self.columns if coded is None or column.name in coded]
         # Without a network, emptying them is all that naming the marks can be for.
-        emptied = () if self._expected else tuple(self._options.gaps or ())
+        emptying = bool(self._options.gaps) and not self._expected
 
         def cells(column: ColumnReader) -> pa.ChunkedArray:
             if column.name in verbatim:
-                return column.copy(block, emptied)
+                return column.copy(block, emptying)
             return column.convert(block, coded is not None)
 
         arrays = map_in_order(cells, columns, len(block.cells) >= _THREADED_ROWS)

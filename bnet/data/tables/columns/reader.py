@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from unicodedata import normalize
 
 import pyarrow as pa
@@ -13,6 +12,7 @@ from bnet._support.labels import listing, spelling
 from bnet.data.tables.cells import (
     GAPS,
     NUMERAL,
+    OTHER_MARK,
     PADDED,
     PLAIN,
     UNIT,
@@ -23,6 +23,7 @@ from bnet.data.tables.cells import (
     unescaped,
 )
 from bnet.data.tables.columns.expected import Expected
+from bnet.data.tables.columns.marks import NumericMarks
 from bnet.data.tables.columns.numbers import CellKind, Example, kinds_of
 from bnet.data.tables.source import TEXT, FileBlock, ReadOptions
 from bnet.errors import ColumnName, Option, Part
@@ -51,13 +52,19 @@ class ColumnReader:
     def __init__(self, name: str, expected: Expected, options: ReadOptions) -> None:
         self.name = name
         self._states, self._is_measured = expected
-        self._has_text_states = any(isinstance(state, str) for state in self._states.labels)
+        states = self._states.labels
+        self._has_text_states = any(isinstance(state, str) for state in states)
         self._keep = set(options.keep or ())
-        self._named_gaps = tuple(options.gaps or ())
+        self._named_gaps = options.gaps_in(name)
         marks = [mark for mark in (*GAPS, *self._named_gaps) if mark not in self._keep]
-        if self._states.labels:
+        if states:
             marks = [mark for mark in marks if not self._states.matches(mark)]
         self._gaps = pa.array(marks, TEXT)
+        kept = [*self._keep, *map(str, states)]
+        self._marks = {mark: NumericMarks(self._named_gaps, kept, mark) for mark in OTHER_MARK}
+        """For each decimal mark that the file may turn out to have."""
+        self._numeric_gaps: list[float] = []
+        self._rows = 0
         self._seen: dict[CellKind, Example] = {}
         """The first cell of each kind."""
         self._counts: Counter[str] = Counter()
@@ -81,7 +88,10 @@ class ColumnReader:
         if not (cells.type == TEXT or pa.types.is_dictionary(cells.type)):
             self._type = cells.type
             self._is_large |= _is_whole(cells.type) and _is_large(cells)
+            if self._named_gaps and (_is_whole(cells.type) or pa.types.is_floating(cells.type)):
+                self._survey_marks(cells)
             return
+        self._rows += 0 if block.is_literal else len(cells)
         if block.is_typed or (self._has_text_states and not self._is_measured):
             self._type = TEXT
         elif len(cells) > _SAMPLE_ROWS and CellKind.WORD not in self._seen:
@@ -94,6 +104,8 @@ class ColumnReader:
             raw, counts = pc.value_counts(cells.drop_null()).flatten()
             if self._type is None:
                 self._survey_numbers(raw, block)
+            if self._type is None and not self._is_text:
+                self._survey_written_marks(raw, counts)
             if not block.is_literal:
                 self._count(raw.cast(TEXT), counts)
 
@@ -103,6 +115,23 @@ class ColumnReader:
         self._has_gaps |= other._has_gaps
         self._is_large |= other._is_large
         self._is_untidy |= other._is_untidy
+        for decimal, marks in self._marks.items():
+            marks.add(other._marks[decimal])
+
+    def _survey_marks(self, numbers: pa.ChunkedArray) -> None:
+        for marks in self._marks.values():
+            marks.survey(numbers)
+
+    def _survey_written_marks(self, raw: pa.Array, counts: pa.Array) -> None:
+        if not self._named_gaps:
+            is_negative = pc.match_substring_regex(raw, r"^\s*[-−]")
+            if not is_negative.true_count:
+                return
+            raw, counts = raw.filter(is_negative), counts.filter(is_negative)
+        cells = self._trimmed(raw)
+        for decimal, marks in self._marks.items():
+            numerals = pc.if_else(fits(cells, NUMERAL[decimal]), cells, None)
+            marks.survey(plain_numerals(numerals, decimal).cast(pa.float64()), counts)
 
     def _count(self, raw: pa.Array, counts: pa.Array) -> None:
         if len(self._counts) > _MOST_LABELS or len(raw) > _MOST_LABELS:
@@ -130,6 +159,7 @@ class ColumnReader:
         if any(map(may_hold_codes, numerals.chunks)) or (not has_fractions and _is_large(numbers)):
             return cells
         block.parsed[self.name] = numbers
+        self._survey_marks(numbers)
         return gaps
 
     def _survey_numbers(self, raw: pa.Array, block: FileBlock) -> None:
@@ -162,6 +192,8 @@ class ColumnReader:
         self._settle_gaps()
         other_mark = CellKind.COMMA if decimal == "." else CellKind.POINT
         word = self._seen.get(CellKind.WORD) or self._seen.get(other_mark)
+        if not word:
+            self._settle_numeric_gaps(is_used)
         if self._type is None:
             self._type = TEXT if word else self._number_type()
         elif pa.types.is_decimal(self._type) or (self._has_gaps and _is_whole(self._type)):
@@ -182,6 +214,14 @@ class ColumnReader:
         self._has_gaps |= bool(self.gap_counts)
         raw = pa.array(list(self._counts), TEXT)
         self._is_untidy |= bool(self.gap_counts) or not _normalized(unescaped(raw)).equals(raw)
+
+    def _settle_numeric_gaps(self, is_used: bool) -> None:
+        """Nines are looked for only in a file that has no way of its own to mark a gap."""
+        marks = self._marks[self._decimal]
+        nines = marks.nines(self._rows) if is_used and self._rows else {}
+        self.gap_counts.update({f"{mark:.7g}": count for mark, count in nines.items()})
+        self._numeric_gaps = [*marks.named(), *nines]
+        self._has_gaps |= bool(self._numeric_gaps)
 
     def _number_type(self) -> pa.DataType:
         seen = self._seen
@@ -249,19 +289,30 @@ class ColumnReader:
         if self._type == TEXT:
             return self._convert_labels(cells, block, coded)
         if cells.type != TEXT or self.name in block.parsed:
-            return block.parsed.get(self.name, cells).cast(self._type, safe=False)
-        return plain_numerals(self._trimmed(cells, block), self._decimal).cast(self._type)
+            numbers = block.parsed.get(self.name, cells).cast(self._type, safe=False)
+        else:
+            numbers = plain_numerals(self._trimmed(cells, block), self._decimal).cast(self._type)
+        if not self._numeric_gaps:
+            return numbers
+        return pc.if_else(pc.is_in(numbers, pa.array(self._numeric_gaps)), None, numbers)
 
-    def copy(self, block: FileBlock, emptied: Sequence[str]) -> pa.ChunkedArray:
-        """The cells of a text file as they stand, but for the marks to be ``emptied``."""
+    def copy(self, block: FileBlock, emptying: bool) -> pa.ChunkedArray:
+        """The cells of a text file as they stand, but for the named marks if ``emptying``."""
         cells = typed = block.cells[self.name]
         if self._type != TEXT and self._decimal == ",":
             # Between commas, and beside numbers with points, 1,500 would be read as another number.
             cells = pc.coalesce(plain_numerals(self._trimmed(cells), ","), cells)
-        if emptied:  # with the blanks, so that the writer can tell a row that is left empty
-            marked = pc.is_in(pc.utf8_trim_whitespace(typed), pa.array(["", *emptied], TEXT))
+        if emptying:  # with the blanks, so that the writer can tell a row that is left empty
+            emptied = pa.array(["", *self._named_gaps], TEXT)
+            marked = pc.is_in(pc.utf8_trim_whitespace(typed), emptied)
+            if self._numeric_gaps and self._type != TEXT:
+                marked = pc.or_(marked, self._is_numeric_gap(typed))
             cells = pc.if_else(marked, None, cells)
         return cells
+
+    def _is_numeric_gap(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        numbers = plain_numerals(self._trimmed(cells), self._decimal).cast(pa.float64())
+        return pc.is_in(numbers, pa.array(self._numeric_gaps))
 
     def _convert_labels(
         self, cells: pa.ChunkedArray, block: FileBlock, coded: bool
