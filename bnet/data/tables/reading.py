@@ -102,8 +102,8 @@ def read_table(
     ``<NA>``, ``NaT``, a backslash before ``N``, ``--``, a lone dash or point, and spreadsheet
     errors such as ``#DIV/0!``. A mark stays a label where its column plainly uses it as one: a dash
     beside ``+``, or ``NA`` beside ``EU``. ``None`` is always a label. In text and workbooks, -99,
-    -99.9, -999, -9999 and the like are missing too, with a warning, if no other number in the column
-    is even half as low. Name any other number, such as 999, in ``gaps``.
+    -99.9, -999, -9999 and the like are missing too, with a warning, if no other number in the
+    column is even half as low. Name any other number, such as 999, in ``gaps``.
 
     **Numbers.** A file has one decimal mark, which a number such as ``0,5`` in any column shows.
     ``decimal`` is needed if nothing shows what ``1,234`` means, or if both marks appear. A stray

@@ -17,6 +17,8 @@ from bnet.model.provenance import Trace
 
 MAX_ITER = 500
 TOLERANCE = 1e-6
+NEGLIGIBLE_GAIN = 1e-10
+"""In nats a row. Cells that hardly any row reaches can go on moving long after this."""
 
 _RESTARTS_FOR_HIDDEN = 4
 _TIE_PER_ROW = 1e-7

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bnet._support.labels import OneOrMore
 from bnet.dataset.options import DataOptions, Discretize, States
 from bnet.inference.sampling.draws import Seed
-from bnet.learning.parameters.em import EMSettings
+from bnet.learning.parameters.em import NEGLIGIBLE_GAIN, EMSettings
 from bnet.learning.parameters.estimation import count_in
 from bnet.learning.parameters.refinements import with_refinements
 from bnet.learning.statistics.discrete import check_alpha
@@ -283,7 +283,7 @@ def learn(
     )
     outcome = run_strongest(data, options, effort, is_for_network=True)
     record, selection = outcome.as_record(), outcome.selection
-    cases, settings = selection.cases, EMSettings()
+    cases, settings = selection.cases, EMSettings(least_gain=NEGLIGIBLE_GAIN)
     before = Statistics.empty(
         record.parents, cases, alpha, settings.memory_limit, selection.declared.fixed
     )
