@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet._support.labels import ColumnKey
+from bnet.data.frames.dates import looks_like_date, readings
 from bnet.data.frames.frame import Frame
 from bnet.errors import DataError, Option, Part
 from bnet.temporal.panels import NAME_OF_TIME, are_mostly, refuse_panel
+from bnet.temporal.pauses import are_usual, holes
 from bnet.temporal.sequences import Sequences
 
-_DATE = re.compile(r"[0-9]{4}([-/][01][0-9](?![0-9])|[- ]?Q[1-4]$)")
+_SORTS_AS_DATE = re.compile(r"[0-9]{4}([-/][01][0-9](?![0-9])|[- ]?[MW][0-9]{2}$)")
 _FIRST_LOOK = 100
 _SECONDS_TO_1990 = 631_152_000
 
@@ -23,9 +25,9 @@ class _Clock(NamedTuple):
     values: NDArray[Any]
     """By step."""
     ticks: NDArray[Any]
-    """The same, or whole numbers in their order."""
-    interval: int
-    """How many ticks lie between steps, or 0 if that varies."""
+    """The same, or numbers in their order."""
+    is_off: NDArray[np.bool_]
+    """For each pair of steps, whether the time repeats or skips where it should not."""
     is_calendar: bool
 
 
@@ -36,7 +38,6 @@ def checked_sequences(
     used = set(variables)
     sequences = Sequences.of(frame, sequence, used)
     others = [name for name in frame.column_names if name not in used]
-    checked_clocks(frame, sequences, others)
     is_forgotten = sequence is None and fitted_with in others
     if is_forgotten and (count := len(Sequences.of(frame, fitted_with, ()).lengths)) > 1:
         raise DataError(
@@ -44,6 +45,7 @@ def checked_sequences(
             Option("sequence", fitted_with),
             ". If they are one series, drop that column.",
         )
+    checked_clocks(frame, sequences, others)
     return sequences
 
 
@@ -72,6 +74,7 @@ def checked_clocks(
     best = [clock for clock in judged if clock.is_calendar and clock.name in named]
     best = best or [clock for clock in judged if clock.is_calendar or clock.name in named]
     best = best or [clock for clock in judged if clock.ticks[0] in clock.ticks[1:]] or judged
+    best = [clock for clock in best if clock.name in rising] or best  # a date, not its year
     faults = [_fault(frame, sequences, clock) for clock in best]
     if faults and all(faults):
         raise DataError(*faults[0], " If this column does not tell the time, drop it.")
@@ -94,25 +97,56 @@ def _read_clock(frame: Frame, sequences: Sequences, name: ColumnKey) -> _Clock |
     if _are_years(values) and (gaps > 0).any():
         interval = gaps[gaps > 0].min()
         if are_mostly(gaps[gaps != 0] == interval):  # years repeat beside a column of months
-            return _Clock(name, values, values, interval * are_mostly(gaps == interval), True)
+            is_off = gaps != interval if are_mostly(gaps == interval) else gaps > interval
+            return _Clock(name, values, values, is_off, is_calendar=True)
+    in_order = gaps
     if (gaps < 0).any():
-        gaps = _gaps(values[np.lexsort([values, sequences.numbers()])], sequences)
-    if not (gaps.any() and gaps.min() and are_mostly(gaps == gaps.min())):
+        in_order = _gaps(values[np.lexsort([values, sequences.numbers()])], sequences)
+    if not (in_order.any() and (interval := in_order.min()) and are_mostly(in_order == interval)):
         return None
-    if values.min() >= _SECONDS_TO_1990 and gaps.min() > 1:  # Unix time
-        return _read_dates(sequences, name, values)
-    return _Clock(name, values, values, gaps.min(), _are_years(values))
+    if values.min() >= _SECONDS_TO_1990 and interval > 1:  # Unix time, in seconds or their parts
+        per_second = 1000 ** (np.log10(values.min() / _SECONDS_TO_1990) // 3)
+        return _calendar(sequences, name, values, values, values / per_second)
+    return _Clock(name, values, values, gaps != interval, _are_years(values))
 
 
 def _read_dates(sequences: Sequences, name: ColumnKey, dates: NDArray[Any]) -> _Clock | None:
-    """Months and working days are uneven, so a date is missed only if other sequences have it."""
-    if len(sequences.lengths) == 1:
-        ticks = np.append(0, (dates[1:] > dates[:-1]).astype(int) - (dates[1:] < dates[:-1]))
-        return _Clock(name, dates, ticks.cumsum(), 0, True) if ticks.any() else None
-    _, ticks, counts = np.unique(dates, return_inverse=True, return_counts=True)
-    gaps = _gaps(ticks, sequences)
-    are_shared = are_mostly(counts > 1) and are_mostly(gaps == 1)
-    return _Clock(name, dates, ticks, int(are_shared), True) if gaps.any() else None
+    """Where day and month could be swapped, by the reading that makes the better clock."""
+    if dates.dtype.kind == "M":
+        seconds = (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        return _calendar(sequences, name, dates, dates, seconds)
+    texts = list(map(str, dates.tolist()))
+    clocks = [_calendar(sequences, name, dates, seconds, seconds) for seconds in readings(texts)]
+    if not clocks and _SORTS_AS_DATE.match(texts[0]) and _SORTS_AS_DATE.match(texts[-1]):
+        return _calendar(sequences, name, dates, dates, None)
+    if len(clocks) == 1:
+        return clocks[0]
+
+    def flaws(clock: _Clock) -> tuple[int, int, int]:
+        gaps = _gaps(clock.ticks, sequences)
+        return (gaps < 0).sum(), (~are_usual(gaps)).sum(), clock.is_off.sum()
+
+    return min(filter(None, clocks), key=flaws, default=None)
+
+
+def _calendar(
+    sequences: Sequences,
+    name: ColumnKey,
+    values: NDArray[Any],
+    order: NDArray[Any],
+    seconds: NDArray[Any] | None,
+) -> _Clock | None:
+    """A date is missed if it leaves a hole among regular ones, or if other sequences have it."""
+    _, ranks, counts = np.unique(order, return_inverse=True, return_counts=True)
+    gaps = _gaps(ranks, sequences)
+    if not gaps.any():
+        return None
+    are_shared = len(sequences.lengths) > 1 and are_mostly(counts > 1) and are_mostly(gaps == 1)
+    is_off = (gaps != 1) & are_shared
+    if seconds is None:
+        return _Clock(name, values, ranks, is_off, is_calendar=True)
+    is_off |= holes(seconds[sequences.times() > 0], _gaps(seconds, sequences))
+    return _Clock(name, values, seconds, is_off, is_calendar=True)
 
 
 def _read_uneven(frame: Frame, sequences: Sequences, name: ColumnKey) -> _Clock | None:
@@ -121,8 +155,9 @@ def _read_uneven(frame: Frame, sequences: Sequences, name: ColumnKey) -> _Clock 
         return None
     values = sequences.by_step(numbers).astype(float)
     signs = np.sign(_gaps(values, sequences))
-    is_monotonic = are_mostly(signs != 0) and (signs == signs[0]).all()
-    return _Clock(name, values, values, 0, is_calendar=False) if is_monotonic else None
+    if not (are_mostly(signs != 0) and (signs == signs[0]).all()):
+        return None
+    return _Clock(name, values, values, np.zeros(len(signs), bool), is_calendar=False)
 
 
 def _is_coarse(frame: Frame, sequences: Sequences, name: ColumnKey) -> bool:
@@ -134,8 +169,8 @@ def _is_coarse(frame: Frame, sequences: Sequences, name: ColumnKey) -> bool:
 
 
 def _candidate(frame: Frame, sequences: Sequences, name: ColumnKey) -> NDArray[Any] | None:
-    """A column by step, if it has no gaps and holds whole numbers, dates, or texts such as 2024-03,
-    which sort as dates do. A look at the first rows rules most columns out."""
+    """A column by step, if it has no gaps and holds whole numbers, or what may be dates.
+    A look at the first rows rules most columns out."""
     if (numbers := frame.numbers(name)) is not None:
         first = numbers[sequences.row_of(np.arange(min(sequences.lengths[0], _FIRST_LOOK)))]
         if len(set(first.tolist())) < len(first) and not (
@@ -145,7 +180,7 @@ def _candidate(frame: Frame, sequences: Sequences, name: ColumnKey) -> NDArray[A
         are_whole = (np.abs(numbers) < 2**62).all() and (numbers == numbers.round()).all()
         return sequences.by_step(numbers).astype(np.int64) if are_whole else None
     series = frame.table.get_column(name)
-    if not (_DATE.match(str(series[0])) and _DATE.match(str(series[-1]))) or series.null_count():
+    if not (looks_like_date(series[0]) and looks_like_date(series[-1])) or series.null_count():
         return None
     dates = series.to_numpy()
     are_alike = dates.dtype != object or len(set(map(type, dates))) == 1
@@ -168,7 +203,7 @@ def _fault(frame: Frame, sequences: Sequences, clock: _Clock) -> tuple[Part, ...
     """What to say of the first step that goes back, or else of one that repeats or skips."""
     gaps = _gaps(clock.ticks, sequences)
     goes_back = gaps < 0
-    is_faulty = goes_back if goes_back.any() or not clock.interval else gaps != clock.interval
+    is_faulty = goes_back if goes_back.any() else clock.is_off
     if not is_faulty.any():
         return ()
     step = np.flatnonzero(sequences.times())[is_faulty.argmax()]

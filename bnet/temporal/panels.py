@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bnet._support.arrays import Indices
 from bnet._support.labels import ColumnKey
 from bnet.data.frames.frame import Frame
+from bnet.dataset.deciding.subjects import is_id_name
 from bnet.dataset.integers import has_fractions, span
 from bnet.errors import ColumnName, DataError, Option
 from bnet.temporal.sequences import Sequences
@@ -23,7 +24,6 @@ NAME_OF_TIME = re.compile(
 )
 _NAME_OF_SPAN = re.compile("age|years|months|weeks|days|hours", re.IGNORECASE)
 """Beside another column of time, these are more likely to be measurements."""
-_NAME_OF_UNIT = re.compile("(.*[ _.])?id|sequence|series|subject|patient|.*编号", re.IGNORECASE)
 _TEXT_OF_TIME = re.compile(
     r"[0-9]{1,2}:[0-9]{2}.*|Q[1-4]|[0-9]{1,2}月|Jan(uary)?|Feb(ruary)?|Mar(ch)?|Apr(il)?|May|June?"
     r"|July?|Aug(ust)?|(Sep|Oct|Nov|Dec)(.*ber)?|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[A-Z][a-z]+day"
@@ -33,6 +33,9 @@ _LEAST_PAIRS = 5
 _LEAST_CLASHES = 10
 """If chance would give a unit the same time twice this often, having none is no accident."""
 _MOST_PAIRED_COLUMNS = 6
+_JUMP = 3
+"""In mean steps. Noise goes so far once in sixty."""
+_MOST_REGIMES = 20
 
 
 def refuse_panel(
@@ -81,12 +84,12 @@ def _units(
 ) -> Iterator[tuple[ColumnKey, ...]]:
     """Each column or pair of columns that tells sequences apart."""
     given = () if sequences.column_name is None else (sequences.column_name,)
+    others = [name for name in others if (time_names or not given) and _is_label(frame, name)]
     if not time_names:
-        named = [name for name in others if not given and _NAME_OF_UNIT.fullmatch(str(name))]
-        named = [name for name in named if _is_label(frame, name)]
+        named = list(filter(_names_units, others))
         yield from ((name,) for name in named if _are_stacked(_numbered(frame, [name])))
+        yield from ((name,) for name in others if _breaks_series(frame, name))
         return
-    others = [name for name in others if _is_label(frame, name)]
     time_names = time_names + [name for name in others if _has_texts_of_time(frame, name)]
     others = [name for name in others if name not in time_names]
     if others and not given and len(time_names) == 1:
@@ -97,6 +100,11 @@ def _units(
     candidates = [(*given, name) for name in others]
     candidates += [] if given else combinations(others[:_MOST_PAIRED_COLUMNS], 2)
     yield from (names for names in candidates if _share_times(_numbered(frame, names), times))
+    yield from ((name,) for name in others if not given and _breaks_series(frame, name))
+
+
+def _names_units(name: ColumnKey) -> bool:
+    return is_id_name(name) or str(name).lower() in ("sequence", "series")
 
 
 def _has_fractions(frame: Frame, name: ColumnKey) -> bool:
@@ -142,6 +150,42 @@ def _starts_again(frame: Frame, name: ColumnKey, time_name: ColumnKey) -> bool:
         return False
     rises = (times[1:] > times[:-1])[~borders]
     return are_mostly(rises) and _are_stacked(_numbered(frame, [name]))
+
+
+def _breaks_series(frame: Frame, name: ColumnKey) -> bool:
+    """Whether a label comes in blocks that never return, and half the measurements jump between.
+
+    Regimes shift a level too. So the blocks must also be of one length or very many, unless the
+    jumps undo a trend.
+    """
+    codes = frame.column(name).codes
+    starts = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
+    if not 3 <= len(starts) <= frame.rows / 3 or len(np.unique(codes[starts])) < len(starts):
+        return False
+    if _has_texts_of_time(frame, name):
+        return False
+    lengths = np.diff(starts, append=frame.rows)
+    are_units = len(starts) > _MOST_REGIMES or are_mostly(lengths[1:] == np.median(lengths))
+    verdicts = []
+    for numbers in map(frame.numbers, frame.column_names):
+        if numbers is None:
+            continue
+        known = np.where(np.isfinite(numbers), numbers, np.nan)
+        steps = np.nan_to_num(np.diff(known, prepend=np.nan))
+        jumps = steps[starts[1:]]
+        steps[starts] = 0
+        if len(np.unique(steps)) <= 3:  # a constant, a flag or a count of the steps
+            continue
+        moved = np.add.reduceat(abs(steps), starts)
+        usual = (moved[1:] + moved[:-1]) / np.maximum(lengths[1:] + lengths[:-1] - 2, 1)
+        is_jump = abs(jumps) > _JUMP * usual
+        trends = np.sign(np.add.reduceat(steps, starts))
+        goes_back = is_jump & (jumps * trends[0] < 0) & (trends == trends[0]).all()
+        is_steady = abs(steps.sum()) > moved.sum() / 2
+        verdicts.append(
+            is_jump.mean() >= 0.5 if are_units else is_steady and goes_back.mean() > 0.5
+        )
+    return any(verdicts) and bool(np.mean(verdicts) >= 0.5)
 
 
 def _share_times(units: Indices, times: Indices) -> bool:
