@@ -26,6 +26,7 @@ from bnet.causal.sample import effective_size
 from bnet.causal.study import Means, Study
 
 _MOST_LEVERAGE = 0.9
+_JACKKNIFE_FOLDS = 40
 
 
 def adjusted_means(study: Study, covariates: Sequence[str]) -> Means:
@@ -113,7 +114,7 @@ class _OutcomeModel:
 
     def means(self, corrections: Array) -> Means:
         """``corrections`` are each treatment's weights on the errors of the rows."""
-        sample, seen, model = self._study.sample, self._seen, self._model
+        sample, model = self._study.sample, self._model
         corrections = corrections[:, self._rows]
         errors = self._scale * (self._outcomes - model.fitted)
         values = self._predictions @ sample.shares + corrections @ errors
@@ -122,20 +123,45 @@ class _OutcomeModel:
         imbalances = self._gradients - corrections * model.slopes(model.fitted) @ model.design
         pulls = imbalances @ model.covariance
         influences = corrections + pulls @ model.design.T * self._weights / model.noise
-        leverages = np.minimum(model.leverages() * self._weights / seen.counts, _MOST_LEVERAGE)
-        squares = (errors / (1 - leverages)) ** 2
-        if self._study.is_binary:  # a rare outcome is mostly absent from the few rows that matter
-            squares = (squares + model.slopes(model.fitted)) / 2
         deviations = (self._predictions - values[:, None]) * sample.shares
-        covariance = (
-            influences * squares / seen.counts @ influences.T
-            + deviations / sample.counts @ deviations.T
-            + self._scale**2 * pulls * model.precisions @ pulls.T  # what shrinking may have cost
-        )
-        contrast = (influences[1] - influences[0]) ** 2 / seen.counts
-        freedom = max(effective_size(contrast, seen.counts) - 2, 1) if contrast.any() else 1
-        sizes = 1 / np.maximum((influences**2 / seen.counts).sum(axis=1), 1 / sample.counts.sum())
+        spread = self._spread_of_rows if sample.groups is None else self._spread_of_groups
+        covariance, freedom, sizes = spread(influences, errors, deviations)
+        covariance += self._scale**2 * pulls * model.precisions @ pulls.T  # what shrinking may cost
         if self._study.is_binary:
             values = values.clip(0, 1)
         guesses = (self._unknown_shares * self._predictions.clip(0, 1)).sum(axis=1)
         return Means(values, covariance, freedom, sizes, self._unknown_shares.sum(axis=1), guesses)
+
+    def _spread_of_rows(
+        self, influences: Array, errors: Array, deviations: Array
+    ) -> tuple[Array, float, Array]:
+        """The covariance, freedom and sizes of ``Means``, if the rows are independent."""
+        sample, seen, model = self._study.sample, self._seen, self._model
+        leverages = np.minimum(model.leverages() * self._weights / seen.counts, _MOST_LEVERAGE)
+        squares = (errors / (1 - leverages)) ** 2
+        if self._study.is_binary:  # a rare outcome is mostly absent from the few rows that matter
+            squares = (squares + model.slopes(model.fitted)) / 2
+        covariance = (
+            influences * squares / seen.counts @ influences.T
+            + deviations / sample.counts @ deviations.T
+        )
+        contrast = (influences[1] - influences[0]) ** 2 / seen.counts
+        freedom = max(effective_size(contrast, seen.counts) - 2, 1) if contrast.any() else 1
+        sizes = 1 / np.maximum((influences**2 / seen.counts).sum(axis=1), 1 / sample.counts.sum())
+        return covariance, freedom, sizes
+
+    def _spread_of_groups(
+        self, influences: Array, errors: Array, deviations: Array
+    ) -> tuple[Array, float, Array]:
+        """The same if only groups are. A fit follows a group's own rows, so it is held out."""
+        sample, seen = self._study.sample, self._seen
+        folds = seen.group_codes % _JACKKNIFE_FOLDS
+        scores = deviations.copy()
+        scores[:, self._rows] += influences * self._model.held_out_errors(
+            errors, self._weights, folds
+        )
+        totals = sample.by_group(scores)
+        contrast = seen.by_group((influences[1] - influences[0]) ** 2 / seen.counts)
+        freedom = max(effective_size(contrast, 1) - 1, 1) if contrast.any() else 1
+        sizes = 1 / np.maximum((seen.by_group(influences) ** 2).sum(axis=1), 1 / totals.shape[1])
+        return totals @ totals.T, freedom, sizes

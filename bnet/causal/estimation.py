@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Set
 from dataclasses import replace
 from math import isnan
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._support.labels import Names, OneOrMore, listing
+from bnet._support.labels import Names, OneOrMore, is_name, listing
 from bnet.causal.adjustment import efficient_set, front_door, minimal_sets
 from bnet.causal.back_door import adjusted_means
 from bnet.causal.formulas import (
@@ -23,15 +23,17 @@ from bnet.causal.formulas import (
     symbol,
 )
 from bnet.causal.front_door import mediated_means
+from bnet.causal.gaps import without_gaps
 from bnet.causal.identification import identify
+from bnet.causal.other_columns import read_complete, read_groups
 from bnet.causal.plug_in import plug_in_means
 from bnet.causal.sample import Sample
 from bnet.causal.study import Means, Study
 from bnet.data.frames.arrays import as_frame
-from bnet.dataset.cases import Cases
+from bnet.data.frames.frame import Frame
 from bnet.dataset.options import DataOptions
 from bnet.dataset.selection import select_for_structure
-from bnet.errors import DataError, InvalidArgument, Option, warn
+from bnet.errors import ColumnName, DataError, InvalidArgument, Option, warn
 from bnet.graphs.dag import Parents, ancestors
 from bnet.graphs.orientations import orientations
 from bnet.inference.causes.contrast import (
@@ -97,6 +99,7 @@ def estimate_effect(
     interval: float | None = 0.95,
     *,
     sample_weight: ArrayLike | str | None = None,
+    groups: str | Literal[False] | None = None,
     discrete: OneOrMore = (),
     continuous: OneOrMore = (),
 ) -> Effect:
@@ -108,7 +111,7 @@ def estimate_effect(
     needs discrete columns but for the outcome. Measurements are never cut.
 
     Rows with missing values are left out, and the others weighted to stand for them. That is right
-    if being missing depends only on the columns that have no missing values.
+    if being missing depends only on columns that have no missing values, in the graph or not.
 
     Parameters
     ----------
@@ -132,6 +135,10 @@ def estimate_effect(
     sample_weight
         A weight for each row, or the name of their column. Counts, shares and survey weights
         are told apart as in ``fit``.
+    groups
+        A column that says whose row each is, such as a patient's visits. The interval then allows
+        for such rows being alike. By default it is one that plainly identifies subjects, such as
+        ``patient_id``, if there is one. False takes the rows as independent.
     discrete, continuous
         Columns whose kind is declared, rather than decided from their values.
 
@@ -144,6 +151,17 @@ def estimate_effect(
     ------
     NotIdentifiable
         If hidden variables leave the effect without a formula.
+
+    Notes
+    -----
+    The weights for missing values use the formula's complete columns. They also use up to 20 others
+    that predict both which rows are incomplete and the values that those rows lack. Two kinds of
+    column are passed over. One is a filled-in copy of an incomplete column. The other, with a
+    warning, seems only to record the loss, as a date of leaving does. The interval takes the
+    weights as given, which errs on the wide side.
+
+    With groups, the effect is still an average over rows, so a subject with more rows counts for
+    more. The interval comes from leaving out or resampling whole groups.
 
     Examples
     --------
@@ -167,13 +185,19 @@ def estimate_effect(
         sample_weight=sample_weight, discrete=discrete, continuous=continuous, missing="available"
     )
     values = {measured.name: measured.event, treatment: contrast}
-    cases = _read_columns(structure, data, options, names, values)
-    measured.check_numeric(cases.variables.get(measured.name))
-    contrast = read_contrast(contrast, treatment, cases.variables.get(treatment))
-    effects = [
-        _effect(method, cases, measured, treatment, contrast, level)
-        for method in dict.fromkeys(methods)
-    ]
+    frame = as_frame(data).with_aliases(structure.titles)
+    sample, grouping = _read_sample(structure, frame, options, names, values, groups)
+    measured.check_numeric(sample.variables.get(measured.name))
+    contrast = read_contrast(contrast, treatment, sample.variables.get(treatment))
+    in_graph = {*structure.parents, *map(str, frame.match(structure.parents).values())}
+    effects = []
+    for method in dict.fromkeys(methods):
+        needed = sorted({treatment, *method.columns})
+        complete, note = without_gaps(sample, needed, treatment, in_graph)
+        study = Study.of(complete, measured, treatment, contrast)
+        if grouping is not None and level and method.has_path:
+            note += _note_on_groups(study, grouping)
+        effects.append(_effect(method, study, measured, contrast, level, note))
     doubts = check_directions(ways, undecided, treatment, measured.name)
     effect = replace(effects[0], notes=(*effects[0].notes, *doubts))
     if len(effects) > 1:
@@ -227,20 +251,19 @@ def _method(parents: Parents, treatment: str, outcome: str, hidden: Set[str]) ->
 
 def _effect(
     method: _Method,
-    cases: Cases,
+    study: Study,
     outcome: Outcome,
-    treatment: str,
     contrast: Contrast,
     level: float | None,
+    note: str,
 ) -> Effect:
-    sample = Sample.of(cases, sorted({treatment, *method.columns}))
-    study = Study.of(sample, outcome, treatment, contrast)
+    treatment = study.treatment
     means = _means(method, study)
     least, most = study.span
     control, treated = (least + (most - least) * means.values).tolist()
     bounds = None
     if level and method.has_path:
-        lower, upper = means.interval(level, study.is_binary)
+        lower, upper = means.interval(level, study)
         bounds = (most - least) * lower, (most - least) * upper
     return Effect(
         outcome.describe(),
@@ -252,8 +275,19 @@ def _effect(
         level if bounds else None,
         method.describe(treatment, outcome.name),
         float(min(means.unknown_shares.sum(), 1)),
-        study.notes + means.notes,
+        (note, *means.notes),
     )
+
+
+def _note_on_groups(study: Study, grouping: str) -> str:
+    if (sizes := study.arm_sizes()).min() <= 1:
+        raise DataError(
+            f"All the rows with {study.arms[sizes.argmin()]} have the same ", ColumnName(grouping),
+            ", so no interval can tell the treatment's effect from that group's. Pass ",
+            Option("groups", False), " if the rows are independent.",
+        )  # fmt: skip
+    count = study.sample.group_codes.max() + 1
+    return f" The interval allows for rows with the same {grouping} being alike ({count:,} groups)."
 
 
 def _means(method: _Method, study: Study) -> Means:
@@ -291,15 +325,18 @@ def _read_question(
     return structure, treatment, measured, unseen
 
 
-def _read_columns(
+def _read_sample(
     structure: StructureRecord,
-    data: object,
+    frame: Frame,
     options: DataOptions,
     names: Set[str],
     values: Findings,
-) -> Cases:
-    """A graph's cuts are kept only for a variable of which the question names an interval."""
-    frame = as_frame(data).with_aliases(structure.titles)
+    groups: object,
+) -> tuple[Sample, str | None]:
+    """The named columns, with all complete ones if they have gaps, and the column of the groups.
+
+    A graph's cuts are kept only for a variable of which the question names an interval.
+    """
     if absent := sorted(names - frame.match(sorted(names)).keys()):
         raise DataError(
             f"The data has no column for {listing(absent)}. Name what was not measured in ",
@@ -312,7 +349,15 @@ def _read_columns(
         cuts={name: cuts for name, cuts in structure.cuts.items() if name not in uncut},
         variables={name: v for name, v in structure.variables.items() if name not in uncut},
     )
-    return select_for_structure(structure, frame, options, structure.parents.keys() - names).cases
+    cases = select_for_structure(structure, frame, options, structure.parents.keys() - names).cases
+    weights = options.sample_weight
+    taken = {frame.column_named(weights)} if is_name(weights) else set()
+    taken.update(frame.match(values).values())
+    grouping, numbers = read_groups(frame, groups, weights, taken, cases.total_weight)
+    taken.update([grouping], frame.match(names).values())
+    others, variables = read_complete(frame, weights, taken) if cases.with_gaps else ({}, {})
+    sample = Sample.of(cases, sorted(names), others, variables, numbers)
+    return sample, None if grouping is None else str(grouping)
 
 
 def _has_label(value: Any) -> bool:

@@ -49,7 +49,7 @@ def unknown_rows(
         is_beyond = (propensities[arm] < propensities[arm, is_in_arm].min()) & ~is_unknown[arm]
         share = sample.shares @ is_beyond
         if share >= _LEAST_TAIL_SHARE and expected @ is_beyond >= _EXPECTED_IN_TAIL:
-            places.append(f"it is least likely given {listing(covariates, str)}")
+            places.append(f"the values of {listing(covariates, str)} lie in a certain range")
             is_unknown[arm] |= is_beyond
         if places:
             notes.append(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._support.arrays import Array
+from bnet._support.arrays import Array, Indices
 from bnet._support.limits import CELL_BYTES, DEFAULT_MEMORY_LIMIT, check_memory
 from bnet.causal.sample import Sample
 from bnet.errors import ColumnName, DataError, Option, TooLarge
@@ -201,6 +201,19 @@ class Regression:
         """For each unit of a row's weight, how far its fitted value follows its own outcome."""
         variances = np.einsum("ij,ij->i", self.design @ self.covariance, self.design)
         return np.asarray(variances * self.slopes(self.fitted) / self.noise)
+
+    def held_out_errors(self, errors: Array, weights: Array, folds: Indices) -> Array:
+        """Each row's error had its fold been left out of the fit, by one step of Newton's."""
+        slopes = self.slopes(self.fitted)
+        curvature = np.linalg.inv(self.covariance) * self.noise
+        held_out = errors.copy()
+        for fold in np.unique(folds):
+            rows = folds == fold
+            design = self.design[rows]
+            rest = curvature - _information(design, (weights * slopes)[rows])
+            step = np.linalg.solve(rest, (weights * errors)[rows] @ design)
+            held_out[rows] += slopes[rows] * (design @ step)
+        return held_out.clip(-1, 1) if self._is_logistic else held_out
 
 
 def _safe_share(log_odds: Array, change: Array) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -33,22 +33,43 @@ class Sample:
     """How many independent observations each row stands for."""
     weights: Array
     """The weight of all those together."""
+    groups: Array | None = None
+    """A number that the rows of one subject share. Such rows are not independent after all."""
 
     @classmethod
-    def of(cls, cases: Cases, names: Sequence[str]) -> Sample:
+    def of(
+        cls,
+        cases: Cases,
+        names: Sequence[str],
+        others: Mapping[str, Array],
+        variables: Mapping[str, Variable],
+        groups: Array | None,
+    ) -> Sample:
+        """The ``others``, with their ``variables``, and the ``groups`` are for the rows that have
+        some weight."""
         parts = cases.partitions.each(partial(_as_table, names))
         table = np.concatenate([parts[number] for number in sorted(parts)])
-        table = table[table[:, -1] > 0]
-        counts = np.ones(len(table))
-        if WeightSummary.of(table[:, -1], len(table)).are_counts:
-            counts, table[:, -1] = table[:, -1].copy(), 1
-        _, first, groups = np.unique(
-            row_keys(list(table.T)), return_index=True, return_inverse=True
+        *columns, weights = table[table[:, -1] > 0].T
+        are_counts = WeightSummary.of(weights, len(weights)).are_counts
+        counts = weights if are_counts else np.ones(len(weights))
+        by_name = {**dict(zip(names, columns, strict=True)), **others}
+        rows = cls({**cases.variables, **variables}, by_name, counts, weights, groups)
+        return rows.only(list(by_name))
+
+    def only(self, names: Sequence[str]) -> Sample:
+        """These columns, with the rows that are then alike merged."""
+        each = self.weights / self.counts
+        keys = [*(self.columns[name] for name in names), each]
+        keys += [] if self.groups is None else [self.groups]
+        _, first, merged = np.unique(row_keys(keys), return_index=True, return_inverse=True)
+        counts = np.bincount(merged, self.counts).astype(float)
+        return Sample(
+            {name: self.variables[name] for name in names if name in self.variables},
+            {name: self.columns[name][first] for name in names},
+            counts,
+            counts * each[first],
+            None if self.groups is None else self.groups[first],
         )
-        counts = np.bincount(groups, counts).astype(float)
-        *columns, shares = table[first].T.copy()
-        variables = {name: cases.variables[name] for name in names if name in cases.variables}
-        return cls(variables, dict(zip(names, columns, strict=True)), counts, counts * shares)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -62,9 +83,23 @@ class Sample:
         """The number of unweighted rows that would be as precise."""
         return effective_size(self.weights, self.counts)
 
+    @property
+    def independent_size(self) -> float:
+        """The same, if each group tells no more than one row."""
+        return self.size if self.groups is None else effective_size(self.by_group(self.weights), 1)
+
+    @property
+    def group_codes(self) -> Indices:
+        return np.unique(np.asarray(self.groups), return_inverse=True)[1]
+
+    def by_group(self, values: Array) -> Array:
+        """The sum for each group, along the last axis."""
+        return np.apply_along_axis(partial(np.bincount, self.group_codes), -1, values)
+
     def take(self, rows: NDArray[np.bool_]) -> Sample:
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Sample(self.variables, columns, self.counts[rows], self.weights[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return Sample(self.variables, columns, self.counts[rows], self.weights[rows], groups)
 
     def with_column(self, name: str, column: Array, variable: Variable | None = None) -> Sample:
         variables = {other: v for other, v in self.variables.items() if other != name}
@@ -108,11 +143,15 @@ class Sample:
         """The weights themselves, and then those of each resample: the Bayesian bootstrap."""
         yield self.weights
         random = np.random.default_rng(0)
+        codes = None if self.groups is None else self.group_codes
         for _ in range(self.resamples):
-            yield random.standard_gamma(self.counts) * self.weights / self.counts
+            if codes is None:
+                yield random.standard_gamma(self.counts) * self.weights / self.counts
+            else:
+                yield random.standard_exponential(codes.max() + 1)[codes] * self.weights
 
 
-def effective_size(weights: Array, counts: Array) -> float:
+def effective_size(weights: Array, counts: Array | int) -> float:
     return float(weights.sum() ** 2 / (weights**2 / counts).sum())
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
@@ -11,16 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet._support.arrays import Array
-from bnet._support.labels import listing
-from bnet.causal.regression import chances, covariate_blocks
 from bnet.causal.sample import Sample
 from bnet.errors import ColumnName, DataError, InvalidArgument, Option
 from bnet.inference.causes.contrast import Contrast, Outcome, wording
 from bnet.model.cuts import Range, as_number
 from bnet.model.variable import Variable
 
-_MOST_UNLIKE_SHARE = 0.1
-_MOST_UNLIKE_ROWS = 20
 _NEAR_DOSE = 0.5  # in sds
 
 
@@ -40,11 +36,9 @@ class Study:
     """The same, in words."""
     span: tuple[float, float]
     """The outcomes that 0 and 1 stand for."""
-    notes: tuple[str, ...]
 
     @classmethod
     def of(cls, sample: Sample, outcome: Outcome, treatment: str, contrast: Contrast) -> Study:
-        sample, note = _without_gaps(sample)
         if outcome.event is None:
             numbers = sample.numbers(outcome.name)
             span = float(numbers.min()), float(numbers.max())
@@ -61,7 +55,7 @@ class Study:
         else:
             settings = _doses(sample, treatment, contrast)
         control, treated = (f"{treatment} = {wording(value)}" for value in contrast)
-        study = cls(sample, treatment, outcome.name, settings, (control, treated), span, (note,))
+        study = cls(sample, treatment, outcome.name, settings, (control, treated), span)
         for rows, words in zip(study.arm_rows(), study.arms, strict=True):
             if not rows.any():
                 raise DataError(f"No complete row has {words}, or a value near it.")
@@ -83,9 +77,10 @@ class Study:
         return np.asarray(distances <= reach * self.is_dose)
 
     def arm_sizes(self) -> Array:
-        """How many rows had each treatment, or all the rows for a dose."""
+        """How many rows or groups had each treatment, or all of them for a dose."""
         doses = self.sample.columns[self.treatment]
-        return np.array([self.sample.take((doses == x) | self.is_dose).size for x in self.settings])
+        arms = [self.sample.take((doses == x) | self.is_dose) for x in self.settings]
+        return np.array([arm.independent_size for arm in arms])
 
 
 class Means(NamedTuple):
@@ -112,20 +107,23 @@ class Means(NamedTuple):
         covariance = np.cov(values[:, 1:]) * (sizes.sum() + 2) / max(sizes.sum() - 2, 1)
         return cls(values[:, 0], covariance, freedom, sizes)
 
-    def interval(self, level: float, is_binary: bool) -> tuple[float, float]:
+    def interval(self, level: float, study: Study) -> tuple[float, float]:
         """For the difference. It allows the unknown rows any outcome within the span."""
         from scipy.special import stdtrit
 
         control, treated = self.values
-        if is_binary:
-            below, above = self._score_margins(NormalDist().inv_cdf((1 + level) / 2))
+        quantile = stdtrit(self.freedom, (1 + level) / 2)
+        if study.is_binary:
+            if study.sample.groups is None:  # a probability then settles its own variance
+                quantile = NormalDist().inv_cdf((1 + level) / 2)
+            below, above = self._score_margins(quantile)
         else:
             variance = max(self.covariance.trace() - 2 * self.covariance[0, 1], 0)
-            below = above = stdtrit(self.freedom, (1 + level) / 2) * sqrt(variance)
+            below = above = quantile * sqrt(variance)
         rises = self.unknown_shares - self.guesses
         lower = treated - control - below - self.guesses[1] - rises[0]
         upper = treated - control + above + rises[1] + self.guesses[0]
-        limit = 1 if is_binary else inf
+        limit = 1 if study.is_binary else inf
         return float(max(lower, -limit)), float(min(upper, limit))
 
     def _score_margins(self, z: float) -> tuple[float, float]:
@@ -143,34 +141,6 @@ class Means(NamedTuple):
             return sqrt(max(a**2 + b**2 - 2 * correlation * a * b, 0))
 
         return together(falls[1], rises[0]), together(rises[1], falls[0])
-
-
-def _without_gaps(sample: Sample) -> tuple[Sample, str]:
-    """The complete rows, each weighted up to stand for the incomplete rows that are like it."""
-    is_complete = np.asarray(~np.isnan(list(sample.columns.values())).any(axis=0))
-    if not is_complete.any():
-        raise DataError(f"No row has values in all of {listing(sample.columns)}.")
-    used = f"From {sample.counts[is_complete].sum():,.0f} rows"
-    if is_complete.all():
-        return sample, f"{used}."
-    with_gaps = [name for name, column in sample.columns.items() if np.isnan(column).any()]
-    blocks = covariate_blocks(sample, [name for name in sample.columns if name not in with_gaps])
-    completeness = chances(blocks, is_complete.astype(float), sample)
-    least = completeness[is_complete].min()
-    is_unlike = completeness < least / 2
-    share = sample.shares @ is_unlike
-    if share > _MOST_UNLIKE_SHARE and sample.counts @ is_unlike > _MOST_UNLIKE_ROWS:
-        raise DataError(
-            f"{listing(with_gaps)} is always missing in a part of the data ({share:.0%} of the "
-            "rows), which no complete row can stand for. Leave that part out, to get the effect "
-            "in the rest."
-        )
-    weights = sample.weights / completeness.clip(least)
-    note = (
-        f"{used}, weighted to stand also for the {sample.counts[~is_complete].sum():,.0f} with a "
-        f"missing value in {listing(with_gaps, str)}."
-    )
-    return replace(sample, weights=weights).take(is_complete), note
 
 
 def _with_arms(sample: Sample, treatment: str, contrast: Contrast) -> Sample:

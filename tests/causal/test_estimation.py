@@ -27,7 +27,8 @@ def counted(*cells):
 @pytest.mark.parametrize("name", [name for name in SCENARIOS if not name.endswith("-small")])
 def test_the_interval_is_narrow_and_near_the_truth(name, monkeypatch):
     monkeypatch.setattr(Sample, "resamples", 40)
-    effect, truth = estimate(SCENARIOS[name][0], 3000, seed=0)
+    rows = 20_000 if name.startswith("visits") else 3000  # as precise, at five rows a subject
+    effect, truth = estimate(SCENARIOS[name][0], rows, seed=0)
     width = np.ptp(effect.interval)
     assert abs(effect.difference - truth) < 0.75 * width
     assert width < WIDEST.get(name, 0.09 if abs(truth) < 0.5 else 0.35)
@@ -89,7 +90,7 @@ def test_a_stratum_without_a_treatment_is_reported_and_bounded():
 
 def test_a_treatment_that_a_measurement_decides_is_reported():
     z, noise = np.random.default_rng(0).normal(size=(2, 500))
-    with pytest.warns(bnet.BnetWarning, match="least likely given z"):
+    with pytest.warns(bnet.BnetWarning, match="values of z lie in a certain range"):
         effect = estimate_effect(TRIANGLE, {"z": z, "x": z > 0, "y": z + noise}, "y", "x")
     assert effect.unsupported > 0.9
     assert np.ptp(effect.interval) > 5
@@ -97,7 +98,7 @@ def test_a_treatment_that_a_measurement_decides_is_reported():
 
 def test_a_dose_that_some_rows_never_come_near_is_reported():
     z, u, v = np.random.default_rng(0).normal(size=(3, 1000))
-    for cause, place in [(z, "it is least likely given z"), (z > 0, "z = True")]:
+    for cause, place in [(z, "the values of z lie in a certain range"), (z > 0, "z = True")]:
         x = 4 * cause + u / 2
         with pytest.warns(bnet.BnetWarning, match=f"x = 0, or near it, never occurs where {place}"):
             effect = estimate_effect(TRIANGLE, {"z": cause, "x": x, "y": x + v}, "y", "x", (0, 3))

@@ -73,7 +73,7 @@ def test_every_formula_gives_the_truth(monkeypatch):
         columns = {name: (rows[name] == "s1").to_numpy(float) for name in net if name not in hidden}
         variables = {name: net[name].variable for name in columns if name != y}
         sample = Sample(variables, columns, np.ones(len(rows)), rows["p"].to_numpy())
-        study = Study(sample, x, y, (0, 1), ("", ""), (0, 1), ())
+        study = Study(sample, x, y, (0, 1), ("", ""), (0, 1))
         assert plug_in_means(study, identify(parents, x, y, hidden)).values == approx(truth)
     assert kinds == {"none", "ratio", "prime", "plain"}
 

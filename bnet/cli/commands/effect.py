@@ -51,6 +51,13 @@ def effect(
     edges: Edges = None,
     hidden: Annotated[Texts, Option(metavar="NAMES", help="Variables without a column.")] = None,
     sample_weight: Weights = None,
+    groups: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The column of whose row each is. [default: a repeated id]"),
+    ] = None,
+    no_groups: Annotated[
+        bool, Option("--no-groups", help="Take rows as independent, even if an id repeats.")
+    ] = False,
     discrete: Discrete = None,
     continuous: Continuous = None,
     reading: Reading,
@@ -72,12 +79,16 @@ def effect(
     is_table_alone = not edges and TABLE.fits(files[0]) and not NETWORK.fits(files[0])
     if is_table_alone or len(files) > (1 if edges else 2):
         raise UsageError('Give a network, a network and a table, or a table and --edge "A->B".')
+    if groups and no_groups:
+        raise UsageError("Give --groups or --no-groups, not both.")
     net = None if edges else require_plain(load_beside_table(files[0], reading.encoding), files[0])
     values = contrast and [untyped_value(decoded(text)) for text in contrast]
     options = chosen(treatment=treatment, contrast=values, interval=interval)
     if net and len(files) == 1:
-        if hidden or sample_weight or discrete or continuous:
-            raise UsageError("--hidden, --weights, --discrete and --continuous need a table.")
+        if hidden or sample_weight or groups or no_groups or discrete or continuous:
+            raise UsageError(
+                "--hidden, --weights, --groups, --discrete and --continuous need a table."
+            )
         asked = untyped_finding(outcome, net)
         found = net.effect(asked, given=findings(net, given, "--given"), **options)
     elif given:
@@ -95,6 +106,7 @@ def effect(
                 discrete=lists.names(discrete, column_names),
                 continuous=lists.names(continuous, column_names),
             )
+            options["groups"] = False if no_groups else groups
             graph = net or lists.edges(edges, dict.fromkeys(known)) or []
             found = bnet.estimate_effect(
                 graph, data, untyped_finding(outcome, column_names), **options

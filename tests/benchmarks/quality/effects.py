@@ -93,6 +93,38 @@ def with_gaps(rng, rows):
     return edges, frame, truth
 
 
+def drop_out(rng, rows, noise_columns=0):
+    """A trial that loses those who do badly at an interim score, and records that it did."""
+    x = rng.integers(2, size=rows)
+    m = x + rng.normal(size=rows)
+    left = _draw(rng, -1.5 * m - 0.5) == 1
+    y = np.where(left, np.nan, m + rng.normal(0, 0.5, rows))
+    noise = {f"n{place}": rng.normal(size=rows) for place in range(noise_columns)}
+    frame = pd.DataFrame({"x": x, "m": m, "y": y, "left": left} | noise)
+    return [("x", "m"), ("m", "y"), ("x", "y")], frame, 1
+
+
+def drop_out_by_symptom(rng, rows):
+    """The symptom follows from the outcome, and is not in the graph."""
+    edges, frame, truth = CONTINUOUS(rng, rows)
+    symptom = 2 * frame["y"] + rng.normal(size=rows)
+    y = frame["y"].mask(_draw(rng, symptom - 2) == 1)
+    return edges, frame.assign(y=y, symptom=symptom), truth
+
+
+def visits(scenario):
+    """Each subject's row is repeated 1 to 9 times, and a numeric outcome is measured anew."""
+
+    def repeated(rng, rows):
+        edges, frame, truth = scenario(rng, rows // 5)
+        frame = frame.loc[frame.index.repeat(rng.integers(1, 10, len(frame)))]
+        if frame["y"].dtype == float:
+            frame = frame.assign(y=frame["y"] + rng.normal(0, 0.5, len(frame)))
+        return edges, frame.reset_index(names="id"), truth
+
+    return repeated
+
+
 def surveyed(rng, rows):
     edges, frame, truth = CURVED(rng, 2 * rows)
     chances = 0.2 + 0.6 * expit(2 * frame["z1"])
@@ -163,6 +195,13 @@ SCENARIOS = {
     "front-door-small": (partial(front_door, is_measured=False), 60),
     "front-door-dose": (front_door_dose, 300),
     "napkin": (napkin, 1000),
+    "drop-out": (drop_out, 1000),
+    "drop-out-wide-small": (partial(drop_out, noise_columns=30), 100),
+    "drop-out-by-symptom": (drop_out_by_symptom, 1000),
+    "visits": (visits(CONTINUOUS), 1000),
+    "visits-small": (visits(CURVED), 150),
+    "visits-front-door": (visits(partial(front_door, is_measured=True)), 300),
+    "visits-napkin": (visits(napkin), 1000),
 }
 
 
