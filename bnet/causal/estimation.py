@@ -160,6 +160,9 @@ def estimate_effect(
     warning, seems only to record the loss, as a date of leaving does. The interval takes the
     weights as given, which errs on the wide side.
 
+    An undecided edge whose other direction the network cannot hold, such as one from a label to a
+    Gaussian, gives a warning. If the effect would be 0 only for that reason, it is refused.
+
     With groups, the effect is still an average over rows, so a subject with more rows counts for
     more. The interval comes from leaving out or resampling whole groups.
 
