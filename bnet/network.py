@@ -314,11 +314,11 @@ class BayesianNetwork(Network[NetworkRecord, Table]):
                 return known
         question = prepared.ask(prepared.targets(variables), given, do, likelihood, memory_limit)
         question.require_one_kind()
-        question = refined(question)
         if interval is not None:
             from bnet.inference.diagnosis.intervals import credible_interval
 
             return credible_interval(question, interval, method, samples, seed)
+        question = refined(question)
         if sampling := read_sampling(method, samples, seed):
             return in_units(estimate(question, sampling), question.evidence)
         return in_units(question.belief(), question.evidence)

@@ -20,11 +20,11 @@ class Credible(Distribution):
     Notes
     -----
     The intervals are equal-tailed, by default from 4,000 draws of the tables, or as few as 400 of
-    large ones. They cover the doubt in the tables, and not in the structure or the cuts. Under the
-    default prior, rows share a simple model and err together, so each draw takes one of 40 fits of
-    that model to perturbed counts. A table that was written by hand is certain, as is a zero under
-    ``alpha=0``. With missing values an interval is approximate and as a rule wide, since values
-    that EM filled in do not count as rows.
+    large ones. They cover the doubt in the tables and in their refinements, and not in the
+    structure or the cuts. Under the default prior, rows share a simple model and err together, so
+    each draw takes one of 40 fits of that model to perturbed counts. A table that was written by
+    hand is certain, as is a zero under ``alpha=0``. With missing values an interval is approximate
+    and as a rule wide, since values that EM filled in do not count as rows.
 
     Examples
     --------

@@ -1,64 +1,82 @@
 """Add to a question what the numbers given say of the measurements that it asks about."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet.inference.evidence import Evidence
 from bnet.inference.questions.question import PreparedNetwork, Question
 from bnet.model.cuts import Range
 from bnet.model.gaussian import Gaussian
 from bnet.model.record import NetworkRecord
+from bnet.model.variable import Variable
+
+if TYPE_CHECKING:
+    from bnet.inference.refining.cut import Readings
+    from bnet.inference.refining.refiner import Columns
+
+
+class Draws(NamedTuple):
+    """Asks for a regression from the posterior for each state of a variable."""
+
+    variable: Variable
+    random: np.random.Generator
 
 
 def refined(question: Question) -> Question:
-    """A regression describes rows that were only observed, so it has no say after a ``do``."""
-    engine, given = question.network.engine, question.evidence
-    if given.forced or not (given.numbers or given.measured):
-        return question
-    if len(question.targets) == 1 and question.targets[0] in engine.gaussian_refiners:
-        return _with_read_gaussian(question)
-    return _with_read_intervals(question) if engine.refiners else question
+    if reading := gaussian_reading(question):
+        network = question.network
+        tables = [*network.record.tables.values(), reading]
+        network = PreparedNetwork(NetworkRecord.of(tables, network.record.info))
+        evidence = question.evidence.without(())
+        evidence.model = network.engine.model
+        evidence.measured[len(tables) - 1] = 0
+        return question._replace(network=network, evidence=evidence)
+    if readings := interval_readings(question):
+        evidence = question.evidence.without(())
+        for target, found in readings.items():
+            evidence.weigh(target, found.likelihoods[:, 0])
+            evidence.summaries[target] = question.network.engine.refiners[target].summary(found)
+        return question.given(evidence)
+    return question
 
 
-def _with_read_gaussian(question: Question) -> Question:
-    """The same question, of a network in which the reading is an observed child of the target."""
+def gaussian_reading(question: Question, draws: Draws | None = None) -> Gaussian | None:
+    """A child of a lone Gaussian target: how far that is from its reading. It is observed at 0."""
+    network, targets, given, _ = question
+    if not (len(targets) == 1 and _has_numbers(given)) or targets[0] in given.measured:
+        return None
+    if not (refiner := network.engine.gaussian_refiners.get(targets[0])):
+        return None
     from bnet.inference.refining.gaussian import read_scores
 
-    network, [target], given, _ = question
-    [name], transform = given.model.names([target]), given.model.transforms.get(target)
-    refiner = network.engine.gaussian_refiners[target]
-    read, numbers, sds = read_scores(refiner, transform, _as_row(given), 1)
-    if target in given.measured or not len(read):
-        return question
-    tables = network.record.tables
-    reading = Gaussian.from_variables(
-        max(tables) + " reading",  # last by name, so the others keep their numbers
-        [],
+    [name], transform = given.model.names(targets), given.model.transforms.get(targets[0])
+    read, numbers, sds = read_scores(refiner, transform, *_as_rows(given, draws))
+    if not len(read):
+        return None
+    values = np.column_stack([-numbers, sds, np.ones(len(read))])
+    return Gaussian.from_variables(
+        max(network.record.tables) + " reading",  # last by name, so the others keep their numbers
+        [draws.variable] if draws else [],
         [name],
-        [0, sds.item(), 1],
+        values if draws else values[0],
         transforms={name: transform} if transform else None,
     )
-    network = PreparedNetwork(NetworkRecord.of([*tables.values(), reading], network.record.info))
-    evidence = given.without(())
-    evidence.model = network.engine.model
-    evidence.measured[len(tables)] = numbers.item()
-    return question._replace(network=network, evidence=evidence)
 
 
-def _with_read_intervals(question: Question) -> Question:
+def interval_readings(question: Question, draws: Draws | None = None) -> dict[int, Readings]:
+    """For the cut targets that get one. Their likelihoods are weights on the intervals."""
     engine, given = question.network.engine, question.evidence
-    row = _as_row(given)
+    if not _has_numbers(given):
+        return {}
     readings = {}
     for target in sorted(engine.refiners.keys() & given.unobserved(question.targets)):
-        found = engine.refiners[target].read(row, 1)
+        found = engine.refiners[target].read(*_as_rows(given, draws))
         # A range that the user gave for the target overrules a reading far outside it.
         if (found.likelihoods.T * given.weights.get(target, 1)).any():
             readings[target] = found
-    if not readings:
-        return question
-    evidence = given.without(())
     names = set(given.model.names(readings))
     for target, found in readings.items():
         refiner = engine.refiners[target]
@@ -66,18 +84,26 @@ def _with_read_intervals(question: Question) -> Question:
         copies = 1 + sum(
             refiner.correlations[-1, :-1][[t.name in names for t in refiner.terms]] ** 2
         )
-        evidence.weigh(target, found.likelihoods[:, 0] ** (1 / copies))
-        evidence.summaries[target] = refiner.summary(found)
-    return question.given(evidence)
+        readings[target] = found._replace(likelihoods=found.likelihoods ** (1 / copies))
+    return readings
 
 
-def _as_row(evidence: Evidence) -> dict[str, NDArray[Any]]:
-    """The findings as one row: the numbers of measurements, and the codes of other variables."""
+def _has_numbers(evidence: Evidence) -> bool:
+    """A regression describes rows that were only observed, so it has no say after a ``do``."""
+    return bool(evidence.numbers or evidence.measured) and not evidence.forced
+
+
+def _as_rows(
+    evidence: Evidence, draws: Draws | None
+) -> tuple[Columns, int, np.random.Generator | None]:
+    """The findings as a row for each draw: numbers of measurements, and codes of the others."""
     variables = evidence.model.variables
     cells: dict[int, float] = {
         v: code for v, code in evidence.observed.items() if variables[v].cuts is None
     }
     cells |= {v: found for v, found in evidence.measured.items() if not isinstance(found, Range)}
     cells |= evidence.numbers
+    rows, random = (len(draws.variable.states), draws.random) if draws else (1, None)
     names = evidence.model.names(cells)
-    return {name: np.array([cell]) for name, cell in zip(names, cells.values(), strict=True)}
+    columns = {name: np.full(rows, cell) for name, cell in zip(names, cells.values(), strict=True)}
+    return columns, rows, random

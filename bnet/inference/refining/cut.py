@@ -1,15 +1,14 @@
 """Refine a cut variable: a reading weighs its intervals, and narrows the numbers in each."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
 from bnet._support.compiler import fastest
 from bnet.inference.refining.intervals import weigh_intervals
-from bnet.inference.refining.refiner import Refiner
+from bnet.inference.refining.refiner import Columns, Refiner
 from bnet.model.measurements.summary import IntervalSummary
 from bnet.model.moments import Moments
 from bnet.model.refinement import Refinement
@@ -58,8 +57,10 @@ class CutRefiner(Refiner):
         shapes[1] = np.where(is_one_number, 0, sds / self.sds[-1]) ** 2
         self.shapes = np.ascontiguousarray(shapes.T)
 
-    def read(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Readings:
-        read, numbers, noises = self.noisy_readings(columns, rows)
+    def read(
+        self, columns: Columns, rows: int, random: np.random.Generator | None = None
+    ) -> Readings:
+        read, numbers, noises = self.noisy_readings(columns, rows, random)
         found = np.empty((3, len(self.shapes), len(read)))
         weigh = fastest(weigh_intervals, _WORK_PER_INTERVAL * found[0].size)
         weigh(self.shapes, np.array([numbers, noises]), found)

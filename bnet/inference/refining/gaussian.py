@@ -1,21 +1,21 @@
 """Refine a Gaussian with a cut parent: a reading is one more measurement of it."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet._support.arrays import Array, Indices
-from bnet.inference.refining.refiner import Refiner
+from bnet.inference.refining.refiner import Columns, Refiner
 from bnet.model.measurements.transform import Transform
 
 
 def read_scores(
-    refiner: Refiner, transform: Transform | None, columns: Mapping[str, NDArray[Any]], rows: int
+    refiner: Refiner,
+    transform: Transform | None,
+    columns: Columns,
+    rows: int,
+    random: np.random.Generator | None = None,
 ) -> tuple[Indices, Array, Array]:
     """The rows that get a reading, and its number and sd on the scale of the Gaussian's table."""
-    read, numbers, noises = refiner.noisy_readings(columns, rows)
+    read, numbers, noises = refiner.noisy_readings(columns, rows, random)
     numbers = refiner.centres[-1] + refiner.sds[-1] * numbers
     sds = refiner.sds[-1] * np.sqrt(noises)
     if transform:

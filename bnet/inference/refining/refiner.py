@@ -1,7 +1,7 @@
 """One measurement's regression, ready to give a noisy reading of it for any rows."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from bnet.model.variable import Variable
 FURTHEST = 1e50  # in sds, so that squares stay finite
 NOTICEABLE_BLUR = 0.25  # as a share of the regression's squared error
 _WORK_PER_CORRELATION = 4
+
+Columns: TypeAlias = Mapping[str, NDArray[Any]]
+"""As ``term_values`` takes them."""
 
 
 class Predictions(NamedTuple):
@@ -53,17 +56,19 @@ class Refiner:
         least = NOTICEABLE_BLUR * self.interval_factors.min() * usual.errors.item()
         return bool(usual.blurs.item() >= least)
 
-    def predict(self, columns: Mapping[str, NDArray[Any]], rows: int) -> Predictions:
-        """The ``columns`` are as ``term_values`` takes them."""
+    def predict(self, columns: Columns, rows: int) -> Predictions:
         return self._regress(term_values(self.terms, columns, self._variables, rows))
 
     def intervals_of(self, predictions: Predictions) -> Indices:
         return np.asarray(self.cuts.searchsorted(predictions.numbers, "right"))
 
     def noisy_readings(
-        self, columns: Mapping[str, NDArray[Any]], rows: int
+        self, columns: Columns, rows: int, random: np.random.Generator | None = None
     ) -> tuple[Indices, Array, Array]:
-        """The rows that get one, and its number and its variance in each."""
+        """The rows that get one, and its number and its variance in each.
+
+        With ``random``, each row has a regression of its own, drawn from the posterior.
+        """
         predictions = self.predict(columns, rows)
         factors = self.interval_factors[self.intervals_of(predictions)]
         for term, factor in self.state_factors.items():
@@ -72,9 +77,14 @@ class Refiner:
         read = np.flatnonzero(predictions.blurs >= NOTICEABLE_BLUR * factors * predictions.errors)
         numbers, leverages, errors, blurs = (line[read] for line in predictions)
         errors *= factors[read]
+        doubts = (1 + leverages.clip(min=0)) / self.cases
+        if random:
+            errors *= self.cases / random.chisquare(self.cases, len(read))
+            # The tables also pull an answer towards its intervals' means, by about this much.
+            pulls = errors / blurs
+            numbers = random.normal(numbers, np.sqrt(errors * (doubts + pulls)))
         # The tables know the rest already: 1 / noise = 1 / error - 1 / (error + blur).
-        noises = errors * (1 + errors / blurs) * (1 + (1 + leverages.clip(min=0)) / self.cases)
-        return read, numbers, noises
+        return read, numbers, errors * (1 + errors / blurs) * (1 + doubts)
 
     def _regress(self, values: Array) -> Predictions:
         gaps = 2.0 ** np.arange(len(values)) @ np.isnan(values)

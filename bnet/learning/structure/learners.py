@@ -250,7 +250,6 @@ def learn(
     ``most_probable``, ``sample``, ``explain``, ``query_rows`` and ``impute``. The tables alone
     answer a question that is only about labels, any after a ``do``, and densities and diagnosis.
     A Gaussian with a cut parent is refined too, if it is asked about alone, and not in ``sample``.
-    A credible ``interval`` takes the reading as it is, so there it is too narrow.
     Editing a table takes its variable out of every regression. There are none under 30 rows, or if
     you set ``alpha`` or ``discretize``. With a ``score``, ``interventions``, ``max_parents``,
     ``allowed`` or ``forbidden``, they read only a measurement's parents and children.

@@ -72,3 +72,16 @@ def test_gaps_partitions_updates_and_hidden_variables():
         bnet.fit([*COPY, ("kind", "a")], rows, latent={"kind": 2}, restarts=0, tol=0.01),
     ):
         assert net.query("copy", {"a": 175}).mean == pytest.approx(175, abs=2)
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_a_credible_interval_holds_the_true_mean_as_often_as_it_claims(rows):
+    held, widths = [], []
+    for seed in range(10):
+        net = bnet.fit(SUM, readings(rows, seed))
+        for given in readings(4, seed + 100)[["a", "b"]].to_dict("records"):
+            low, high = net.query("sum", given, interval=0.9, samples=200, seed=seed).interval
+            held.append(low <= sum(given.values()) <= high)
+            widths.append(high - low)
+    assert np.mean(held) >= 0.8
+    assert np.median(widths) < 4  # single values spread over 6.6

@@ -303,3 +303,15 @@ def test_a_damaged_file_is_refused(net, tmp_path, key, value, message):
     path.write_text(json.dumps(document))
     with pytest.raises(bnet.errors.BnetError, match=message):
         bnet.load(path)
+
+
+def test_credible_intervals_surround_the_refined_answer_alone_and_jointly(noisy):
+    cut = noisy["total"].cuts[3]
+    given = PARTS | {"房租": cut - 27.5}
+    alone = noisy.query("total", given, interval=0.9, seed=0)
+    low, high = alone.interval[alone.most_probable()]
+    assert low < alone[alone.most_probable()] < high
+    joint = noisy.query(["lavish", "total"], given, interval=0.9, seed=0)
+    assert all(
+        low - 0.01 <= joint[key] <= high + 0.01 for key, (low, high) in joint.interval.items()
+    )
