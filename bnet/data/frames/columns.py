@@ -109,8 +109,8 @@ def _from_pandas(series: Any) -> Column:
         return _from_integers(series.to_numpy())
     if getattr(series.dtype, "storage", None) == "pyarrow":
         return _from_arrow(series.array.__arrow_array__())
-    if series.dtype == object and len(series) > _SAMPLE_ROWS:
-        return _from_objects(series.to_numpy())
+    if series.dtype == object and len(series) > _SAMPLE_ROWS and _shares_objects(series.to_numpy()):
+        return _from_shared_objects(series.to_numpy())
     codes, values = series.array.factorize()
     return Column(codes, as_list(values))
 
@@ -122,8 +122,14 @@ def as_list(values: Any) -> list[Any]:
     return list(values.tolist())
 
 
-def _from_objects(cells: NDArray[Any]) -> Column:
-    """Equal cells are mostly one object, and addresses are far quicker to hash than text."""
+def _shares_objects(cells: NDArray[Any]) -> bool:
+    """Whether equal cells are mostly one object, as from ``read_csv`` but not ``astype(str)``."""
+    first = cells[:1000]
+    return len(set(map(id, first))) < len(first) / 4
+
+
+def _from_shared_objects(cells: NDArray[Any]) -> Column:
+    """Addresses are far quicker to hash than text."""
     import pandas as pd
 
     identities, addresses = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))

@@ -136,6 +136,13 @@ def test_a_value_that_first_appears_late_is_counted(library):
     assert fit_column(frame) == typed({"a": 30_000, "late": 2})
 
 
+@pytest.mark.parametrize("objects", [2, 30_000])
+def test_equal_texts_are_one_state_however_many_objects_hold_them(objects):
+    cells = [f"no. {place % 2}" for place in range(objects)] * (30_000 // objects) + [None]
+    frame = pd.DataFrame({"A": cells, "B": "x"}, dtype=object)
+    assert fit_column(frame) == typed({"no. 0": 15_000, "no. 1": 15_000})
+
+
 def test_odd_columns():
     repeated = pd.DataFrame([["n", "x", 1, 2]], columns=["A", "B", "other", "other"])
     assert fit_column(repeated) == typed({"n": 1})
