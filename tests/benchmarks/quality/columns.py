@@ -49,15 +49,16 @@ def read(name):
 
 
 def squared_errors(training, test):
-    """For each measurement: the regression's, bnet's, and bnet's with every measurement cut."""
+    """For each measurement: the regression's, bnet's, and bnet's when it is steered."""
     measured = density.measurements(training)
     learned = bnet.learn(training, continuous=measured)
-    cut = bnet.learn(training, continuous=measured, forbidden=[])  # steered, so without a trial
+    steered = bnet.learn(training, continuous=measured, forbidden=[])
     errors = []
     for name in measured:
         evidence = test.drop(columns=name)
         peer = regression(True).fit(training.drop(columns=name), training[name])
-        answers = (net.query_rows(name, evidence, numbers=True)["mean"] for net in (learned, cut))
+        nets = learned, steered
+        answers = (net.query_rows(name, evidence, numbers=True)["mean"] for net in nets)
         errors.append(
             [mean_squared_error(test[name], a) for a in (peer.predict(evidence), *answers)]
         )
@@ -82,7 +83,7 @@ def main():
         means.append(list(map(geometric_mean, found.T)))
         worst.append(found.max(axis=0))
         print(f"{name:40} mean {np.round(means[-1], 2)}, worst {worst[-1].round(1)}", flush=True)
-    for place, title in enumerate(["learn", "With every measurement cut"]):
+    for place, title in enumerate(["learn", "Steered, so without a trial"]):
         mean = geometric_mean(np.array(means)[:, place])
         losses = (np.array(worst)[:, place] > CLEARLY_WORSE).sum()
         print(f"{title}: {mean:.2f}; a column clearly loses in {losses} of {len(means)} tables")
