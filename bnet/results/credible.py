@@ -24,7 +24,8 @@ class Credible(Distribution):
     structure or the cuts. Under the default prior, rows share a simple model and err together, so
     each draw takes one of 40 fits of that model to perturbed counts. A table that was written by
     hand is certain, as is a zero under ``alpha=0``. With missing values an interval is approximate
-    and as a rule wide, since values that EM filled in do not count as rows.
+    and as a rule wide, since values that EM filled in do not count as rows. For a refined answer
+    about a cut or a skewed measurement it can be too narrow.
 
     Examples
     --------
